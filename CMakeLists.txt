@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(tensorvp VERSION 0.1.0 LANGUAGES CXX)
+
+option(TVP_BUILD_TESTS "Build the tests" OFF)
+option(TVP_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Results must not depend on whether the compiler fuses a multiply with an add.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic $<$<BOOL:${TVP_WERROR}>:-Werror>)
+
+include(cmake/Dependencies.cmake)
+
+# One library for each layer of the tree, linked only to the layers that it may use.
+function(tvp_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(models)
+add_subdirectory(software)
+add_subdirectory(platforms)
+add_subdirectory(tools)
+
+if(TVP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,74 @@
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "support/input_error.h"
+
+namespace tvp {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+SharedBytes map_file(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  require(!error, "{}: {}", path.string(), error.message());
+  require(fs::is_regular_file(status), "{}: not a regular file", path.string());
+  const std::size_t size = fs::file_size(path);
+  if (size == 0) return {};
+
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  require(file >= 0, "{}: {}", path.string(), last_error());
+  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  const std::string cause = last_error();
+  close(file);
+  require(data != MAP_FAILED, "{}: {}", path.string(), cause);
+  return {std::shared_ptr<void>(data, [size](void* mapped) { munmap(mapped, size); }), data, size};
+}
+
+void write_bytes(std::ostream& out, std::span<const std::byte> bytes) {
+  out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+}
+
+OutputFiles::~OutputFiles() {
+  std::error_code ignored;
+  for (const Staged& file : staged_) fs::remove(file.draft, ignored);
+}
+
+void OutputFiles::add(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  std::error_code error;
+  fs::path draft = path;
+  require(!fs::is_directory(path, error), "cannot write {}: it is a folder", path.string());
+  if (!fs::is_other(path, error)) {
+    const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+    if (!error) fs::create_directories(target.parent_path(), error);
+    require(!error, "cannot write {}: {}", path.string(), error.message());
+    draft = target.parent_path() / fmt::format(".tensorvp-{}-{}", getpid(), staged_.size());
+    staged_.push_back({draft, target});
+  }
+  std::ofstream out(draft, std::ios::binary);
+  if (out) write(out);
+  if (out) out.close();
+  require(out.good(), "cannot write {}: {}", path.string(), last_error());
+}
+
+void OutputFiles::commit() {
+  for (const Staged& file : staged_) {
+    std::error_code error;
+    fs::rename(file.draft, file.target, error);
+    require(!error, "cannot write {}: {}", file.target.string(), error.message());
+  }
+  staged_.clear();
+}
+
+}  // namespace tvp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <utility>
+#include <vector>
+
+#include "support/bytes.h"
+
+namespace tvp {
+
+// Maps a regular file read-only, so only the parts that are read take memory.
+SharedBytes map_file(const std::filesystem::path& path);
+
+void write_bytes(std::ostream& out, std::span<const std::byte> bytes);
+
+// Files that appear together and whole on commit(), or not at all.
+class OutputFiles {
+ public:
+  OutputFiles() = default;
+  OutputFiles(const OutputFiles&) = delete;
+  OutputFiles& operator=(const OutputFiles&) = delete;
+  ~OutputFiles();
+
+  // Missing folders are created. A device or pipe, which cannot be replaced, is written at once.
+  void add(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+  void commit();
+
+ private:
+  struct Staged {
+    std::filesystem::path draft;
+    std::filesystem::path target;
+  };
+  std::vector<Staged> staged_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace tvp {
+
+// A walk over memory by nested strided loops, outermost first. Strides are in bytes.
+class Strided {
+ public:
+  static constexpr int kMaxLoops = 32;
+  struct Loop {
+    std::int64_t count;
+    std::int64_t stride;
+  };
+
+  explicit Strided(std::int64_t element_bytes = 1) : element_bytes_(element_bytes) {}
+
+  // Adds an innermost loop, merging it with the one before where the walk stays the same.
+  void add_loop(std::int64_t count, std::int64_t stride);
+
+  std::int64_t element_bytes() const { return element_bytes_; }
+  std::int64_t elements() const { return elements_; }
+  std::int64_t bytes() const { return elements_ * element_bytes_; }
+  // A row is one pass of the innermost loop.
+  Loop row() const { return rank_ == 0 ? Loop{1, element_bytes_} : loops_[rank_ - 1]; }
+  // From one row to the next, in the loop around them.
+  std::int64_t row_pitch() const { return rank_ < 2 ? 0 : loops_[rank_ - 2].stride; }
+  // The lowest byte offset touched, and one past the highest.
+  std::pair<std::int64_t, std::int64_t> bounds() const;
+
+  // Calls visit(byte offset, count) for each piece of a row in elements [first, first + count).
+  template <class Visit>
+  void for_each_row(std::int64_t first, std::int64_t count, Visit&& visit) const;
+  template <class Visit>
+  void for_each_row(Visit&& visit) const {
+    for_each_row(0, elements_, visit);
+  }
+
+  // Between the walk over `base` and densely packed elements.
+  void gather(const std::byte* base, std::byte* dense) const;
+  void scatter(const std::byte* dense, std::byte* base) const;
+
+ private:
+  std::array<Loop, kMaxLoops> loops_;
+  int rank_ = 0;
+  std::int64_t element_bytes_;
+  std::int64_t elements_ = 1;
+};
+
+void copy_elements(std::byte* to, std::int64_t to_stride, const std::byte* from,
+                   std::int64_t from_stride, std::int64_t count, std::int64_t element_bytes);
+
+template <class Visit>
+void Strided::for_each_row(std::int64_t first, std::int64_t count, Visit&& visit) const {
+  if (count == 0) return;
+  const Loop inner = row();
+  std::array<std::int64_t, kMaxLoops> index;
+  std::int64_t column = first % inner.count;
+  std::int64_t offset = 0;
+  first /= inner.count;
+  for (int d = rank_ - 2; d >= 0; --d) {
+    index[d] = first % loops_[d].count;
+    first /= loops_[d].count;
+    offset += index[d] * loops_[d].stride;
+  }
+  while (count > 0) {
+    const std::int64_t piece = count < inner.count - column ? count : inner.count - column;
+    visit(offset + column * inner.stride, piece);
+    count -= piece;
+    column = 0;
+    for (int d = rank_ - 2; d >= 0; --d) {
+      offset += loops_[d].stride;
+      if (++index[d] < loops_[d].count) break;
+      offset -= loops_[d].count * loops_[d].stride;
+      index[d] = 0;
+    }
+  }
+}
+
+}  // namespace tvp

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tvp {
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+
+// The whole of `text` as a decimal integer.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+// The candidate that the fewest edits turn `word` into.
+std::string nearest_name(std::string_view word, const std::vector<std::string>& candidates);
+
+// Replaces control characters, so that a name from a file cannot drive the terminal.
+std::string printable(std::string_view text);
+
+// "1.5 MiB".
+std::string format_bytes(std::uint64_t bytes);
+
+}  // namespace tvp
