@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "support/arithmetic.h"
+#include "support/strided.h"
+
+namespace tvp {
+
+// The bytes that one transaction touches, relative to its address. Its data holds them densely,
+// in this order.
+struct AccessPattern {
+  Strided walk;
+  // An index list: the walk is repeated from each of these. Empty means once, from zero.
+  std::vector<std::int64_t> offsets = {};
+  // A write is sent when its last byte exists, but has been arriving since this cycle.
+  Cycles streaming_since = kNever;
+  std::uint32_t layer = 0;
+
+  std::span<const std::int64_t> starts() const {
+    static constexpr std::int64_t kOnce = 0;
+    return offsets.empty() ? std::span(&kOnce, 1) : std::span(offsets);
+  }
+  std::uint64_t bytes() const { return static_cast<std::uint64_t>(walk.bytes()) * starts().size(); }
+  // The lowest byte offset touched, and one past the highest.
+  std::pair<std::int64_t, std::int64_t> bounds() const {
+    const auto [first, last] = std::ranges::minmax(starts());
+    const auto [low, high] = walk.bounds();
+    return {first + low, last + high};
+  }
+};
+
+}  // namespace tvp

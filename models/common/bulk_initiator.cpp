@@ -1,0 +1,65 @@
+#include "models/common/bulk_initiator.h"
+
+#include <utility>
+
+namespace tvp {
+
+BulkInitiator::BulkInitiator(const char* name, const Clock& clock, OnResponse on_response)
+    : clock_(clock),
+      on_response_(std::move(on_response)),
+      socket_(name),
+      alarm_(clock, [this](Cycles now) {
+        for (int port = 0; port < std::ssize(hops_); ++port) send_waiting(port, now);
+      }) {
+  socket_.register_nb_transport_bw(this, &BulkInitiator::nb_transport_bw);
+}
+
+void BulkInitiator::bind(BulkTargetSocket& target) {
+  socket_.bind(target);
+  hops_.emplace_back();
+}
+
+void BulkInitiator::send(int port, Payload& payload) {
+  hops_[port].waiting.push_back(&payload);
+  send_waiting(port, clock_.now());
+}
+
+void BulkInitiator::send_waiting(int port, Cycles now) {
+  Hop& hop = hops_[port];
+  if (hop.waiting.empty() || hop.open != nullptr) return;
+  if (hop.may_send_at > now) return alarm_.at(hop.may_send_at);
+
+  Payload& payload = *hop.waiting.front();
+  hop.waiting.erase(hop.waiting.begin());
+  hop.open = &payload;
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time delay;
+  const tlm::tlm_sync_enum status = socket_[port]->nb_transport_fw(payload, phase, delay);
+  if (status == tlm::TLM_ACCEPTED) return;
+
+  const bool needs_end = status == tlm::TLM_UPDATED && phase == tlm::BEGIN_RESP;
+  if (needs_end) {
+    phase = tlm::END_RESP;
+    socket_[port]->nb_transport_fw(payload, phase, delay);
+  }
+  advance(port, payload, needs_end || status == tlm::TLM_COMPLETED, clock_.after(delay));
+}
+
+tlm::tlm_sync_enum BulkInitiator::nb_transport_bw(int port, Payload& payload, tlm::tlm_phase& phase,
+                                                  sc_core::sc_time& delay) {
+  if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
+  advance(port, payload, phase == tlm::BEGIN_RESP, clock_.after(delay));
+  return phase == tlm::BEGIN_RESP ? tlm::TLM_COMPLETED : tlm::TLM_ACCEPTED;
+}
+
+void BulkInitiator::advance(int port, Payload& payload, bool responded, Cycles cycle) {
+  Hop& hop = hops_[port];
+  if (hop.open == &payload) {  // a response implies END_REQ
+    hop.open = nullptr;
+    hop.may_send_at = cycle;
+    if (!hop.waiting.empty()) alarm_.at(cycle);
+  }
+  if (responded) on_response_(payload, cycle);
+}
+
+}  // namespace tvp

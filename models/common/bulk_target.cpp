@@ -1,0 +1,84 @@
+#include "models/common/bulk_target.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tvp {
+
+BulkTarget::BulkTarget(const char* name, const Clock& clock, Offer offer)
+    : clock_(clock), offer_(std::move(offer)), socket_(name), alarm_(clock, [this](Cycles now) {
+        send_responses(now);
+        offer_requests(now);
+      }) {
+  socket_.register_nb_transport_fw(this, &BulkTarget::nb_transport_fw);
+}
+
+tlm::tlm_sync_enum BulkTarget::nb_transport_fw(int port, Payload& payload, tlm::tlm_phase& phase,
+                                               sc_core::sc_time& delay) {
+  const Cycles cycle = clock_.after(delay);
+  if (phase == tlm::END_RESP) {
+    end_response(port, payload, cycle);
+    return tlm::TLM_COMPLETED;
+  }
+  if (phase == tlm::BEGIN_REQ) {
+    payload.acquire();
+    may_respond_at_.resize(socket_.size());
+    const auto order = [](const Request& request) {
+      return std::pair(request.arrival, request.port);
+    };
+    requests_.insert(std::ranges::upper_bound(requests_, std::pair(cycle, port), {}, order),
+                     {&payload, port, cycle});
+    alarm_.at(cycle + 1);
+  }
+  return tlm::TLM_ACCEPTED;
+}
+
+void BulkTarget::retry(Cycles cycle) {
+  if (!requests_.empty()) alarm_.at(cycle);
+}
+
+void BulkTarget::offer_requests(Cycles now) {
+  // By index: an initiator may send its next request from inside END_REQ.
+  for (std::size_t i = 0; i < requests_.size() && requests_[i].arrival < now;) {
+    const Request request = requests_[i];
+    if (!offer_(request, now)) {
+      ++i;
+      continue;
+    }
+    requests_.erase(requests_.begin() + static_cast<std::ptrdiff_t>(i));
+    tlm::tlm_phase phase = tlm::END_REQ;
+    sc_core::sc_time delay;
+    socket_[request.port]->nb_transport_bw(*request.payload, phase, delay);
+  }
+}
+
+void BulkTarget::respond(const Request& request) {
+  responses_.push_back(request);
+  send_responses(clock_.now());
+}
+
+void BulkTarget::send_responses(Cycles now) {
+  for (std::size_t i = 0; i < responses_.size();) {
+    const auto [payload, port, arrival] = responses_[i];
+    if (may_respond_at_[port] > now) {
+      if (may_respond_at_[port] != kNever) alarm_.at(may_respond_at_[port]);
+      ++i;
+      continue;
+    }
+    responses_.erase(responses_.begin() + static_cast<std::ptrdiff_t>(i));
+    may_respond_at_[port] = kNever;
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay;
+    if (socket_[port]->nb_transport_bw(*payload, phase, delay) != tlm::TLM_ACCEPTED) {
+      end_response(port, *payload, clock_.after(delay));
+    }
+  }
+}
+
+void BulkTarget::end_response(int port, Payload& payload, Cycles cycle) {
+  may_respond_at_[port] = cycle;
+  payload.release();
+  if (!responses_.empty()) alarm_.at(cycle);
+}
+
+}  // namespace tvp

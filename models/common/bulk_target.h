@@ -1,0 +1,48 @@
+#pragma once
+
+#include <tlm_utils/multi_passthrough_target_socket.h>
+
+#include <functional>
+#include <vector>
+
+#include "models/common/alarm.h"
+#include "models/common/bulk_protocol.h"
+
+namespace tvp {
+
+// The target's end of any number of four-phase hops. It collects a cycle's requests and offers
+// them in the next cycle, lowest port first, so the kernel's process order decides nothing.
+class BulkTarget {
+ public:
+  struct Request {
+    Payload* payload;
+    int port;
+    Cycles arrival;
+  };
+  // Returns false to hold the request back, which withholds END_REQ until after retry().
+  using Offer = std::function<bool(const Request&, Cycles now)>;
+
+  BulkTarget(const char* name, const Clock& clock, Offer offer);
+
+  BulkTargetSocket& socket() { return socket_; }
+  void retry(Cycles cycle);
+  // Sends BEGIN_RESP as soon as the hop's previous response has ended.
+  void respond(const Request& request);
+
+ private:
+  tlm::tlm_sync_enum nb_transport_fw(int port, Payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay);
+  void offer_requests(Cycles now);
+  void send_responses(Cycles now);
+  void end_response(int port, Payload& payload, Cycles cycle);
+
+  const Clock& clock_;
+  Offer offer_;
+  tlm_utils::multi_passthrough_target_socket_optional<BulkTarget, kBusWidth, BulkProtocol> socket_;
+  Alarm alarm_;
+  std::vector<Request> requests_;  // by arrival, then port
+  std::vector<Request> responses_;
+  std::vector<Cycles> may_respond_at_;  // for each port
+};
+
+}  // namespace tvp

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <systemc>
+
+#include "support/arithmetic.h"
+
+namespace tvp {
+
+// Converts absolute cycle counts to and from simulated time, in integers. A period such as
+// 1/1050 MHz is no whole number of picoseconds, so adding periods up would drift.
+class Clock {
+ public:
+  explicit Clock(std::uint64_t hertz)
+      : hertz_(hertz), ticks_per_second_(sc_core::sc_time(1, sc_core::SC_SEC).value()) {}
+
+  sc_core::sc_time time_of(Cycles cycle) const {
+    return sc_core::sc_time::from_value(
+        static_cast<std::uint64_t>((Wide{cycle} * ticks_per_second_ + hertz_ - 1) / hertz_));
+  }
+  Cycles cycle_at(const sc_core::sc_time& time) const {
+    return static_cast<Cycles>(Wide{time.value()} * hertz_ / ticks_per_second_);
+  }
+  Cycles now() const { return cycle_at(sc_core::sc_time_stamp()); }
+
+  // Between cycles and the delays that TLM annotates.
+  Cycles after(const sc_core::sc_time& delay) const {
+    return cycle_at(sc_core::sc_time_stamp() + delay);
+  }
+  sc_core::sc_time until(Cycles cycle) const {
+    const sc_core::sc_time time = time_of(cycle);
+    const sc_core::sc_time& present = sc_core::sc_time_stamp();
+    return time > present ? time - present : sc_core::SC_ZERO_TIME;
+  }
+  void add(sc_core::sc_time& delay, Cycles cycles) const {
+    if (cycles > 0) delay = until(after(delay) + cycles);
+  }
+
+ private:
+  __extension__ using Wide = unsigned __int128;
+
+  std::uint64_t hertz_;
+  std::uint64_t ticks_per_second_;
+};
+
+// Lets the kernel catch up with a thread that has run ahead by `delay`.
+inline void synchronise(sc_core::sc_time& delay) {
+  sc_core::wait(delay);
+  delay = sc_core::SC_ZERO_TIME;
+}
+
+}  // namespace tvp

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/arithmetic.h"
+
+namespace tvp {
+
+// What the commands tagged with one layer did.
+struct LayerCounters {
+  Cycles end = 0;  // when the last of them completed
+  // Busy cycles of the busiest unit of each kind.
+  Cycles mxu_cycles = 0;
+  Cycles vpu_cycles = 0;
+  Cycles dma_cycles = 0;
+  double hbm_cycles = 0;  // mean over the channels
+  std::uint64_t macs = 0;
+  std::uint64_t hbm_read_bytes = 0;
+  std::uint64_t hbm_write_bytes = 0;
+};
+
+struct UnitCounters {
+  Cycles busy_cycles = 0;
+  std::uint64_t operations = 0;  // commands, or a scalar core's instructions
+};
+
+struct Counters {
+  std::vector<LayerCounters> layers;
+  std::map<std::string, UnitCounters> units;  // by the module's full name
+
+  LayerCounters& layer(std::uint32_t index) {
+    if (index >= layers.size()) layers.resize(index + 1);
+    return layers[index];
+  }
+};
+
+}  // namespace tvp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "models/common/address_decoder.h"
+#include "models/common/bulk_initiator.h"
+#include "models/common/bulk_target.h"
+
+namespace tvp {
+
+// Routes bulk transactions from the DMA engines to the memories, one cycle later. Bandwidth is
+// contended at the memories; an engine's own limit bounds what it can leave queued here.
+class Crossbar : public sc_core::sc_module {
+ public:
+  Crossbar(const sc_core::sc_module_name& name, const Clock& clock);
+
+  BulkTargetSocket& input() { return input_.socket(); }
+  // The target sees addresses relative to `base`.
+  void map(std::uint64_t base, std::uint64_t size, BulkTargetSocket& target);
+
+ private:
+  struct Routed {
+    BulkTarget::Request request;
+    Cycles answered = kNever;
+  };
+
+  bool route(const BulkTarget::Request& request, Cycles now);
+  void on_response(Payload& payload, Cycles cycle);
+  void return_responses(Cycles now);
+
+  BulkTarget input_;
+  BulkInitiator output_;
+  Alarm alarm_;
+  AddressDecoder decoder_;
+  std::vector<Routed> routed_;
+};
+
+}  // namespace tvp

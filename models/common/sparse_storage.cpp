@@ -1,0 +1,167 @@
+#include "models/common/sparse_storage.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "support/arithmetic.h"
+
+namespace tvp {
+namespace {
+
+using Region = SparseStorage::Region;
+
+const std::array<std::byte, std::size_t{1} << SparseStorage::kLargestPageBits> kZeros{};
+
+// Calls copy(host address, count) for each stretch of a walk's rows that lies in one region, and
+// straddle(address) for an element that lies in two.
+template <class Find, class Copy, class Straddle>
+void walk_regions(std::uint64_t base, const Strided& walk, Find find, Copy copy,
+                  Straddle straddle) {
+  const auto bytes = static_cast<std::uint64_t>(walk.element_bytes());
+  const std::int64_t stride = walk.row().stride;
+  Region region;
+  walk.for_each_row([&](std::int64_t offset, std::int64_t left) {
+    for (std::uint64_t address = base + offset; left > 0;) {
+      if (address - region.start >= region.size) region = find(address);
+      const std::uint64_t at = address - region.start;
+      std::int64_t count = left;
+      if (!fits(at, bytes, region.size)) {
+        count = 1;
+        straddle(address);
+      } else {
+        if (!fits(at + (left - 1) * stride, bytes, region.size)) {
+          const auto room = static_cast<std::int64_t>(stride > 0 ? region.size - bytes - at : at);
+          count = room / std::abs(stride) + 1;
+        }
+        copy(region.data + at, count);
+      }
+      address += count * stride;
+      left -= count;
+    }
+  });
+}
+
+}  // namespace
+
+SparseStorage::SparseStorage(int page_bits, MoveListener on_move)
+    : page_bits_(std::min(page_bits, kLargestPageBits)), on_move_(std::move(on_move)) {}
+
+std::byte* SparseStorage::page_at(std::uint64_t address) const {
+  const std::uint64_t page = address >> page_bits_;
+  const std::uint64_t table = page / kPagesPerTable;
+  if (table >= tables_.size() || !tables_[table]) return nullptr;
+  return (*tables_[table])[page % kPagesPerTable].data();
+}
+
+Region SparseStorage::readable(std::uint64_t address) const {
+  std::uint64_t start = address & ~(page_size() - 1);
+  if (const std::byte* page = page_at(address)) return {start, page_size(), page, true};
+
+  std::uint64_t end = start + page_size();
+  const auto next = backings_.upper_bound(address);
+  if (next != backings_.end()) end = std::min(end, next->first);
+  if (next != backings_.begin()) {
+    const auto& [first, bytes] = *std::prev(next);
+    if (address - first < bytes.size()) {
+      start = std::max(start, first);
+      return {start, std::min(end, first + bytes.size()) - start, bytes.data() + (start - first)};
+    }
+    start = std::max(start, first + bytes.size());
+  }
+  return {start, end - start, kZeros.data()};
+}
+
+Region SparseStorage::writable(std::uint64_t address) {
+  if (page_at(address) == nullptr) {
+    const std::uint64_t page = address >> page_bits_;
+    Buffer contents(page_size());
+    read(page << page_bits_, {contents.data(), contents.size()});
+    if (page / kPagesPerTable >= tables_.size()) tables_.resize(page / kPagesPerTable + 1);
+    std::unique_ptr<Table>& table = tables_[page / kPagesPerTable];
+    if (!table) table = std::make_unique<Table>();
+    (*table)[page % kPagesPerTable] = std::move(contents);
+    ++pages_;
+    if (on_move_) on_move_(page << page_bits_, page_size());
+  }
+  return readable(address);
+}
+
+void SparseStorage::read(std::uint64_t address, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    const Region region = readable(address);
+    const std::size_t count = std::min(out.size(), region.start + region.size - address);
+    std::memcpy(out.data(), region.data + (address - region.start), count);
+    out = out.subspan(count);
+    address += count;
+  }
+}
+
+void SparseStorage::write(std::uint64_t address, std::span<const std::byte> in) {
+  while (!in.empty()) {
+    const Region region = writable(address);
+    const std::size_t count = std::min(in.size(), region.start + region.size - address);
+    std::memcpy(page_at(address) + (address - region.start), in.data(), count);
+    in = in.subspan(count);
+    address += count;
+  }
+}
+
+void SparseStorage::gather(std::uint64_t address, const Strided& walk, std::byte* dense) const {
+  const std::int64_t bytes = walk.element_bytes();
+  const std::int64_t stride = walk.row().stride;
+  walk_regions(
+      address, walk, [this](std::uint64_t at) { return readable(at); },
+      [&](const std::byte* from, std::int64_t count) {
+        copy_elements(dense, bytes, from, stride, count, bytes);
+        dense += count * bytes;
+      },
+      [&](std::uint64_t at) {
+        read(at, {dense, dense + bytes});
+        dense += bytes;
+      });
+}
+
+void SparseStorage::scatter(std::uint64_t address, const Strided& walk, const std::byte* dense) {
+  const std::int64_t bytes = walk.element_bytes();
+  const std::int64_t stride = walk.row().stride;
+  walk_regions(
+      address, walk, [this](std::uint64_t at) { return writable(at); },
+      [&](const std::byte* to, std::int64_t count) {
+        copy_elements(const_cast<std::byte*>(to), stride, dense, bytes, count, bytes);
+        dense += count * bytes;
+      },
+      [&](std::uint64_t at) {
+        write(at, {dense, dense + bytes});
+        dense += bytes;
+      });
+}
+
+void SparseStorage::split_backing(std::uint64_t address) {
+  const auto next = backings_.lower_bound(address);
+  if (next == backings_.begin()) return;
+  auto& [first, bytes] = *std::prev(next);
+  const std::uint64_t kept = address - first;
+  if (kept >= bytes.size()) return;
+  backings_[address] = bytes.slice(kept, bytes.size() - kept);
+  bytes = bytes.slice(0, kept);
+}
+
+void SparseStorage::back(std::uint64_t address, const SharedBytes& bytes) {
+  if (bytes.size() == 0) return;
+  const std::uint64_t end = address + bytes.size();
+  if (on_move_) on_move_(address, bytes.size());
+  split_backing(address);
+  split_backing(end);
+  backings_.erase(backings_.lower_bound(address), backings_.lower_bound(end));
+  backings_[address] = bytes;
+
+  // A page that exists hides its backing, so it takes a copy.
+  for (std::uint64_t at = address; pages_ > 0 && at < end;) {
+    const std::uint64_t stop = std::min(end, (at | (page_size() - 1)) + 1);
+    if (page_at(at) != nullptr) write(at, bytes.span().subspan(at - address, stop - at));
+    at = stop;
+  }
+}
+
+}  // namespace tvp

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "support/bytes.h"
+#include "support/strided.h"
+
+namespace tvp {
+
+// The contents of a memory, as a page table. Only a write allocates a page; the rest reads from
+// the bytes that back it, or as zeros. Callers keep addresses inside the memory.
+class SparseStorage {
+ public:
+  static constexpr int kLargestPageBits = 16;
+
+  // Bytes that are contiguous on the host.
+  struct Region {
+    std::uint64_t start = 0;
+    std::uint64_t size = 0;
+    const std::byte* data = nullptr;
+    bool writable = false;
+  };
+  // Told of each range whose bytes have moved on the host.
+  using MoveListener = std::function<void(std::uint64_t start, std::uint64_t size)>;
+
+  explicit SparseStorage(int page_bits, MoveListener on_move = {});
+
+  void read(std::uint64_t address, std::span<std::byte> out) const;
+  void write(std::uint64_t address, std::span<const std::byte> in);
+  void gather(std::uint64_t address, const Strided& walk, std::byte* dense) const;
+  void scatter(std::uint64_t address, const Strided& walk, const std::byte* dense);
+  // The same as write(), but refers to `bytes` instead of copying them.
+  void back(std::uint64_t address, const SharedBytes& bytes);
+
+  Region readable(std::uint64_t address) const;
+  Region writable(std::uint64_t address);
+  std::uint64_t allocated_bytes() const { return pages_ << page_bits_; }
+
+ private:
+  static constexpr std::uint64_t kPagesPerTable = 256;
+  using Table = std::array<Buffer, kPagesPerTable>;
+
+  std::uint64_t page_size() const { return std::uint64_t{1} << page_bits_; }
+  std::byte* page_at(std::uint64_t address) const;
+  void split_backing(std::uint64_t address);
+
+  int page_bits_;
+  MoveListener on_move_;
+  std::vector<std::unique_ptr<Table>> tables_;
+  std::map<std::uint64_t, SharedBytes> backings_;  // disjoint, by start
+  std::uint64_t pages_ = 0;
+};
+
+}  // namespace tvp

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+// Byte addresses, as a TensorCore, its DMA engines and the host port see them. The first
+// gigabyte is left to the devices of QEMU's `virt` board.
+namespace tvp::isa {
+
+// A core's own resources, at the same address on every core.
+inline constexpr std::uint64_t kCoreRegisters = 0x4000'0000;
+inline constexpr std::uint64_t kIssuePort = 0x4001'0000;
+inline constexpr std::uint64_t kSyncFlags = 0x4002'0000;
+inline constexpr std::uint64_t kQueues = 0x4010'0000;
+inline constexpr std::uint64_t kSmem = 0x5000'0000;
+inline constexpr std::uint64_t kProgramRam = 0x8000'0000;
+inline constexpr std::uint64_t kVmem = 0x1'0000'0000;
+inline constexpr std::uint64_t kCoreWindowSize = 0x2'0000'0000;
+
+// The chip's.
+inline constexpr std::uint64_t kHostRegisters = 0x2'0000'0000;
+inline constexpr std::uint64_t kCmem = 0x10'0000'0000;
+inline constexpr std::uint64_t kCoreWindows = 0x100'0000'0000;
+inline constexpr std::uint64_t kHbm = 0x1000'0000'0000;
+
+// Bits from here up name a chip. Zero is the chip itself.
+inline constexpr int kChipShift = 48;
+
+inline constexpr std::uint64_t kRegisterPageSize = 0x1000;
+
+// Where the rest of the chip finds a core's `local` address.
+constexpr std::uint64_t in_core(std::uint64_t core, std::uint64_t local) {
+  return kCoreWindows + core * kCoreWindowSize + local;
+}
+
+// A core's command queues.
+inline constexpr int kSyncQueue = 0;
+inline constexpr int kVpuQueue = 1;
+inline constexpr int kFirstDmaQueue = 8;
+inline constexpr int kFirstMxuQueue = 16;
+inline constexpr int kQueueCount = 32;
+
+constexpr std::uint64_t queue_address(std::uint64_t queue) {
+  return kQueues + queue * kRegisterPageSize;
+}
+
+}  // namespace tvp::isa

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "models/numerics/element_type.h"
+#include "models/numerics/matrix_product.h"
+#include "models/numerics/vector_op.h"
+
+// The descriptors that a scalar core pushes into the units' queues, as they lie in memory.
+// Dimensions go from outermost to innermost, and strides are in bytes. Reserved fields, and the
+// entries of an array past its count, must be zero.
+namespace tvp::isa {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr int kMaxRank = 8;
+inline constexpr int kMaxWaits = 6;
+inline constexpr int kMaxVectorOperands = 8;
+inline constexpr int kMaxVectorInstructions = 64;
+inline constexpr std::uint32_t kMaxLayers = 1 << 20;
+// The most elements in one tile or operand, broadcast and overlapping ones included.
+inline constexpr std::int64_t kMaxTileElements = 1 << 25;
+
+enum class CommandKind : std::uint8_t { kSync = 1, kDma, kMatrix, kVector };
+
+// The command starts once flags [flag, flag + span) of its core have all reached `threshold`.
+struct Wait {
+  std::uint8_t flag;
+  std::uint8_t span;  // 0: no wait
+  std::uint16_t reserved;
+  std::uint32_t threshold;
+};
+
+inline constexpr std::uint8_t kOwnCore = 0xFE;
+inline constexpr std::uint8_t kEveryCore = 0xFF;
+
+// Added to a flag once the command's writes have appeared.
+struct Signal {
+  std::uint8_t flag;
+  std::uint8_t core;
+  std::uint16_t chip;  // 0: this chip
+  std::uint32_t amount;
+};
+
+// An address depends on this command's data, so a timing-only run computes it too.
+inline constexpr std::uint8_t kLive = 1;
+
+// On its own, a sync command: it only waits and signals.
+struct Header {
+  CommandKind kind;
+  std::uint8_t flags;
+  std::uint16_t bytes;  // of the whole descriptor
+  std::uint32_t layer;
+  std::uint64_t pc;  // of the push; the issue port fills it in
+  std::array<Wait, kMaxWaits> waits;
+  Signal signal;
+};
+
+struct DmaDim {
+  std::uint32_t extent;
+  // The first `lead` and the last `trail` positions are padding: filled, not read.
+  std::uint32_t lead;
+  std::uint32_t trail;
+  std::uint32_t reserved;
+  std::int64_t source_stride;
+  std::int64_t target_stride;
+};
+
+// With `index_bytes` set, position i of dimension `dim` is read from position indices[i]. A
+// negative index counts from `limit`; one outside it is a fault.
+struct Gather {
+  std::uint64_t indices;
+  std::uint64_t limit;
+  std::uint8_t index_bytes;  // 0, 4 or 8
+  std::uint8_t dim;
+  std::array<std::uint8_t, 6> reserved;
+};
+
+struct DmaCommand {
+  Header header;
+  std::uint64_t source;  // of position 0 in every dimension, padding or not
+  std::uint64_t target;
+  std::uint64_t fill;
+  Gather gather;
+  std::uint8_t element_bytes;
+  std::uint8_t rank;
+  std::array<std::uint8_t, 6> reserved;
+  std::array<DmaDim, kMaxRank> dims;
+};
+
+// A strided view of VMEM. A stride of zero repeats the element.
+struct Operand {
+  std::uint32_t offset;
+  ElementType type;
+  std::array<std::uint8_t, 3> reserved;
+  std::array<std::int32_t, kMaxRank> strides;
+};
+
+enum class Role : std::uint8_t { kBatch, kM, kN, kK };
+
+// C[batch, m, n] = sum over k of A[batch, m, k] * B[batch, k, n], where each role may be several
+// dimensions: a convolution's window is just more k. A tile with an extent of zero does nothing.
+struct MatrixCommand {
+  Header header;
+  ProductMode mode;
+  std::uint8_t rank;
+  std::uint8_t first;  // the sums start at zero instead of the accumulator buffer
+  std::uint8_t last;   // the sums go to C instead of the accumulator buffer
+  std::uint32_t reserved;
+  std::array<Role, kMaxRank> roles;
+  std::array<std::uint32_t, kMaxRank> extents;
+  Operand a, b, c;
+};
+
+enum class VectorStep : std::uint8_t {
+  kLoad,       // operand `immediate`
+  kStore,      // inputs[0] to operand `immediate`
+  kConstant,   // `immediate` holds the lane's bits
+  kMap,        // op(inputs...)
+  kReduce,     // inputs[0] along each row, with op
+  kScan,       // the running reduction along each row
+  kBroadcast,  // one value a row, to the whole row
+};
+
+// Inputs name earlier instructions, by position.
+struct VectorInstruction {
+  VectorStep step;
+  VectorOp op;
+  ElementType type;
+  std::uint8_t per_row;  // the value has one element a row, not one a position
+  std::array<std::uint8_t, 3> inputs;
+  std::uint8_t reserved;
+  std::uint64_t immediate;
+};
+
+// A program over a tile. Dimensions [row_begin, row_end) make up a row. The descriptor ends after
+// its last instruction.
+struct VectorCommand {
+  Header header;
+  std::uint8_t rank;
+  std::uint8_t row_begin;
+  std::uint8_t row_end;
+  std::uint8_t operand_count;
+  std::uint8_t instruction_count;
+  std::array<std::uint8_t, 3> reserved;
+  std::array<std::uint32_t, kMaxRank> extents;
+  std::array<Operand, kMaxVectorOperands> operands;
+  std::array<VectorInstruction, kMaxVectorInstructions> program;
+};
+
+inline constexpr std::size_t kMaxCommandBytes = sizeof(VectorCommand);
+
+constexpr std::size_t vector_command_bytes(std::size_t instructions) {
+  return offsetof(VectorCommand, program) + instructions * sizeof(VectorInstruction);
+}
+
+constexpr int input_count(const VectorInstruction& instruction) {
+  if (instruction.step == VectorStep::kMap) return info(instruction.op).arity;
+  return instruction.step == VectorStep::kLoad || instruction.step == VectorStep::kConstant ? 0 : 1;
+}
+
+// No padding anywhere, so every byte of a descriptor is defined.
+static_assert(std::has_unique_object_representations_v<DmaCommand> &&
+              std::has_unique_object_representations_v<MatrixCommand> &&
+              std::has_unique_object_representations_v<VectorCommand>);
+
+}  // namespace tvp::isa

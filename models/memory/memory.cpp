@@ -1,0 +1,159 @@
+#include "models/memory/memory.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+namespace tvp {
+namespace {
+
+// Private memories see scattered words, and there are thousands of them in a pod.
+constexpr int kPrivatePageBits = 12;
+
+}  // namespace
+
+Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Options& options,
+               std::unique_ptr<MemoryTiming> timing)
+    : sc_module(name),
+      clock_(clock),
+      options_(options),
+      timing_(std::move(timing)),
+      bulk_("bulk", clock, std::bind_front(&Memory::accept, this)),
+      alarm_(clock, std::bind_front(&Memory::finish_due, this)),
+      storage_(options.is_private ? kPrivatePageBits : SparseStorage::kLargestPageBits,
+               [this](std::uint64_t start, std::uint64_t size) {
+                 if (has_granted_dmi_) socket_->invalidate_direct_mem_ptr(start, start + size - 1);
+               }) {
+  socket_.register_b_transport(this, &Memory::b_transport);
+  socket_.register_transport_dbg(this, &Memory::transport_dbg);
+  socket_.register_get_direct_mem_ptr(this, &Memory::get_direct_mem_ptr);
+}
+
+void Memory::copy(const Payload& payload, std::uint64_t address, std::size_t first,
+                  std::size_t count) {
+  const std::span data(data_of(payload) + first, count);
+  if (payload.is_read()) storage_.read(address, data);
+  if (payload.is_write()) storage_.write(address, data);
+}
+
+void Memory::b_transport(Payload& payload, sc_core::sc_time& delay) {
+  payload.set_response_status(access(payload, delay));
+  payload.set_dmi_allowed(options_.is_private);
+}
+
+tlm::tlm_response_status Memory::access(const Payload& payload, sc_core::sc_time& delay) {
+  const std::uint64_t address = payload.get_address();
+  const unsigned length = payload.get_data_length();
+  const unsigned width = std::min(length, payload.get_streaming_width());
+  const unsigned char* enables = payload.get_byte_enable_ptr();
+  if (width == 0) return tlm::TLM_BURST_ERROR_RESPONSE;
+  if (!fits(address, width, size())) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  if (enables != nullptr && payload.get_byte_enable_length() == 0) {
+    return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
+  }
+
+  if (options_.is_private) {
+    clock_.add(delay, timing_->latency());
+  } else {
+    synchronise(delay);
+    AccessPattern pattern;
+    pattern.walk.add_loop(width, 1);
+    delay = clock_.until(timing_->book(payload.is_write(), address, pattern, clock_.now()));
+  }
+
+  if (enables == nullptr && width == length) {
+    copy(payload, address, 0, length);
+    return tlm::TLM_OK_RESPONSE;
+  }
+  for (unsigned i = 0; i < length; ++i) {
+    if (enables == nullptr || enables[i % payload.get_byte_enable_length()] == TLM_BYTE_ENABLED) {
+      copy(payload, address + i % width, i, 1);
+    }
+  }
+  return tlm::TLM_OK_RESPONSE;
+}
+
+unsigned Memory::transport_dbg(Payload& payload) {
+  const std::uint64_t address = payload.get_address();
+  if (address >= size() || payload.get_command() == tlm::TLM_IGNORE_COMMAND) return 0;
+  const std::uint64_t count = std::min<std::uint64_t>(payload.get_data_length(), size() - address);
+  const auto* immutable = payload.get_extension<ImmutableData>();
+  if (immutable != nullptr && payload.is_write()) {
+    storage_.back(address, immutable->bytes.slice(0, count));
+  } else {
+    copy(payload, address, 0, count);
+  }
+  return static_cast<unsigned>(count);
+}
+
+bool Memory::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {
+  const std::uint64_t address = payload.get_address();
+  if (!options_.is_private || address >= size()) {
+    dmi.set_start_address(options_.is_private ? size() : 0);
+    return false;
+  }
+  const SparseStorage::Region region =
+      payload.is_write() ? storage_.writable(address) : storage_.readable(address);
+  dmi.set_dmi_ptr(reinterpret_cast<unsigned char*>(const_cast<std::byte*>(region.data)));
+  dmi.set_start_address(region.start);
+  dmi.set_end_address(std::min(region.start + region.size, size()) - 1);
+  dmi.set_granted_access(region.writable ? tlm::tlm_dmi::DMI_ACCESS_READ_WRITE
+                                         : tlm::tlm_dmi::DMI_ACCESS_READ);
+  dmi.set_read_latency(clock_.time_of(timing_->latency()));
+  dmi.set_write_latency(dmi.get_read_latency());
+  has_granted_dmi_ = true;
+  return true;
+}
+
+tlm::tlm_response_status Memory::check_bulk(const Payload& payload) const {
+  if (const auto status = check_plain(payload); status != tlm::TLM_OK_RESPONSE) return status;
+  if (payload.get_extension<PatternExtension>() == nullptr ||
+      pattern_of(payload).bytes() != payload.get_data_length()) {
+    return tlm::TLM_BURST_ERROR_RESPONSE;
+  }
+  const auto [low, high] = pattern_of(payload).bounds();
+  const bool inside =
+      payload.get_address() < size() &&
+      fits(payload.get_address() + low, static_cast<std::uint64_t>(high - low), size());
+  return inside ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE;
+}
+
+void Memory::move_bulk_data(const Payload& payload) {
+  std::byte* data = data_of(payload);
+  if (data == nullptr || !payload.is_response_ok()) return;
+  const AccessPattern& pattern = pattern_of(payload);
+  for (const std::int64_t start : pattern.starts()) {
+    if (payload.is_read()) storage_.gather(payload.get_address() + start, pattern.walk, data);
+    if (payload.is_write()) storage_.scatter(payload.get_address() + start, pattern.walk, data);
+    data += pattern.walk.bytes();
+  }
+}
+
+bool Memory::accept(const BulkTarget::Request& request, Cycles now) {
+  finish_due(now);  // whichever of the two processes runs first, this cycle's writes come first
+  if (in_progress_.size() >= options_.queue) return false;
+
+  Payload& payload = *request.payload;
+  payload.set_response_status(check_bulk(payload));
+  Cycles finish = now + 1;
+  if (payload.is_response_ok()) {
+    finish = std::max(
+        finish, timing_->book(payload.is_write(), payload.get_address(), pattern_of(payload), now));
+  }
+  if (payload.is_read()) move_bulk_data(payload);
+  in_progress_.push_back({request, finish});
+  alarm_.at(finish);
+  return true;
+}
+
+void Memory::finish_due(Cycles now) {
+  const auto finished = std::erase_if(in_progress_, [&](const InProgress& access) {
+    if (access.finish > now) return false;
+    if (access.request.payload->is_write()) move_bulk_data(*access.request.payload);
+    bulk_.respond(access.request);
+    return true;
+  });
+  if (finished > 0) bulk_.retry(now);
+}
+
+}  // namespace tvp

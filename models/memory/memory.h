@@ -1,0 +1,61 @@
+#pragma once
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include <memory>
+#include <vector>
+
+#include "models/common/bulk_target.h"
+#include "models/common/sparse_storage.h"
+#include "models/memory/memory_timing.h"
+
+namespace tvp {
+
+// Any of the chip's memories: one storage, behind a base-protocol socket for scalar accesses and
+// loaders, and a bulk socket for the units. A bulk read takes its data when it is accepted; a bulk
+// write lands when it is answered.
+class Memory : public sc_core::sc_module {
+ public:
+  struct Options {
+    std::uint64_t size;
+    std::size_t queue = 64;  // bulk transactions in progress; more are held back
+    // For a core's private memories: scalar accesses meet no contention, so DMI is granted.
+    bool is_private = false;
+  };
+
+  Memory(const sc_core::sc_module_name& name, const Clock& clock, const Options& options,
+         std::unique_ptr<MemoryTiming> timing);
+
+  TargetSocket& socket() { return socket_; }
+  BulkTargetSocket& bulk_socket() { return bulk_.socket(); }
+  std::uint64_t size() const { return options_.size; }
+
+ private:
+  struct InProgress {
+    BulkTarget::Request request;
+    Cycles finish;
+  };
+
+  void b_transport(Payload& payload, sc_core::sc_time& delay);
+  tlm::tlm_response_status access(const Payload& payload, sc_core::sc_time& delay);
+  unsigned transport_dbg(Payload& payload);
+  bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi);
+  void copy(const Payload& payload, std::uint64_t address, std::size_t first, std::size_t count);
+
+  bool accept(const BulkTarget::Request& request, Cycles now);
+  tlm::tlm_response_status check_bulk(const Payload& payload) const;
+  void move_bulk_data(const Payload& payload);
+  void finish_due(Cycles now);
+
+  const Clock& clock_;
+  Options options_;
+  std::unique_ptr<MemoryTiming> timing_;
+  tlm_utils::simple_target_socket<Memory, kBusWidth> socket_{"socket"};
+  BulkTarget bulk_;
+  Alarm alarm_;
+  SparseStorage storage_;
+  std::vector<InProgress> in_progress_;
+  bool has_granted_dmi_ = false;
+};
+
+}  // namespace tvp

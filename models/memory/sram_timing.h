@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "models/memory/memory_timing.h"
+
+namespace tvp {
+
+struct SramConfig {
+  Cycles latency = 1;
+  std::uint64_t read_ports = 1;
+  std::uint64_t write_ports = 1;
+  // Bytes a cycle through one port.
+  std::uint64_t read_width = 8;
+  std::uint64_t write_width = 8;
+};
+
+// An access holds the first free port of its direction until all its bytes have passed. Banks are
+// taken to be numerous enough that strides cause no conflicts.
+class SramTiming : public MemoryTiming {
+ public:
+  explicit SramTiming(const SramConfig& config)
+      : config_(config), read_free_(config.read_ports), write_free_(config.write_ports) {}
+
+  Cycles book(bool write, std::uint64_t /*address*/, const AccessPattern& pattern,
+              Cycles now) override {
+    Cycles& free = *std::ranges::min_element(write ? write_free_ : read_free_);
+    const Cycles start = std::max(free, std::min(now, pattern.streaming_since));
+    free = start + ceil_div(pattern.bytes(), write ? config_.write_width : config_.read_width);
+    return std::max(free, now) + config_.latency;
+  }
+  Cycles latency() const override { return config_.latency; }
+
+ private:
+  SramConfig config_;
+  std::vector<Cycles> read_free_;
+  std::vector<Cycles> write_free_;
+};
+
+}  // namespace tvp

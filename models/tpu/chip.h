@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "models/tpu/host_port.h"
+#include "models/tpu/tensor_core.h"
+
+namespace tvp {
+
+// A TPU chip: TensorCores, CMEM and HBM on a crossbar, behind a host port.
+class Chip : public sc_core::sc_module {
+ public:
+  // With `timing_only`, commands that are not live move no data. The cycles are the same.
+  Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only);
+
+  // Reaches the host registers, HBM, CMEM and each core's window.
+  TargetSocket& host_socket() { return bus_.input(0); }
+  sc_core::sc_out<bool>& interrupt() { return host_.interrupt; }
+
+  ChipContext& context() { return context_; }
+  const std::optional<Fault>& fault() const { return host_.fault(); }
+  // Who waits on what, one entry each.
+  std::vector<Fault> describe_waits() const;
+
+ private:
+  ChipContext context_;
+  Bus bus_;
+  Crossbar crossbar_;
+  HostPort host_;
+  Memory hbm_;
+  std::unique_ptr<Memory> cmem_;
+  std::vector<std::unique_ptr<TensorCore>> cores_;
+};
+
+}  // namespace tvp

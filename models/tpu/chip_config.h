@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/memory/hbm_config.h"
+#include "models/numerics/matrix_product.h"
+#include "support/arithmetic.h"
+
+// The shape and timing of a chip, as plain values. docs/platforms.md describes each.
+namespace tvp {
+
+struct ScalarConfig {
+  std::uint64_t ram_size = 0;
+  std::uint64_t issue_width = 0;  // descriptor bytes fetched a cycle
+  std::uint64_t queue_depth = 0;
+  Cycles quantum = 0;
+};
+
+struct SmemConfig {
+  std::uint64_t size = 0;
+  Cycles latency = 0;
+};
+
+struct MxuConfig {
+  std::uint64_t count = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t cols = 0;
+  std::uint64_t bf16_rows_per_cycle = 0;
+  std::uint64_t int8_rows_per_cycle = 0;
+  std::uint64_t accumulator_size = 0;
+  bool overlap = true;
+
+  // From a row entering the array to its sums being available.
+  Cycles latency() const { return rows + cols - 1; }
+  std::uint64_t rows_per_cycle(ProductMode mode) const {
+    return mode == ProductMode::kInt8 ? int8_rows_per_cycle : bf16_rows_per_cycle;
+  }
+};
+
+struct VpuConfig {
+  std::uint64_t lanes = 0;
+  std::uint64_t sublanes = 0;
+  std::uint64_t alus = 0;
+  std::uint64_t load_slots = 0;
+  std::uint64_t store_slots = 0;
+  Cycles transcendental_interval = 0;
+  std::uint64_t cross_lane_units = 0;
+  Cycles cross_lane_interval = 0;
+  Cycles cross_lane_latency = 0;
+  Cycles latency = 0;
+
+  std::uint64_t register_bytes() const { return 4 * lanes * sublanes; }
+};
+
+struct VmemConfig {
+  std::uint64_t size = 0;
+  std::uint64_t read_ports = 0;
+  std::uint64_t write_ports = 0;
+};
+
+struct CmemConfig {
+  std::uint64_t size = 0;
+  std::uint64_t read_width = 0;
+  std::uint64_t write_width = 0;
+};
+
+struct DmaConfig {
+  std::uint64_t count = 0;
+  std::uint64_t in_flight = 0;
+  Cycles latency = 0;
+};
+
+struct ChipConfig {
+  std::uint64_t clock = 0;  // hertz
+  std::uint64_t cores = 0;
+  Cycles sync_latency = 0;  // of a signal to another core
+  ScalarConfig scalar;
+  SmemConfig smem;
+  MxuConfig mxu;
+  VpuConfig vpu;
+  VmemConfig vmem;
+  DmaConfig dma;
+  CmemConfig cmem;
+  HbmConfig hbm;
+
+  std::uint64_t peak_macs_per_cycle(ProductMode mode) const {
+    return cores * mxu.count * mxu.rows * mxu.cols * mxu.rows_per_cycle(mode);
+  }
+};
+
+}  // namespace tvp

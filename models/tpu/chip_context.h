@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "models/common/clock.h"
+#include "models/common/counters.h"
+#include "models/common/fault.h"
+#include "models/tpu/chip_config.h"
+
+namespace tvp {
+
+// What all the modules of one chip share.
+struct ChipContext {
+  ChipContext(const ChipConfig& chip, bool skips_data)
+      : config(chip), clock(chip.clock), timing_only(skips_data) {}
+
+  const ChipConfig config;
+  const Clock clock;
+  const bool timing_only;
+  Counters counters;
+  std::function<void(Fault)> report_fault;
+  // Called, if set, after each command completes, with its layer and multiply-adds.
+  std::function<void(std::uint32_t layer, std::uint64_t macs)> on_command_done;
+};
+
+}  // namespace tvp

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/common/bulk_initiator.h"
+#include "models/tpu/chip_context.h"
+#include "models/tpu/command/engine.h"
+#include "models/tpu/command/sync_flags.h"
+
+namespace tvp {
+
+// The SystemC shell of an MXU, VPU, DMA engine or sync unit: a bounded queue of descriptors that
+// start and complete in order. A command waits for its flags, reads its sources, is worked on by
+// the Engine, writes its results, and then signals.
+class CommandUnit : public sc_core::sc_module {
+ public:
+  CommandUnit(const sc_core::sc_module_name& name, ChipContext& chip, SyncFlags& flags,
+              std::unique_ptr<Engine> engine);
+
+  // Takes one whole descriptor a write, at address 0, and blocks while the queue is full.
+  TargetSocket& queue_socket() { return queue_socket_; }
+  void bind_memory(BulkTargetSocket& memory) { port_.bind(memory); }
+
+  // Adds a line for each thing that waits here.
+  void describe_waits(std::vector<Fault>& waits) const;
+
+ private:
+  enum class Phase : std::uint8_t { kQueued, kReading, kComputing, kWriting };
+  struct Entry {
+    Job job;
+    Phase phase = Phase::kQueued;
+    Cycles next_step_at = 0;
+    std::vector<Payload*> unanswered;
+  };
+
+  void b_transport(Payload& payload, sc_core::sc_time& delay);
+  void on_response(Payload& payload, Cycles cycle);
+  void step(Cycles now);
+  void start_next(Cycles now);
+  // Returns whether the entry has left the phase it was in.
+  bool advance(Entry& entry, Cycles now);
+  void send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers);
+  void retire(const Job& job, Cycles now);
+  void fail(const Job& job, const CommandError& error);
+
+  ChipContext& chip_;
+  SyncFlags& flags_;
+  std::unique_ptr<Engine> engine_;
+  UnitCounters& counters_;
+  tlm_utils::simple_target_socket<CommandUnit, kBusWidth> queue_socket_{"queue"};
+  PayloadPool payloads_;
+  BulkInitiator port_;
+  Alarm alarm_;
+  sc_core::sc_event room_;
+  std::list<Entry> queued_;
+  std::list<Entry> running_;
+  bool failed_ = false;
+  bool pusher_stalled_ = false;
+  Cycles may_start_at_ = 0;
+  Cycles busy_until_ = 0;
+  std::uint32_t layer_ = 0;
+  Cycles busy_in_layer_ = 0;
+};
+
+}  // namespace tvp

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "models/common/access_pattern.h"
+#include "models/common/fault.h"
+#include "models/isa/commands.h"
+#include "support/bytes.h"
+
+namespace tvp {
+
+// A command that cannot be carried out. It faults the chip.
+struct CommandError : std::runtime_error {
+  explicit CommandError(const std::string& message, Fault::Kind cause = Fault::Kind::kBadCommand)
+      : runtime_error(message), kind(cause) {}
+  Fault::Kind kind;
+};
+
+template <class... Args>
+void check_command(bool condition, fmt::format_string<Args...> format, Args&&... args) {
+  if (!condition) throw CommandError(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Refuses a reserved field, or array entries past their count, unless every byte is zero.
+template <class T>
+void check_zero(const T& field, std::string_view name) {
+  const T zero{};
+  check_command(std::memcmp(&field, &zero, sizeof field) == 0, "{} must be zero", name);
+}
+
+template <class T, std::size_t N>
+void check_unused(const std::array<T, N>& entries, std::size_t used, std::string_view name) {
+  check_command(used <= N, "there are {} {}, and at most {} fit", used, name, N);
+  const std::array<T, N> zeros{};
+  check_command(std::memcmp(entries.data() + used, zeros.data(), (N - used) * sizeof(T)) == 0,
+                "unused {} must be zero", name);
+}
+
+// The number of positions in a tile, which must be within the limit.
+inline std::int64_t checked_volume(std::span<const std::uint32_t> extents) {
+  if (std::ranges::count(extents, 0) > 0) return 0;
+  std::int64_t volume = 1;
+  for (const std::uint32_t extent : extents) {
+    volume *= extent;
+    check_command(volume <= isa::kMaxTileElements, "a tile has more than {} elements",
+                  isa::kMaxTileElements);
+  }
+  return volume;
+}
+
+struct Transfer {
+  std::uint64_t address = 0;
+  AccessPattern pattern;
+  Buffer data = {};  // empty when only the timing is wanted
+};
+
+// A command on its way through a unit.
+struct Job {
+  alignas(8) std::array<std::byte, isa::kMaxCommandBytes> descriptor{};  // padded with zeros
+  bool moves_data = true;
+  Cycles start = 0;
+  std::vector<Transfer> reads;
+  std::vector<Transfer> writes;
+  Cycles results_at = 0;  // when the writes are sent
+  std::uint64_t macs = 0;
+
+  template <class Command>
+  const Command& as() const {
+    return *reinterpret_cast<const Command*>(descriptor.data());
+  }
+  const isa::Header& header() const { return as<isa::Header>(); }
+
+  void add_read(std::uint64_t address, AccessPattern pattern) {
+    Buffer data = moves_data ? Buffer(pattern.bytes()) : Buffer();
+    reads.push_back({address, std::move(pattern), std::move(data)});
+  }
+};
+
+// The arithmetic, state and timing rules of one kind of unit, without SystemC. A CommandUnit gives
+// it a queue, flags and a memory port. Jobs reach each method in program order.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual isa::CommandKind kind() const = 0;
+  // When the next job may start: kNever until that is known.
+  virtual Cycles ready_at(std::size_t jobs_running) const = 0;
+  // Checks the descriptor, and lists the job's reads.
+  virtual void start(Job& job) = 0;
+  // The reads have arrived. Either lists further reads and returns false, or lists the writes,
+  // sets results_at and returns true.
+  virtual bool execute(Job& job, Cycles now) = 0;
+};
+
+// The unit behind the sync queue, whose commands only wait and signal.
+class SyncEngine : public Engine {
+ public:
+  isa::CommandKind kind() const override { return isa::CommandKind::kSync; }
+  Cycles ready_at(std::size_t /*jobs_running*/) const override { return 0; }
+  void start(Job& job) override {
+    check_command(job.header().bytes == sizeof(isa::Header), "the descriptor has the wrong size");
+  }
+  bool execute(Job& job, Cycles now) override {
+    job.results_at = now;
+    return true;
+  }
+};
+
+}  // namespace tvp

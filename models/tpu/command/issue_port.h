@@ -1,0 +1,44 @@
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/simple_target_socket.h>
+
+#include <array>
+#include <functional>
+
+#include "models/common/register_file.h"
+#include "models/isa/commands.h"
+#include "models/tpu/chip_context.h"
+
+namespace tvp {
+
+// Where a scalar core puts a descriptor together: it fetches a template from memory into the
+// stage, stores the fields that differ from tile to tile, and pushes the result into a queue.
+class IssuePort : public sc_core::sc_module {
+ public:
+  IssuePort(const sc_core::sc_module_name& name, const ChipContext& chip,
+            std::function<std::uint64_t()> current_pc);
+
+  TargetSocket& socket() { return socket_; }
+  void bind_bus(TargetSocket& bus) { bus_.bind(bus); }
+
+ private:
+  void b_transport(Payload& payload, sc_core::sc_time& delay);
+  unsigned transport_dbg(Payload& payload);
+  bool access_stage(const Payload& payload);
+  bool transport(tlm::tlm_command command, std::uint64_t address, std::size_t length,
+                 sc_core::sc_time& delay);
+  std::size_t staged_bytes() const;
+  bool fetch(std::uint64_t address, sc_core::sc_time& delay);
+  bool push(std::uint64_t queue, sc_core::sc_time& delay);
+
+  const ChipContext& chip_;
+  std::function<std::uint64_t()> current_pc_;
+  tlm_utils::simple_target_socket<IssuePort, kBusWidth> socket_{"socket"};
+  tlm_utils::simple_initiator_socket<IssuePort, kBusWidth> bus_{"bus"};
+  RegisterFile registers_;
+  Payload payload_;
+  std::array<std::byte, isa::kMaxCommandBytes> stage_{};
+};
+
+}  // namespace tvp

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/common/alarm.h"
+#include "models/common/register_target.h"
+#include "models/isa/commands.h"
+#include "models/tpu/chip_context.h"
+
+namespace tvp {
+
+// A core's counting flags. An addition shows a cycle later at the earliest, so that what a unit
+// sees in a cycle does not depend on which process ran first.
+class SyncFlags : public sc_core::sc_module {
+ public:
+  SyncFlags(const sc_core::sc_module_name& name, const ChipContext& chip);
+
+  TargetSocket& socket() { return registers_; }
+  // Every core's flags, by core number, these included.
+  void connect(std::vector<SyncFlags*> cores) { cores_ = std::move(cores); }
+
+  // Throws CommandError for flags or cores that do not exist.
+  void check(const isa::Header& header) const;
+  // If the wait is not met yet, `alarm` rings when it may be.
+  bool is_met(const isa::Wait& wait, Alarm& alarm);
+  void signal(const isa::Signal& signal);
+
+  // "flag 3 to reach 5 (it is 4)", or nothing if the wait is met.
+  std::optional<std::string> describe_unmet(const isa::Wait& wait) const;
+  std::optional<std::string> describe_core_wait() const { return describe_unmet(core_wait_); }
+
+ private:
+  struct Addition {
+    Cycles visible_at;
+    std::size_t flag;
+    std::uint32_t amount;
+  };
+  struct Watcher {
+    std::size_t flag;
+    Alarm* alarm;
+  };
+
+  std::uint32_t value(std::size_t flag) const;
+  std::optional<std::size_t> first_unmet(const isa::Wait& wait) const;
+  void add(std::size_t flag, std::uint32_t amount, Cycles latency);
+  void stall_core(const isa::Wait& wait);
+
+  const ChipContext& chip_;
+  RegisterTarget registers_;
+  sc_core::sc_event changed_;
+  Alarm core_alarm_;
+  isa::Wait core_wait_{};
+  std::vector<SyncFlags*> cores_{this};
+  std::array<std::uint32_t, isa::kFlagCount> settled_{};
+  std::vector<Addition> recent_;
+  std::vector<Watcher> watchers_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,167 @@
+#include "models/tpu/dma/dma_engine.h"
+
+#include <bit>
+
+#include "models/isa/address_map.h"
+
+namespace tvp {
+namespace {
+
+using isa::DmaCommand;
+using isa::DmaDim;
+
+// Keeps every offset within a tile far from overflowing.
+constexpr std::int64_t kMaxReach = std::int64_t{1} << 48;
+
+std::int64_t unpadded(const DmaDim& dim) {
+  return std::max<std::int64_t>(0, std::int64_t{dim.extent} - dim.lead - dim.trail);
+}
+
+bool is_gathered(const DmaCommand& command, int dim) {
+  return command.gather.index_bytes != 0 && command.gather.dim == dim;
+}
+
+void check_reach(std::int64_t stride, std::uint64_t positions) {
+  const std::int64_t most =
+      kMaxReach / static_cast<std::int64_t>(std::clamp<std::uint64_t>(positions, 1, kMaxReach));
+  check_command(stride >= -most && stride <= most, "a stride reaches past the address space");
+}
+
+// Returns the number of elements written.
+std::int64_t check(const DmaCommand& command) {
+  check_command(command.header.bytes == sizeof command, "the descriptor has the wrong size");
+  check_zero(command.reserved, "the reserved field");
+  check_unused(command.dims, command.rank, "dimensions");
+  check_command(std::has_single_bit(command.element_bytes) && command.element_bytes <= 8,
+                "an element has 1, 2, 4 or 8 bytes, not {}", command.element_bytes);
+  check_command((command.source | command.target) >> isa::kChipShift == 0,
+                "an address names another chip, and there is only this one");
+
+  const isa::Gather& gather = command.gather;
+  if (gather.index_bytes == 0) {
+    check_zero(gather, "an unused gather field");
+  } else {
+    check_zero(gather.reserved, "the gather's reserved field");
+    check_command(gather.index_bytes == 4 || gather.index_bytes == 8, "an index has 4 or 8 bytes");
+    check_command(gather.dim < command.rank, "the gathered dimension does not exist");
+    check_command(gather.limit <= kMaxReach, "the gather's limit is too large");
+    check_reach(command.dims[gather.dim].source_stride, gather.limit);
+  }
+  std::array<std::uint32_t, isa::kMaxRank> extents{};
+  for (int d = 0; d < command.rank; ++d) {
+    const DmaDim& dim = command.dims[d];
+    check_zero(dim.reserved, "a dimension's reserved field");
+    check_command(gather.index_bytes == 0 || (dim.lead | dim.trail) == 0, "a gather cannot pad");
+    check_reach(dim.source_stride, dim.extent);
+    check_reach(dim.target_stride, dim.extent);
+    extents[d] = dim.extent;
+  }
+  return checked_volume(std::span(extents).first(command.rank));
+}
+
+std::vector<std::int64_t> offsets_of(const DmaCommand& command, const Buffer& indices) {
+  const isa::Gather& gather = command.gather;
+  const auto limit = static_cast<std::int64_t>(gather.limit);
+  std::vector<std::int64_t> offsets(command.dims[gather.dim].extent);
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    const std::int64_t index =
+        gather.index_bytes == 4 ? indices.as<std::int32_t>()[i] : indices.as<std::int64_t>()[i];
+    if (index < -limit || index >= limit) {
+      throw CommandError(
+          fmt::format("index {} is out of range: it must be in [{}, {}]", index, -limit, limit - 1),
+          Fault::Kind::kIndexOutOfRange);
+    }
+    offsets[i] = (index < 0 ? index + limit : index) * command.dims[gather.dim].source_stride;
+  }
+  return offsets;
+}
+
+// The whole tile: `source`, which may be missing, inside its border of fill values.
+Buffer padded(const DmaCommand& command, const Buffer* source, std::int64_t elements) {
+  const std::int64_t bytes = command.element_bytes;
+  Buffer tile(static_cast<std::size_t>(elements * bytes));
+  if (command.fill == 0) {
+    std::memset(tile.data(), 0, tile.size());
+  } else {
+    copy_elements(tile.data(), bytes, reinterpret_cast<const std::byte*>(&command.fill), 0,
+                  elements, bytes);
+  }
+  if (source == nullptr) return tile;
+
+  Strided inside(bytes);
+  std::int64_t corner = 0;
+  std::int64_t stride = elements * bytes;
+  for (const DmaDim& dim : std::span(command.dims).first(command.rank)) {
+    stride /= dim.extent;
+    inside.add_loop(unpadded(dim), stride);
+    corner += dim.lead * stride;
+  }
+  inside.scatter(source->data(), tile.data() + corner);
+  return tile;
+}
+
+}  // namespace
+
+std::uint64_t DmaEngine::on_chip(std::uint64_t address) const {
+  return address < isa::kCoreWindowSize ? isa::in_core(core_, address) : address;
+}
+
+void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
+  const auto& command = job.as<DmaCommand>();
+  Strided walk(command.element_bytes);
+  std::uint64_t first = command.source;
+  for (int d = 0; d < command.rank; ++d) {
+    const DmaDim& dim = command.dims[d];
+    if (unpadded(dim) == 0) return;
+    if (!is_gathered(command, d)) walk.add_loop(unpadded(dim), dim.source_stride);
+    first += dim.lead * dim.source_stride;
+  }
+  job.add_read(on_chip(first), {.walk = walk, .offsets = std::move(offsets)});
+}
+
+void DmaEngine::start(Job& job) {
+  const auto& command = job.as<DmaCommand>();
+  if (check(command) == 0) return;
+  const isa::Gather& gather = command.gather;
+  if (gather.index_bytes == 0) return read_source(job, {});
+
+  // The addresses depend on the indices, so a timing-only run reads them too.
+  Strided list(gather.index_bytes);
+  list.add_loop(command.dims[gather.dim].extent, gather.index_bytes);
+  job.reads.push_back({on_chip(gather.indices), {list}, Buffer(list.bytes())});
+}
+
+bool DmaEngine::execute(Job& job, Cycles now) {
+  const auto& command = job.as<DmaCommand>();
+  const bool gathers = command.gather.index_bytes != 0;
+  if (gathers && job.reads.size() == 1) {
+    read_source(job, offsets_of(command, job.reads[0].data));
+    return false;
+  }
+
+  // Gathered data arrives index by index, so that dimension is written outermost.
+  Strided walk(command.element_bytes);
+  if (gathers) {
+    const DmaDim& dim = command.dims[command.gather.dim];
+    walk.add_loop(dim.extent, dim.target_stride);
+  }
+  for (int d = 0; d < command.rank; ++d) {
+    if (!is_gathered(command, d))
+      walk.add_loop(command.dims[d].extent, command.dims[d].target_stride);
+  }
+  job.results_at = now + config_.latency;
+  if (walk.elements() == 0) return true;
+
+  Buffer data;
+  if (job.moves_data) {
+    Buffer* source = job.reads.empty() ? nullptr : &job.reads.back().data;
+    const bool is_whole = source != nullptr && std::ssize(*source) == walk.bytes();
+    data = is_whole ? std::move(*source) : padded(command, source, walk.elements());
+  }
+  job.writes.push_back({on_chip(command.target),
+                        {.walk = walk, .streaming_since = job.start + config_.latency},
+                        std::move(data)});
+  return true;
+}
+
+}  // namespace tvp

@@ -1,0 +1,82 @@
+#include "models/tpu/tensor_core.h"
+
+#include "models/isa/address_map.h"
+#include "models/memory/sram_timing.h"
+#include "models/tpu/dma/dma_engine.h"
+#include "models/tpu/mxu/mxu_engine.h"
+#include "models/tpu/vpu/vpu_engine.h"
+
+namespace tvp {
+namespace {
+
+// `latency` counts from the cycle after the one that the instruction takes anyway.
+std::unique_ptr<MemoryTiming> private_timing(Cycles latency) {
+  return std::make_unique<SramTiming>(SramConfig{.latency = latency - 1});
+}
+
+std::unique_ptr<MemoryTiming> vmem_timing(const ChipConfig& config) {
+  return std::make_unique<SramTiming>(SramConfig{.read_ports = config.vmem.read_ports,
+                                                 .write_ports = config.vmem.write_ports,
+                                                 .read_width = config.vpu.register_bytes(),
+                                                 .write_width = config.vpu.register_bytes()});
+}
+
+}  // namespace
+
+TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, std::uint64_t id,
+                       Crossbar& crossbar)
+    : sc_module(name),
+      chip_(chip),
+      bus_("bus", kBusInputs),
+      scalar_("scalar", chip, id),
+      issue_("issue", chip, [this] { return scalar_.pc(); }),
+      flags_("flags", chip),
+      ram_("ram", chip.clock, {.size = chip.config.scalar.ram_size, .is_private = true},
+           private_timing(1)),
+      smem_("smem", chip.clock, {.size = chip.config.smem.size, .is_private = true},
+            private_timing(chip.config.smem.latency)),
+      vmem_("vmem", chip.clock, {.size = chip.config.vmem.size}, vmem_timing(chip.config)) {
+  scalar_.bind_bus(bus_.input(kScalarInput));
+  issue_.bind_bus(bus_.input(kIssueInput));
+  bus_.map(isa::kCoreRegisters, isa::kRegisterPageSize, scalar_.registers());
+  bus_.map(isa::kIssuePort, isa::kRegisterPageSize, issue_.socket());
+  bus_.map(isa::kSyncFlags, isa::kRegisterPageSize, flags_.socket());
+  bus_.map(isa::kProgramRam, ram_.size(), ram_.socket());
+  bus_.map(isa::kSmem, smem_.size(), smem_.socket());
+  bus_.map(isa::kVmem, vmem_.size(), vmem_.socket());
+  crossbar.map(isa::in_core(id, isa::kSmem), smem_.size(), smem_.bulk_socket());
+  crossbar.map(isa::in_core(id, isa::kVmem), vmem_.size(), vmem_.bulk_socket());
+
+  const ChipConfig& config = chip.config;
+  add_unit("sync", isa::kSyncQueue, std::make_unique<SyncEngine>());
+  for (std::uint64_t i = 0; i < config.mxu.count; ++i) {
+    add_unit(fmt::format("mxu{}", i), isa::kFirstMxuQueue + i,
+             std::make_unique<MxuEngine>(config.mxu))
+        .bind_memory(vmem_.bulk_socket());
+  }
+  add_unit("vpu", isa::kVpuQueue, std::make_unique<VpuEngine>(config.vpu))
+      .bind_memory(vmem_.bulk_socket());
+  for (std::uint64_t i = 0; i < config.dma.count; ++i) {
+    add_unit(fmt::format("dma{}", i), isa::kFirstDmaQueue + i,
+             std::make_unique<DmaEngine>(config.dma, id))
+        .bind_memory(crossbar.input());
+  }
+}
+
+CommandUnit& TensorCore::add_unit(const std::string& name, std::uint64_t queue,
+                                  std::unique_ptr<Engine> engine) {
+  CommandUnit& unit = *units_.emplace_back(
+      std::make_unique<CommandUnit>(name.c_str(), chip_, flags_, std::move(engine)));
+  bus_.map(isa::queue_address(queue), isa::kRegisterPageSize, unit.queue_socket());
+  return unit;
+}
+
+void TensorCore::describe_waits(std::vector<Fault>& waits) const {
+  if (const std::optional<std::string> unmet = flags_.describe_core_wait()) {
+    waits.push_back({Fault::Kind::kDeadlock, fmt::format("{} waits for {}, at pc {:#x}",
+                                                         scalar_.name(), *unmet, scalar_.pc())});
+  }
+  for (const auto& unit : units_) unit->describe_waits(waits);
+}
+
+}  // namespace tvp

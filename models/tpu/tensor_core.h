@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "models/common/bus.h"
+#include "models/common/crossbar.h"
+#include "models/memory/memory.h"
+#include "models/tpu/command/command_unit.h"
+#include "models/tpu/command/issue_port.h"
+#include "models/tpu/scalar/scalar_core.h"
+
+namespace tvp {
+
+// A scalar core with its memories, and the units that it commands.
+class TensorCore : public sc_core::sc_module {
+ public:
+  TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, std::uint64_t id,
+             Crossbar& crossbar);
+
+  // The core's own address space, for the host.
+  TargetSocket& host_socket() { return bus_.input(kHostInput); }
+  ScalarCore& scalar() { return scalar_; }
+  SyncFlags& flags() { return flags_; }
+  void describe_waits(std::vector<Fault>& waits) const;
+
+ private:
+  enum BusInput : std::uint8_t { kScalarInput, kIssueInput, kHostInput, kBusInputs };
+
+  CommandUnit& add_unit(const std::string& name, std::uint64_t queue,
+                        std::unique_ptr<Engine> engine);
+
+  ChipContext& chip_;
+  Bus bus_;
+  ScalarCore scalar_;
+  IssuePort issue_;
+  SyncFlags flags_;
+  Memory ram_;
+  Memory smem_;
+  Memory vmem_;
+  std::vector<std::unique_ptr<CommandUnit>> units_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <vector>
+
+#include "models/tpu/vpu/vector_program.h"
+#include "support/bytes.h"
+#include "support/strided.h"
+
+namespace tvp {
+namespace {
+
+using isa::VectorCommand;
+using isa::VectorInstruction;
+using isa::VectorStep;
+
+// The program runs op by op over blocks of about this many positions, which stay in L1 cache.
+constexpr std::size_t kBlockElements = 1024;
+
+// From positions in the tile to bytes in a loaded operand's dense data.
+Strided expansion_of(const VectorCommand& command, const VectorInstruction& load) {
+  const isa::Operand& operand = command.operands[load.immediate];
+  std::array<std::int64_t, isa::kMaxRank> strides{};
+  std::int64_t stride = size_of(operand.type);
+  for (int d = command.rank - 1; d >= 0; --d) {
+    if (operand.strides[d] == 0) continue;
+    strides[d] = stride;
+    stride *= command.extents[d];
+  }
+  Strided walk(size_of(operand.type));
+  for (int d = 0; d < command.rank; ++d) {
+    if (load.per_row == 0 || !is_row_dim(command, d)) walk.add_loop(command.extents[d], strides[d]);
+  }
+  return walk;
+}
+
+class Evaluator {
+ public:
+  Evaluator(const VectorCommand& command, std::span<std::byte* const> data)
+      : program_(program_of(command)),
+        data_(data),
+        tile_(rows_of(command)),
+        block_rows_(
+            std::clamp<std::size_t>(kBlockElements / (tile_.length * tile_.inner), 1, tile_.outer)),
+        expansions_(command.operand_count) {
+    for (const VectorInstruction& instruction : program_) {
+      const std::size_t lanes = block_rows_ * width_of(instruction);
+      const bool has_value = instruction.step != VectorStep::kStore;
+      const Buffer& storage =
+          storage_.emplace_back(has_value ? lanes * lane_bytes(instruction.type) : 0);
+      values_.push_back(storage.data());
+      if (instruction.step == VectorStep::kConstant) {
+        broadcast_lanes(instruction.type, &instruction.immediate, storage.data(), {1, lanes, 1});
+      } else if (instruction.step == VectorStep::kLoad) {
+        expansions_[instruction.immediate] = expansion_of(command, instruction);
+      }
+    }
+  }
+
+  void run() {
+    for (std::size_t row = 0; row < tile_.outer; row += block_rows_) {
+      const Rows block = {std::min(block_rows_, tile_.outer - row), tile_.length, tile_.inner};
+      for (std::size_t position = 0; position < program_.size(); ++position) {
+        execute(position, row, block);
+      }
+    }
+  }
+
+ private:
+  std::size_t width_of(const VectorInstruction& instruction) const {
+    return instruction.per_row != 0 ? tile_.inner : tile_.length * tile_.inner;
+  }
+
+  // Returns where the lanes are: floats that lie densely are used in place.
+  const std::byte* load(const VectorInstruction& instruction, std::size_t first, std::size_t count,
+                        std::byte* out) const {
+    const Strided& walk = expansions_[instruction.immediate];
+    const std::byte* data = data_[instruction.immediate];
+    const std::int64_t stride = walk.row().stride;
+    const std::byte* lanes = out;
+    walk.for_each_row(
+        static_cast<std::int64_t>(first), static_cast<std::int64_t>(count),
+        [&](std::int64_t offset, std::size_t piece) {
+          if (piece == count && instruction.type == ElementType::kF32 && stride != 0) {
+            lanes = data + offset;
+            return;
+          }
+          load_lanes(instruction.type, data + offset, stride, out, piece);
+          out += piece * lane_bytes(instruction.type);
+        });
+    return lanes;
+  }
+
+  void execute(std::size_t position, std::size_t first_row, const Rows& block) {
+    const VectorInstruction& instruction = program_[position];
+    const ElementType type = instruction.type;
+    const std::size_t first = first_row * width_of(instruction);
+    const std::size_t count = block.outer * width_of(instruction);
+    const auto [a, b, c] = instruction.inputs;
+    std::byte* out = storage_[position].data();
+    switch (instruction.step) {
+      case VectorStep::kLoad: values_[position] = load(instruction, first, count, out); return;
+      case VectorStep::kStore:
+        return store_lanes(type, values_[a], data_[instruction.immediate] + first * size_of(type),
+                           count);
+      case VectorStep::kMap:
+        return map_lanes(instruction.op, type, program_[a].type,
+                         {values_[a], values_[b], values_[c]}, out, count);
+      case VectorStep::kReduce: return reduce_lanes(instruction.op, type, values_[a], out, block);
+      case VectorStep::kScan: return scan_lanes(instruction.op, type, values_[a], out, block);
+      case VectorStep::kBroadcast: return broadcast_lanes(type, values_[a], out, block);
+      case VectorStep::kConstant: return;
+    }
+  }
+
+  std::span<const VectorInstruction> program_;
+  std::span<std::byte* const> data_;
+  Rows tile_;
+  std::size_t block_rows_;
+  std::vector<Strided> expansions_;
+  std::vector<Buffer> storage_;
+  std::vector<const std::byte*> values_;
+};
+
+}  // namespace
+
+void evaluate_vector_command(const VectorCommand& command, std::span<std::byte* const> data) {
+  Evaluator(command, data).run();
+}
+
+}  // namespace tvp

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "models/isa/commands.h"
+#include "models/numerics/lanes.h"
+#include "models/tpu/chip_config.h"
+
+// The three things that the VPU does with a command: check it, time it and evaluate it.
+namespace tvp {
+
+inline std::span<const isa::VectorInstruction> program_of(const isa::VectorCommand& command) {
+  return std::span(command.program).first(command.instruction_count);
+}
+
+inline bool is_row_dim(const isa::VectorCommand& command, int dim) {
+  return dim >= command.row_begin && dim < command.row_end;
+}
+
+// Without row dimensions, every position is a row of its own.
+inline Rows rows_of(const isa::VectorCommand& command) {
+  Rows rows = {1, 1, 1};
+  for (int d = 0; d < command.rank; ++d) {
+    const bool outer = d < command.row_begin || command.row_begin == command.row_end;
+    (outer ? rows.outer : d < command.row_end ? rows.length : rows.inner) *= command.extents[d];
+  }
+  return rows;
+}
+
+// Throws CommandError.
+void check_vector_command(const isa::VectorCommand& command);
+
+struct VectorCost {
+  Cycles issue;    // until the next command can start
+  Cycles latency;  // from then until the last result exists
+};
+VectorCost vector_cost(const VpuConfig& config, const isa::VectorCommand& command);
+
+// `data[i]` holds operand i densely, without the dimensions in which it repeats.
+void evaluate_vector_command(const isa::VectorCommand& command, std::span<std::byte* const> data);
+
+}  // namespace tvp

@@ -1,0 +1,66 @@
+#include "models/tpu/vpu/vpu_engine.h"
+
+#include "models/tpu/vpu/vector_program.h"
+
+namespace tvp {
+namespace {
+
+using isa::VectorCommand;
+using isa::VectorInstruction;
+using isa::VectorStep;
+
+// Each element once, however often the tile repeats it.
+Strided walk_of(const VectorCommand& command, const isa::Operand& operand) {
+  Strided walk(size_of(operand.type));
+  for (int d = 0; d < command.rank; ++d) {
+    if (operand.strides[d] != 0) walk.add_loop(command.extents[d], operand.strides[d]);
+  }
+  return walk;
+}
+
+bool is_empty(const VectorCommand& command) {
+  return std::ranges::count(std::span(command.extents).first(command.rank), 0) > 0;
+}
+
+}  // namespace
+
+void VpuEngine::start(Job& job) {
+  const auto& command = job.as<VectorCommand>();
+  check_vector_command(command);
+  ready_at_ = kNever;
+  if (is_empty(command)) return;
+  for (const VectorInstruction& instruction : program_of(command)) {
+    if (instruction.step != VectorStep::kLoad) continue;
+    const isa::Operand& operand = command.operands[instruction.immediate];
+    job.add_read(operand.offset, {walk_of(command, operand)});
+  }
+}
+
+bool VpuEngine::execute(Job& job, Cycles now) {
+  const auto& command = job.as<VectorCommand>();
+  ready_at_ = job.results_at = now;
+  if (is_empty(command)) return true;
+
+  std::array<std::byte*, isa::kMaxVectorOperands> data{};
+  auto read = job.reads.begin();
+  for (const VectorInstruction& instruction : program_of(command)) {
+    if (instruction.step == VectorStep::kLoad) {
+      data[instruction.immediate] = (read++)->data.data();
+    } else if (instruction.step == VectorStep::kStore) {
+      const isa::Operand& operand = command.operands[instruction.immediate];
+      const Strided walk = walk_of(command, operand);
+      job.writes.push_back({operand.offset,
+                            {.walk = walk, .streaming_since = job.start},
+                            job.moves_data ? Buffer(walk.bytes()) : Buffer()});
+      data[instruction.immediate] = job.writes.back().data.data();
+    }
+  }
+  if (job.moves_data) evaluate_vector_command(command, data);
+
+  const VectorCost cost = vector_cost(config_, command);
+  ready_at_ = std::max(now, job.start + cost.issue);
+  job.results_at = ready_at_ + cost.latency;
+  return true;
+}
+
+}  // namespace tvp
