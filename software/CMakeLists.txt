@@ -1,0 +1,68 @@
+tvp_library(tvp_graph
+  SOURCES
+    graph/compute_ops.cpp
+    graph/fold.cpp
+    graph/graph.cpp
+    graph/layers.cpp
+    graph/tensor.cpp
+    graph/view.cpp
+    graph/view_ops.cpp
+  USES tvp_numerics)
+
+tvp_library(tvp_compiler
+  SOURCES
+    compiler/command_stream.cpp
+    compiler/compiler.cpp
+    compiler/expr.cpp
+    compiler/footprint.cpp
+    compiler/fusion.cpp
+    compiler/kernel_builder.cpp
+    compiler/kernel_emitter.cpp
+    compiler/listing.cpp
+    compiler/long_rows.cpp
+    compiler/loop_nest.cpp
+    compiler/memory_plan.cpp
+    compiler/scalar_code.cpp
+    compiler/schedule.cpp
+    compiler/tile_commands.cpp
+    compiler/tiling.cpp
+    compiler/tiling_cost.cpp
+    compiler/vector_code.cpp
+  USES tvp_graph)
+
+tvp_library(tvp_driver SOURCES driver/driver.cpp USES tvp_graph tvp_systemc)
+
+tvp_library(tvp_onnx
+  SOURCES
+    onnx/call.cpp
+    onnx/importer.cpp
+    onnx/input_shapes.cpp
+    onnx/model.cpp
+    onnx/operators.cpp
+    onnx/operators/activation.cpp
+    onnx/operators/attention.cpp
+    onnx/operators/convolution.cpp
+    onnx/operators/einsum.cpp
+    onnx/operators/elementwise.cpp
+    onnx/operators/generator.cpp
+    onnx/operators/indexing.cpp
+    onnx/operators/integer_products.cpp
+    onnx/operators/loss.cpp
+    onnx/operators/matrix.cpp
+    onnx/operators/normalisation.cpp
+    onnx/operators/padding.cpp
+    onnx/operators/pooling.cpp
+    onnx/operators/quantised.cpp
+    onnx/operators/reduction.cpp
+    onnx/operators/resize.cpp
+    onnx/operators/sequence.cpp
+    onnx/operators/shape.cpp
+    onnx/operators/windows.cpp
+    onnx/tensor_proto.cpp
+  USES tvp_graph
+  HIDES tvp_onnx_proto)
+
+tvp_library(tvp_program
+  SOURCES program/elf_reader.cpp program/elf_writer.cpp program/manifest.cpp
+  USES tvp_graph
+  HIDES nlohmann_json::nlohmann_json PkgConfig::Elf)

@@ -1,0 +1,127 @@
+#include "software/compiler/compiler.h"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+#include "software/compiler/fusion.h"
+#include "software/compiler/kernel_emitter.h"
+#include "software/compiler/listing.h"
+#include "software/compiler/long_rows.h"
+#include "software/graph/fold.h"
+#include "support/input_error.h"
+
+namespace tvp {
+namespace {
+
+// Longer rows would not stay in the host's caches, nor spread over the cores.
+constexpr std::int64_t kLongestRow = 1 << 16;
+
+// For each input whose values reach a gather unchanged, the smallest axis that they index.
+std::unordered_map<const Node*, std::int64_t> index_limits(const Graph& graph) {
+  std::unordered_map<const Node*, std::int64_t> limits;
+  const auto bound = [&](const Value& value, std::int64_t limit) {
+    std::int64_t& known = limits.emplace(value.node, limit).first->second;
+    known = std::min(known, limit);
+  };
+  const std::vector<Node*> nodes = graph.needed_nodes();
+  for (auto user = nodes.rbegin(); user != nodes.rend(); ++user) {
+    const Node& node = **user;
+    if (node.primitive == Primitive::kGather) bound(node.inputs[1], node.index_limit);
+    if (node.op != VectorOp::kCast || !limits.contains(&node)) continue;
+    const std::size_t copied = node.primitive == Primitive::kGather ? 1 : node.inputs.size();
+    for (std::size_t i = 0; i < copied; ++i) bound(node.inputs[i], limits.at(&node));
+  }
+  return limits;
+}
+
+void list_tensors(const Graph& graph, const std::vector<Array>& arrays, Program& program) {
+  std::unordered_map<const Node*, const Array*> array_of;
+  for (const Array& array : arrays) array_of[array.node] = &array;
+  const auto entry = [&](const std::string& name, const Value& value) {
+    ProgramTensor tensor = {name, value.shape(), value.type(), value.type()};
+    if (value.elements() == 0) return tensor;
+    const Array& array = *array_of.at(value.node);
+    tensor.stored = array.type;
+    tensor.address = array.address;
+    tensor.is_live = array.is_live;
+    return tensor;
+  };
+
+  auto limits = index_limits(graph);
+  for (const Value& input : graph.inputs()) {
+    if (input.node->primitive == Primitive::kInput) {
+      program.inputs.push_back(entry(input.node->name, input));
+      program.inputs.back().index_limit = limits[input.node];
+    } else {
+      program.fixed_inputs[input.node->name] = fold_shape_operand(input).reals();
+    }
+  }
+  for (const Output& output : graph.outputs())
+    program.outputs.push_back(entry(output.name, output.value));
+}
+
+// Consecutive kernels that start from one origin make up one layer.
+std::uint32_t layer_of(const Graph& graph, const Kernel& kernel, std::vector<int>& listed,
+                       std::vector<Layer>& layers) {
+  if (listed.empty() || kernel.origins[0] != listed[0]) {
+    layers.push_back({graph.origin(kernel.origins[0]).name, {}});
+    listed.clear();
+  }
+  for (const int origin : kernel.origins) {
+    if (std::ranges::count(listed, origin) > 0) continue;
+    listed.push_back(origin);
+    layers.back().ops.push_back(graph.origin(origin).op);
+  }
+  require(layers.size() <= isa::kMaxLayers, "the model has more than {} layers", isa::kMaxLayers);
+  return static_cast<std::uint32_t>(layers.size() - 1);
+}
+
+void record_product(const Kernel& kernel, Program& program) {
+  program.macs += element_count(kernel.space);
+  Layer& layer = program.layers.back();
+  if (!layer.product.empty() && element_count(layer.product) >= element_count(kernel.space)) return;
+  layer.is_int8 = kernel.product == ProductMode::kInt8;
+  layer.product.assign(4, 1);
+  for (int d = 0; d < kernel.rank(); ++d)
+    layer.product[static_cast<std::size_t>(kernel.roles[d])] *= kernel.space[d];
+}
+
+}  // namespace
+
+Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& options) {
+  // A row is double-buffered. On its own, a reduction or scan has at most two 8-byte operands.
+  const auto row_bytes = static_cast<std::int64_t>(guaranteed_tile_bytes(chip) / 2 - 2 * kKiB);
+  split_long_rows(
+      graph, std::min<std::int64_t>(kLongestRow, std::bit_floor<std::uint64_t>(row_bytes / 16)));
+  fold_constants(graph);
+  KernelList list = fuse(graph, options.precision, row_bytes);
+  const MemoryPlan plan = place_arrays(list.arrays, chip);
+  const std::vector<KernelSchedule> schedules = schedule_kernels(graph, list, plan, chip);
+  if (options.listing != nullptr)
+    *options.listing = list_graph(graph) + list_kernels(graph, list, schedules, chip);
+
+  Program program;
+  CommandStream stream(chip);
+  std::vector<int> origins_in_layer;
+  for (std::size_t i = 0; i < list.kernels.size(); ++i) {
+    const Kernel& kernel = list.kernels[i];
+    stream.begin_kernel(layer_of(graph, kernel, origins_in_layer, program.layers));
+    emit_kernel(stream, kernel, schedules[i], list.arrays, chip);
+    if (kernel.product) record_product(kernel, program);
+  }
+  const CommandStream::Image image = stream.finish();
+  program.ram = image.bytes;
+  program.entry = image.entry;
+  program.hbm_bytes = plan.hbm_bytes;
+  list_tensors(graph, list.arrays, program);
+  for (const Array& array : list.arrays) {
+    if (array.packed_from && (array.is_live || !options.for_timing_only)) {
+      program.hbm.push_back(
+          {array.address, read_constant({array.node, *array.packed_from}, array.type)});
+    }
+  }
+  return program;
+}
+
+}  // namespace tvp

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "models/tpu/chip_config.h"
+#include "software/compiler/kernel.h"
+#include "software/program/program.h"
+
+namespace tvp {
+
+struct CompileOptions {
+  Precision precision = Precision::kBf16;
+  // Leaves out of the HBM image the constants that a timing-only run does not read.
+  bool for_timing_only = false;
+  std::string* listing = nullptr;  // receives each stage as text
+};
+
+// Rewrites the graph on the way. Throws InputError if it cannot run on the chip.
+Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& options);
+
+}  // namespace tvp

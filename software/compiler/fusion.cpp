@@ -1,0 +1,105 @@
+#include "software/compiler/fusion.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "software/compiler/kernel_builder.h"
+#include "software/compiler/long_rows.h"
+#include "software/compiler/vector_code.h"
+
+namespace tvp {
+namespace {
+
+class Fuser {
+ public:
+  Fuser(const UseCounts& uses, Precision precision, std::int64_t row_bytes)
+      : uses_(uses), precision_(precision), row_bytes_(row_bytes) {}
+
+  void add(const LoopNest& next) {
+    const Step& step = next.steps[0];
+    int latest = -1;
+    for (const Value& input : step.inputs) {
+      const auto found = nest_of_.find(input.node);
+      if (found != nest_of_.end()) latest = std::max(latest, found->second);
+    }
+    const int last = static_cast<int>(nests_.size()) - 1;
+    int chosen = latest;
+    if (latest < 0 || !try_join(latest, next)) {
+      chosen = last;
+      if (last == latest || !shares_input(nests_[last], step) || !try_join(last, next)) {
+        nests_.push_back(next);
+        chosen = last + 1;
+      }
+    }
+    int& recorded = nest_of_[step.node];  // of a concat, its latest piece
+    recorded = std::max(recorded, chosen);
+  }
+
+  const std::vector<LoopNest>& nests() const { return nests_; }
+
+ private:
+  static bool shares_input(const LoopNest& nest, const Step& step) {
+    for (const Value& input : step.inputs) {
+      for (const Step& other : nest.steps) {
+        if (!input.node->is_static && other.primitive() != Primitive::kContract &&
+            std::ranges::count(other.inputs, input.node, &Value::node) > 0) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  bool try_join(int index, const LoopNest& next) {
+    std::optional<LoopNest> result = fused(nests_[index], next);
+    if (!result || !fits(*result)) return false;
+    nests_[index] = std::move(*result);
+    return true;
+  }
+
+  bool fits(const LoopNest& nest) const {
+    const VectorCode code = vector_code_of(nest, uses_, precision_);
+    std::int64_t operands = 0;
+    std::int64_t bytes = 0;
+    for (const VectorCode::Operand& operand : code.operands) {
+      if (feeds_mxu(operand.use)) continue;
+      ++operands;
+      bytes += size_of(operand.type) * row_span(operand.value.view, nest.along);
+    }
+    const bool has_vpu_rows = nest.has_rows() && nest.anchor() != Primitive::kContract;
+    const bool rows_fit =
+        bytes <= row_bytes_ && std::ranges::count(nest.along, true) < isa::kMaxRank;
+    return operands <= isa::kMaxVectorOperands &&
+           code.program.size() <= isa::kMaxVectorInstructions && (!has_vpu_rows || rows_fit);
+  }
+
+  const UseCounts& uses_;
+  Precision precision_;
+  std::int64_t row_bytes_;
+  std::vector<LoopNest> nests_;
+  std::unordered_map<const Node*, int> nest_of_;
+};
+
+}  // namespace
+
+KernelList fuse(const Graph& graph, Precision precision, std::int64_t row_bytes) {
+  const std::vector<Node*> nodes = graph.needed_nodes();
+  UseCounts uses;
+  for (const Output& output : graph.outputs()) ++uses[output.value.node];
+  for (const Node* node : nodes) {
+    for (const Value& input : node->inputs) ++uses[input.node];
+  }
+
+  Fuser fuser(uses, precision, row_bytes);
+  for (Node* node : nodes) {
+    if (node->inputs.empty()) continue;
+    for (const LoopNest& nest : nests_of(*node)) fuser.add(nest);
+  }
+
+  KernelBuilder builder(graph, precision);
+  for (const LoopNest& nest : fuser.nests())
+    builder.add(nest, vector_code_of(nest, uses, precision));
+  return builder.finish();
+}
+
+}  // namespace tvp

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "models/isa/commands.h"
+#include "software/graph/graph.h"
+
+namespace tvp {
+
+enum class Precision : std::uint8_t {
+  kBf16,   // stored in bf16, one MXU pass
+  kMixed,  // stored in fp32, one pass
+  kFp32,   // stored in fp32, six passes
+};
+
+// A flat array in the chip's memories.
+struct Array {
+  Node* node;
+  ElementType type;  // as stored
+  std::int64_t elements;
+  // For a constant: the view of the node whose elements it holds, in order.
+  std::optional<View> packed_from = std::nullopt;
+  // Kernels, by position. -1 for an array that the host writes.
+  int first_writer = -1;
+  int last_writer = -1;
+  int last_reader = -1;
+  bool is_output = false;
+  bool is_live = false;  // an address depends on it
+  std::uint64_t address = 0;
+
+  std::uint64_t bytes() const { return elements * size_of(type); }
+};
+
+// What an operand is to its kernel.
+enum class Use : std::uint8_t {
+  kLeft,     // the MXU's A
+  kRight,    // the MXU's B
+  kSums,     // the MXU's C, which the VPU loads; it never leaves VMEM
+  kIndices,  // of the gathered operand
+  kGathered,
+  kLoad,
+  kStore,
+};
+
+struct KernelOperand {
+  Use use;
+  int array;  // -1 for kSums
+  ElementType type;
+  View view;  // over the kernel's space
+};
+
+// One fused loop nest: at most one contraction, then a VPU program on its sums; or a VPU program
+// alone, whose rows are the kK dimensions.
+struct Kernel {
+  Shape space;
+  std::vector<isa::Role> roles;
+  std::optional<ProductMode> product;
+  // Loads and stores name these by position. Without a program, the MXU writes the one store.
+  std::vector<KernelOperand> operands;
+  std::vector<isa::VectorInstruction> program;
+  // With a kGathered operand.
+  int gather_dim = -1;
+  std::int64_t index_limit = 0;
+  std::int64_t index_stride = 0;
+  std::vector<int> origins;
+  bool is_live = false;
+
+  int rank() const { return static_cast<int>(space.size()); }
+  Axes dims_with(isa::Role role) const {
+    Axes dims = all_axes(rank());
+    std::erase_if(dims, [&](int d) { return roles[d] != role; });
+    return dims;
+  }
+  const KernelOperand* find(Use use) const {
+    const auto found = std::ranges::find(operands, use, &KernelOperand::use);
+    return found == operands.end() ? nullptr : &*found;
+  }
+};
+
+// Kernels in the order in which they run.
+struct KernelList {
+  std::vector<Array> arrays;
+  std::vector<Kernel> kernels;
+};
+
+inline bool feeds_mxu(Use use) { return use == Use::kLeft || use == Use::kRight; }
+inline bool is_fetched(Use use) { return use != Use::kSums && use != Use::kStore; }
+
+}  // namespace tvp

@@ -1,0 +1,148 @@
+#include "software/compiler/kernel_builder.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace tvp {
+namespace {
+
+using isa::Role;
+
+std::vector<Role> roles_of(const LoopNest& nest) {
+  std::vector<Role> roles;
+  const std::vector<Value>& inputs = nest.steps[0].inputs;
+  for (int d = 0; d < std::ssize(nest.space); ++d) {
+    if (nest.along[d] && nest.has_rows()) {
+      roles.push_back(Role::kK);
+    } else if (nest.anchor() == Primitive::kContract && inputs[1].view.varies(d)) {
+      roles.push_back(inputs[0].view.varies(d) ? Role::kBatch : Role::kN);
+    } else {
+      roles.push_back(Role::kM);
+    }
+  }
+  return roles;
+}
+
+ProductMode mode_of(const Node& contraction, Precision precision) {
+  if (!is_float(contraction.type)) return ProductMode::kInt8;
+  return precision == Precision::kFp32 ? ProductMode::kFp32 : ProductMode::kBf16;
+}
+
+// Sums that are only stored, in their own type, need no pass through the VPU.
+void drop_idle_program(Kernel& kernel) {
+  const auto& program = kernel.program;
+  if (!kernel.product || program.size() != 2 || program[0].type != program[1].type) return;
+  kernel.program.clear();
+  std::erase_if(kernel.operands,
+                [](const KernelOperand& operand) { return operand.use == Use::kSums; });
+}
+
+}  // namespace
+
+KernelBuilder::KernelBuilder(const Graph& graph, Precision precision)
+    : graph_(graph), precision_(precision) {
+  for (const Value& input : graph.inputs()) {
+    if (input.node->primitive == Primitive::kInput) array_of(*input.node);
+  }
+}
+
+int KernelBuilder::array_of(Node& node) {
+  const ElementType type = stored_type(node, precision_);
+  const auto [entry, is_new] =
+      arrays_.emplace(std::tuple(&node, type, View{}), list_.arrays.size());
+  if (is_new) list_.arrays.push_back({&node, type, node.elements()});
+  return entry->second;
+}
+
+void KernelBuilder::pack(Kernel& kernel, KernelOperand& operand, const Value& value) {
+  Axes order = all_axes(kernel.rank());
+  if (feeds_mxu(operand.use)) {
+    const auto [rows, columns] =
+        operand.use == Use::kLeft ? std::pair(Role::kM, Role::kK) : std::pair(Role::kK, Role::kN);
+    std::ranges::stable_sort(order, {}, [&](int d) {
+      return kernel.roles[d] == rows ? 1 : kernel.roles[d] == columns ? 2 : 0;
+    });
+  }
+  View source = value.view.compact();
+  if (operand.use == Use::kGathered) {
+    source.shape[kernel.gather_dim] = kernel.index_limit;
+    source.strides[kernel.gather_dim] = kernel.index_stride;
+  }
+  source = source.permuted(order);
+  operand.view = View::dense(source.shape).permuted(inverse(order));
+  if (operand.use == Use::kGathered) {
+    kernel.index_stride = operand.view.strides[kernel.gather_dim];
+    operand.view = operand.view.sliced(kernel.gather_dim, 0, 1);
+  }
+  operand.view = operand.view.broadcast(kernel.space);
+
+  merge_dimensions(Shape(source.shape), std::vector(source.rank(), 0), {&source});
+  const auto [entry, is_new] =
+      arrays_.emplace(std::tuple(value.node, operand.type, source), list_.arrays.size());
+  if (is_new)
+    list_.arrays.push_back({value.node, operand.type, element_count(source.shape), source});
+  operand.array = entry->second;
+}
+
+void KernelBuilder::add(const LoopNest& nest, VectorCode code) {
+  const int position = static_cast<int>(list_.kernels.size());
+  Kernel& kernel = list_.kernels.emplace_back();
+  kernel.space = nest.space;
+  kernel.roles = roles_of(nest);
+  kernel.program = std::move(code.program);
+  for (const Step& step : nest.steps) {
+    if (std::ranges::count(kernel.origins, step.node->origin) == 0)
+      kernel.origins.push_back(step.node->origin);
+  }
+  const Node& anchor = *nest.steps[0].node;
+  if (anchor.primitive == Primitive::kContract) kernel.product = mode_of(anchor, precision_);
+  if (anchor.primitive == Primitive::kGather) {
+    kernel.gather_dim = static_cast<int>(std::ranges::find(nest.along, true) - nest.along.begin());
+    kernel.index_limit = anchor.index_limit;
+    kernel.index_stride = anchor.index_stride;
+  }
+
+  for (const auto& [use, type, value] : code.operands) {
+    KernelOperand operand = {use, -1, type, value.view};
+    if (value.node->is_static) {
+      pack(kernel, operand, value);
+    } else if (use != Use::kSums) {
+      operand.array = array_of(*value.node);
+    }
+    if (use == Use::kStore) {
+      Array& array = list_.arrays[operand.array];
+      if (array.first_writer < 0) array.first_writer = position;
+      array.last_writer = position;
+    } else if (use != Use::kSums) {
+      list_.arrays[operand.array].last_reader = position;
+    }
+    kernel.operands.push_back(std::move(operand));
+  }
+
+  if (kernel.gather_dim < 0) {
+    std::vector<View*> views;
+    for (KernelOperand& operand : kernel.operands) views.push_back(&operand.view);
+    std::tie(kernel.space, kernel.roles) = merge_dimensions(kernel.space, kernel.roles, views);
+  }
+  drop_idle_program(kernel);
+}
+
+KernelList KernelBuilder::finish() {
+  for (const Output& output : graph_.outputs()) {
+    if (output.value.elements() > 0) list_.arrays[array_of(*output.value.node)].is_output = true;
+  }
+  // Whatever an index is computed from is live.
+  for (Kernel& kernel : std::views::reverse(list_.kernels)) {
+    kernel.is_live = std::ranges::any_of(kernel.operands, [&](const KernelOperand& operand) {
+      return operand.use == Use::kStore && list_.arrays[operand.array].is_live;
+    });
+    for (const KernelOperand& operand : kernel.operands) {
+      if (operand.use == Use::kIndices || (kernel.is_live && is_fetched(operand.use))) {
+        list_.arrays[operand.array].is_live = true;
+      }
+    }
+  }
+  return std::move(list_);
+}
+
+}  // namespace tvp

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/tpu/chip_config.h"
+#include "software/compiler/kernel.h"
+
+namespace tvp {
+
+// First-fit allocation over time, which is counted in kernels.
+class Arena {
+ public:
+  struct Block {
+    std::uint64_t offset;
+    int previous_user;  // the last kernel that used any of it before; -1 if none
+  };
+
+  explicit Arena(std::uint64_t size) : ranges_{{0, size, -1}} {}
+
+  // Takes the lowest place that no kernel from `free_from` on uses, until kernel `until`.
+  std::optional<Block> take(std::uint64_t bytes, int free_from, int until);
+  std::uint64_t high_water() const { return high_water_; }
+
+ private:
+  struct Range {
+    std::uint64_t begin, end;
+    int used_until;
+  };
+  std::vector<Range> ranges_;
+  std::uint64_t high_water_ = 0;
+};
+
+struct MemoryPlan {
+  std::uint64_t hbm_bytes;
+  // VMEM below this holds arrays; the kernels' tiles go above it.
+  std::uint64_t vmem_array_bytes;
+};
+
+// VMEM that is always left for tiles.
+inline std::uint64_t guaranteed_tile_bytes(const ChipConfig& chip) { return chip.vmem.size / 2; }
+
+// Gives each array an address: on chip if it is an intermediate value and there is room, else in
+// HBM. Throws InputError if HBM is too small.
+MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip);
+
+// A lone core's units reach the arrays in its VMEM without a DMA.
+bool is_used_in_place(const KernelOperand& operand, const std::vector<Array>& arrays);
+
+}  // namespace tvp

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/numerics/vector_op.h"
+#include "software/graph/view.h"
+
+namespace tvp {
+
+class Graph;
+struct Node;
+
+// A tensor in the making: a view of a node's flat array. Reshapes, transposes, slices and
+// broadcasts change the view alone, so layouts follow from the data and cost nothing.
+struct Value {
+  Node* node = nullptr;
+  View view;
+
+  const Shape& shape() const { return view.shape; }
+  std::int64_t size(int axis) const { return view.shape[axis < 0 ? axis + rank() : axis]; }
+  std::int64_t elements() const { return element_count(view.shape); }
+  int rank() const { return view.rank(); }
+  ElementType type() const;
+  Graph& graph() const;
+};
+
+// Every operator is built from these few primitives.
+enum class Primitive : std::uint8_t {
+  kInput,
+  kConstant,
+  kMap,       // op(inputs...) at each position
+  kReduce,    // op along the `along` dimensions
+  kScan,      // the running op along the `along` dimension
+  kContract,  // the sum of inputs[0] * inputs[1] along the `along` dimensions
+  kGather,    // inputs[0], with the `along` dimension indexed by inputs[1]
+  kConcat,    // each input, copied to its placement
+};
+
+// One flat array, and how it is computed. The views of its inputs all have the shape `space`
+// (but for a gather's indices and the pieces of a concat), and the array holds the positions of
+// `space` in row-major order, without those that a reduction or contraction runs along.
+struct Node {
+  Primitive primitive;
+  ElementType type;
+  Shape space;
+  VectorOp op = VectorOp::kCast;
+  std::vector<bool> along = {};
+  std::vector<Value> inputs = {};
+  std::vector<View> placements = {};
+  // kGather: indices lie in [-limit, limit), and step through inputs[0] by this stride.
+  std::int64_t index_limit = 0;
+  std::int64_t index_stride = 0;
+  std::optional<SharedBytes> data = std::nullopt;  // of a constant, or an input that was given
+  std::string name = {};                           // of an input or a named constant
+
+  // Set by Graph::add.
+  Graph* graph = nullptr;
+  int origin = 0;
+  bool is_static = false;  // it will be folded
+  // Kept in fp32 even when the rest is stored in bf16: sums, and values made from integers.
+  bool is_precise = false;
+
+  // From the positions of `space` to the array.
+  View layout() const;
+  std::int64_t elements() const { return element_count(layout().compact().shape); }
+};
+
+inline ElementType Value::type() const { return node->type; }
+inline Graph& Value::graph() const { return *node->graph; }
+
+// What a node was made for, such as one operator of an ONNX model. Reports use its name.
+struct Origin {
+  std::string name;
+  std::string op;
+};
+
+struct Output {
+  std::string name;
+  Value value;
+};
+
+// The compiler's input. ops.h has the functions that add to it.
+class Graph {
+ public:
+  Graph() = default;
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  // `data` is not compiled in, unless the input turns out to decide a shape.
+  Value input(const std::string& name, ElementType type, const Shape& shape,
+              std::optional<SharedBytes> data = std::nullopt);
+  Value constant(const Tensor& tensor, const std::string& name = "");
+  void add_output(const std::string& name, const Value& value);
+
+  // Nodes belong to the current origin.
+  void begin_origin(Origin origin);
+  void resume_origin(int origin) { current_origin_ = origin; }
+  Node& add(Node node);
+
+  const std::vector<Value>& inputs() const { return inputs_; }
+  const std::vector<Output>& outputs() const { return outputs_; }
+  const Origin& origin(int index) const { return origins_[index]; }
+  // Every node that the outputs need, inputs before users, in the order of their origins.
+  std::vector<Node*> needed_nodes() const;
+
+ private:
+  std::deque<Node> nodes_;
+  std::vector<Origin> origins_ = {{"input", ""}};
+  int current_origin_ = 0;
+  std::vector<Value> inputs_;
+  std::vector<Output> outputs_;
+};
+
+// `roots` and all that they are computed from, inputs before users.
+std::vector<Node*> upstream_of(const std::vector<Node*>& roots);
+
+}  // namespace tvp

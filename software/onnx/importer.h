@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "software/graph/graph.h"
+#include "software/onnx/model.h"
+
+namespace tvp::onnx {
+
+inline constexpr std::int64_t kNewestOpset = 27;
+
+struct ImportOptions {
+  std::map<std::string, Tensor> inputs;      // they set symbolic dimensions too
+  std::map<std::string, std::int64_t> dims;  // by symbol
+  std::vector<std::string> extra_outputs;    // intermediate tensors, by name
+};
+
+// Throws InputError that lists every node whose operator is not in the table, or if the opset is
+// too new.
+void check_operators(const Model& model);
+
+// Adds the model to `graph`. Returns notes for the user on what had to be assumed.
+std::vector<std::string> import_model(const Model& model, const ImportOptions& options,
+                                      Graph& graph);
+
+}  // namespace tvp::onnx

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "software/graph/tensor.h"
+
+namespace tvp {
+
+// A row-major tensor in HBM that the host writes before a run, or reads after it.
+struct ProgramTensor {
+  std::string name;
+  Shape shape;
+  ElementType declared = ElementType::kF32;
+  ElementType stored = ElementType::kF32;
+  std::uint64_t address = 0;
+  // Inputs only: an address depends on it, so a timing-only run needs it too.
+  bool is_live = false;
+  // Inputs only: its values index an axis of this size. 0 if they do not.
+  std::int64_t index_limit = 0;
+
+  std::uint64_t stored_bytes() const { return element_count(shape) * size_of(stored); }
+};
+
+// Commands name their layer by its position in Program::layers.
+struct Layer {
+  std::string name;
+  std::vector<std::string> ops;
+  Shape product = {};  // batch, m, n and k of its largest matrix product, if it has one
+  bool is_int8 = false;
+};
+
+struct Segment {
+  std::uint64_t address;
+  SharedBytes bytes;
+};
+
+// All that a chip needs to run a workload.
+struct Program {
+  // Every core's program RAM: descriptor templates, then from `entry` on, the code.
+  SharedBytes ram;
+  std::uint64_t entry = 0;
+  std::vector<Segment> hbm;     // constants, by rising address
+  std::uint64_t hbm_bytes = 0;  // with inputs, outputs and intermediate values
+
+  std::vector<ProgramTensor> inputs;
+  std::vector<ProgramTensor> outputs;
+  // Inputs that decide a shape, with the values that were compiled in.
+  std::map<std::string, std::vector<double>> fixed_inputs;
+  std::vector<Layer> layers;
+  std::uint64_t macs = 0;
+  std::string precision;
+  // The platform that it was built for, and those of its keys that the code relies on.
+  std::string platform;
+  std::map<std::string, std::string> platform_keys;
+};
+
+}  // namespace tvp
