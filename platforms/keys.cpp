@@ -1,0 +1,155 @@
+#include "platforms/keys.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp {
+namespace {
+
+using enum Unit;
+
+Key shaping(Key key) {
+  key.shapes_code = true;
+  return key;
+}
+
+Key choice(std::string_view name, std::string& field, std::string_view meaning,
+           std::vector<std::string> choices) {
+  return {.name = name, .field = &field, .meaning = meaning, .choices = std::move(choices)};
+}
+
+}  // namespace
+
+std::vector<Key> keys_of(Platform& platform) {
+  auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm] = platform.chip;
+  constexpr double kLongest = 1e6;  // cycles
+  return {
+      {"clock", &clock, "clock of the cores and on-chip memories", kHertz, 1e6, 1e11},
+      shaping({"cores", &cores, "TensorCores", kNone, 1, 64}),
+      {"sync_latency", &sync_latency, "cycles for a signal to reach another core", kNone, 1,
+       kLongest},
+      {"scalar.ram_size", &scalar.ram_size, "program RAM of a core", kBytes, 0x1p20, 0x1p30},
+      {"scalar.issue_width", &scalar.issue_width, "descriptor bytes fetched a cycle", kBytes, 1,
+       4096},
+      {"scalar.queue_depth", &scalar.queue_depth, "commands that wait in a unit's queue", kNone, 1,
+       4096},
+      {"scalar.quantum", &scalar.quantum,
+       "cycles that a core may run ahead of the kernel; results are the same", kNone, 0, 1e9},
+      {"smem.size", &smem.size, "scalar memory of a core", kBytes, 0x1p12, 0x1p28},
+      {"smem.latency", &smem.latency, "cycles of a scalar load or store there", kNone, 1, kLongest},
+      shaping({"mxu.count", &mxu.count, "MXUs in a core", kNone, 1, 16}),
+      shaping({"mxu.rows", &mxu.rows, "rows of the array, along k", kNone, 1, 1024}),
+      shaping({"mxu.cols", &mxu.cols, "columns of the array, along n", kNone, 1, 1024}),
+      shaping({"mxu.rows_per_cycle.bf16", &mxu.bf16_rows_per_cycle, "bf16 rows that enter together",
+               kNone, 1, 16}),
+      shaping({"mxu.rows_per_cycle.int8", &mxu.int8_rows_per_cycle, "int8 rows that enter together",
+               kNone, 1, 16}),
+      shaping({"mxu.accumulator_size", &mxu.accumulator_size, "buffer of running sums in an MXU",
+               kBytes, 0x1p12, 0x1p26}),
+      shaping({"mxu.overlap", &mxu.overlap, "whether weights shift in while rows stream"}),
+      choice("mxu.dataflow", platform.mxu_dataflow, "which operand stays in the array", {"ws"}),
+      choice("mxu.model", platform.mxu_model, "how the array is simulated", {"tlm"}),
+      shaping({"vpu.lanes", &vpu.lanes, "32-bit lanes of a vector register", kNone, 1, 4096}),
+      shaping({"vpu.sublanes", &vpu.sublanes, "rows of a vector register", kNone, 1, 256}),
+      shaping({"vpu.alus", &vpu.alus, "ALU operations a cycle, on whole registers", kNone, 1, 64}),
+      {"vpu.load_slots", &vpu.load_slots, "registers loaded a cycle", kNone, 1, 64},
+      {"vpu.store_slots", &vpu.store_slots, "registers stored a cycle", kNone, 1, 64},
+      {"vpu.transcendental_interval", &vpu.transcendental_interval,
+       "cycles a register for exp, log, tanh, root and reciprocal", kNone, 1, kLongest},
+      {"vpu.cross_lane_units", &vpu.cross_lane_units,
+       "units that transpose and reduce across lanes", kNone, 1, 64},
+      {"vpu.cross_lane_interval", &vpu.cross_lane_interval, "cycles a register in one of them",
+       kNone, 1, kLongest},
+      {"vpu.cross_lane_latency", &vpu.cross_lane_latency, "cycles through one of them", kNone, 0,
+       kLongest},
+      {"vpu.latency", &vpu.latency, "cycles for the pipeline to drain", kNone, 0, kLongest},
+      shaping({"vmem.size", &vmem.size, "vector memory of a core", kBytes, 0x1p18, 0x1p30}),
+      {"vmem.read_ports", &vmem.read_ports, "registers read a cycle, by all units together", kNone,
+       1, 64},
+      {"vmem.write_ports", &vmem.write_ports, "registers written a cycle, by all units together",
+       kNone, 1, 64},
+      shaping({"dma.count", &dma.count, "DMA engines in a core; the compiler uses up to three",
+               kNone, 1, 8}),
+      {"dma.in_flight", &dma.in_flight, "copies that one engine overlaps", kNone, 1, 256},
+      {"dma.latency", &dma.latency, "fixed cycles of a copy, besides the memories' own", kNone, 0,
+       kLongest},
+      shaping(
+          {"cmem.size", &cmem.size, "memory that the cores share; 0 for none", kBytes, 0, 0x1p36}),
+      {"cmem.read_width", &cmem.read_width, "bytes read a cycle", kBytes, 1, 0x1p20},
+      {"cmem.write_width", &cmem.write_width, "bytes written a cycle", kBytes, 1, 0x1p20},
+      {"hbm.stacks", &hbm.stacks, "HBM stacks", kNone, 1, 64},
+      {"hbm.stack_size", &hbm.stack_size, "capacity of a stack", kBytes, 0x1p16, 0x1p40},
+      {"hbm.stack_bandwidth", &hbm.stack_bandwidth, "peak rate of a stack", kBytesPerSecond, 1e6,
+       1e15},
+      {"hbm.stack_channels", &hbm.stack_channels, "pseudo-channels in a stack", kNone, 1, 128},
+      {"hbm.burst", &hbm.burst, "smallest transfer", kBytes, 8, 1024},
+      {"hbm.page", &hbm.page, "row of a bank, and the unit of interleaving", kBytes, 64, 0x1p16},
+      {"hbm.queue", &hbm.queue, "transactions that the controller holds", kNone, 1, 4096},
+      {"hbm.latency", &hbm.latency, "time from a request to its first byte", kSeconds, 0, 1e-3},
+      {"hbm.activate_interval", &hbm.activate_interval, "time between row activations in a channel",
+       kSeconds, 0, 1e-3},
+      {"hbm.efficiency", &hbm.efficiency, "share of time left by refresh and bus turnarounds",
+       kNone, 0.01, 1},
+      choice("hbm.model", platform.hbm_model, "how HBM is simulated", {"fast"}),
+      choice("hbm.ecc", platform.hbm_ecc,
+             "check bits; they have pins of their own, and no bit flips, so both run alike",
+             {"secded", "none"}),
+      {"sparsecore.count", &platform.sparsecore_count, "SparseCores; none is modelled", kNone, 0,
+       0},
+      {"ici.link_bandwidth", &platform.ici_link_bandwidth,
+       "nominal rate of a link, each way; one chip uses none", kBytesPerSecond, 0, 1e15},
+  };
+}
+
+std::string Key::legal_values() const {
+  if (std::holds_alternative<bool*>(field)) return "true or false";
+  if (!choices.empty()) return fmt::to_string(fmt::join(choices, " or "));
+  if (lowest == highest) return format_quantity(lowest, unit);
+  return fmt::format("{} to {}", format_quantity(lowest, unit), format_quantity(highest, unit));
+}
+
+void Key::set(std::string_view text) const {
+  const auto check = [&](bool is_legal) {
+    require(is_legal, "'{}' is not supported; it takes {}", text, legal_values());
+  };
+  const std::string word = lower_case(trimmed(text));
+  if (const auto* flag = std::get_if<bool*>(&field)) {
+    **flag = word == "true" || word == "yes" || word == "on" || word == "1";
+    return check(**flag || word == "false" || word == "no" || word == "off" || word == "0");
+  }
+  if (const auto* chosen = std::get_if<std::string*>(&field)) {
+    check(std::ranges::count(choices, word) > 0);
+    **chosen = word;
+    return;
+  }
+  const double value = parse_quantity(text, unit);
+  check(value >= lowest && value <= highest);
+  if (const auto* real = std::get_if<double*>(&field)) {
+    **real = value;
+    return;
+  }
+  require(unit != kNone || value == std::round(value), "'{}' is not a whole number", text);
+  *std::get<std::uint64_t*>(field) = std::llround(value);
+}
+
+std::string Key::text() const {
+  if (const auto* flag = std::get_if<bool*>(&field)) return **flag ? "true" : "false";
+  if (const auto* chosen = std::get_if<std::string*>(&field)) return **chosen;
+  if (const auto* real = std::get_if<double*>(&field)) return format_quantity(**real, unit);
+  return format_quantity(static_cast<double>(*std::get<std::uint64_t*>(field)), unit);
+}
+
+std::map<std::string, std::string> code_shaping_keys(Platform platform) {
+  std::map<std::string, std::string> values;
+  for (const Key& key : keys_of(platform)) {
+    if (key.shapes_code) values.emplace(key.name, key.text());
+  }
+  return values;
+}
+
+}  // namespace tvp

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "models/tpu/chip_config.h"
+
+namespace tvp {
+
+inline constexpr std::string_view kDefaultPlatform = "tpu-v4";
+
+// Where a key's value came from.
+struct Provenance {
+  std::string mark;  // published, measured, derived or assumed; empty if the file does not say
+  std::string note;
+  std::string place;  // "file:line", or the --set argument
+};
+
+// A checked description of a chip.
+struct Platform {
+  std::string name;
+  std::string description;
+  std::vector<std::string> unmodelled;
+  ChipConfig chip;
+  std::map<std::string, Provenance> provenance;  // by key
+
+  // Keys that choose between models, or describe what is not simulated.
+  std::string mxu_dataflow, mxu_model, hbm_model, hbm_ecc;
+  std::uint64_t sparsecore_count = 0;
+  std::uint64_t ici_link_bandwidth = 0;
+
+  // Dense bf16, for the chip.
+  double peak_flops() const {
+    return 2 * static_cast<double>(chip.peak_macs_per_cycle(ProductMode::kBf16)) *
+           static_cast<double>(chip.clock);
+  }
+};
+
+std::vector<std::string> preset_names();
+
+// Reads a preset or a file, then applies each KEY=VALUE. Throws one InputError with all the
+// problems.
+Platform load_platform(const std::string& name_or_file,
+                       const std::vector<std::string>& overrides = {});
+
+}  // namespace tvp

@@ -1,0 +1,72 @@
+format: 1
+description: "TPU v3: two TensorCores with two 128x128 MXUs each, 32 GiB of HBM2"
+unmodelled:
+  - the two SparseCores
+  - that each core owns half of the HBM
+  - ICI links and pods
+  - HBM commands, refresh timing and ECC faults
+  - the time of transfers from the host
+  - energy
+
+clock: {value: 940MHz, published: "Jouppi et al., CACM 63(7), 2020"}
+cores: {value: 2, published: "jax-ml/jax, tpu_info.py"}
+sync_latency: {value: 100, assumed: "as on v4"}
+scalar:
+  ram_size: {value: 64MiB, assumed: "our own design; the real one is not public"}
+  issue_width: {value: 64B, assumed: "our own design; the real one is not public"}
+  queue_depth: {value: 32, assumed: "our own design; the real one is not public"}
+  quantum: {value: 1000, assumed: "changes host time only"}
+smem:
+  size: {value: 16KiB, published: "jax-ml/jax, tpu_info.py"}
+  latency: {value: 4, assumed: "as on v4"}
+mxu:
+  count: {value: 2, published: "jax-ml/jax, tpu_info.py"}
+  rows: {value: 128, published: "jax-ml/jax, tpu_info.py"}
+  cols: {value: 128, published: "jax-ml/jax, tpu_info.py"}
+  rows_per_cycle:
+    bf16: {value: 1, derived: "from 123 TFLOP/s"}
+    int8: {value: 1, assumed: "no int8 rate is published"}
+  accumulator_size: {value: 1MiB, assumed: "as on v4"}
+  overlap: {value: true, assumed: "as on v4"}
+  dataflow: {value: ws, published: "Norrie et al., IEEE Micro 41(2), 2021"}
+  model: tlm
+vpu:
+  lanes: {value: 128, published: "jax-ml/jax, tpu_info.py"}
+  sublanes: {value: 8, published: "jax-ml/jax, tpu_info.py"}
+  alus: {value: 2, published: "Jouppi et al., CACM 63(7), 2020"}
+  load_slots: {value: 1, published: "Jouppi et al., CACM 63(7), 2020"}
+  store_slots: {value: 1, published: "Jouppi et al., CACM 63(7), 2020"}
+  transcendental_interval: {value: 2, assumed: "as on v4"}
+  cross_lane_units: {value: 2, assumed: "as on v4"}
+  cross_lane_interval: {value: 8, assumed: "as on v4"}
+  cross_lane_latency: {value: 79, assumed: "as on v4"}
+  latency: {value: 11, assumed: "as on v4"}
+vmem:
+  size: {value: 16MiB, published: "jax-ml/jax, tpu_info.py"}
+  read_ports: {value: 2, assumed: "as on v4"}
+  write_ports: {value: 2, assumed: "as on v4"}
+dma:
+  count: {value: 3, assumed: "our own design; the real one is not public"}
+  in_flight: {value: 8, assumed: "our own design; the real one is not public"}
+  latency: {value: 300, assumed: "as on v4"}
+cmem:
+  size: {value: 0, published: "jax-ml/jax, tpu_info.py"}
+  read_width: {value: 2KiB, assumed: "as on v4"}
+  write_width: {value: 1KiB, assumed: "as on v4"}
+hbm:
+  stacks: {value: 4, published: "Jouppi et al., arXiv 2606.15870"}
+  stack_size: {value: 8GiB, derived: "from 32 GiB"}
+  stack_bandwidth: {value: 225GB/s, derived: "from 900 GB/s"}
+  stack_channels: {value: 16, published: "HBM2 pseudo-channels"}
+  burst: {value: 32B, published: "HBM2"}
+  page: {value: 1KiB, published: "HBM2"}
+  queue: {value: 32, assumed: "our own design; the real one is not public"}
+  latency: {value: 165ns, assumed: "as on v4"}
+  activate_interval: {value: 4ns, assumed: "as on v4"}
+  efficiency: {value: 0.81, assumed: "as on v4"}
+  model: fast
+  ecc: {value: secded, assumed: "as on v4"}
+sparsecore:
+  count: 0
+ici:
+  link_bandwidth: {value: 82GB/s, published: "Jouppi et al., CACM 63(7), 2020"}

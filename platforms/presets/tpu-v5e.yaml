@@ -1,0 +1,71 @@
+format: 1
+description: "TPU v5e: one TensorCore with four 128x128 MXUs, 16 GiB of HBM"
+unmodelled:
+  - int4
+  - ICI links and pods
+  - HBM commands, refresh timing and ECC faults
+  - the time of transfers from the host
+  - energy
+
+clock: {value: 1500MHz, published: "jax-ml/scaling-book"}
+cores: {value: 1, published: "jax-ml/jax, tpu_info.py"}
+sync_latency: {value: 100, assumed: "as on v4"}
+scalar:
+  ram_size: {value: 64MiB, assumed: "our own design; the real one is not public"}
+  issue_width: {value: 64B, assumed: "our own design; the real one is not public"}
+  queue_depth: {value: 32, assumed: "our own design; the real one is not public"}
+  quantum: {value: 1000, assumed: "changes host time only"}
+smem:
+  size: {value: 1MiB, published: "jax-ml/jax, tpu_info.py"}
+  latency: {value: 4, assumed: "as on v4"}
+mxu:
+  count: {value: 4, published: "jax-ml/jax, tpu_info.py"}
+  rows: {value: 128, published: "jax-ml/jax, tpu_info.py"}
+  cols: {value: 128, published: "jax-ml/jax, tpu_info.py"}
+  rows_per_cycle:
+    bf16: {value: 1, derived: "from 197 TFLOP/s"}
+    int8: {value: 2, derived: "from 394 TOP/s"}
+  accumulator_size: {value: 1MiB, assumed: "as on v4"}
+  overlap: {value: true, assumed: "as on v4"}
+  dataflow: {value: ws, assumed: "as on v4"}
+  model: tlm
+vpu:
+  lanes: {value: 128, published: "jax-ml/jax, tpu_info.py"}
+  sublanes: {value: 8, published: "jax-ml/jax, tpu_info.py"}
+  alus: {value: 4, published: "jax-ml/scaling-book"}
+  load_slots: {value: 3, assumed: "as published for v5p"}
+  store_slots: {value: 1, assumed: "as on v4"}
+  transcendental_interval: {value: 2, assumed: "as on v4"}
+  cross_lane_units: {value: 2, assumed: "as on v4"}
+  cross_lane_interval: {value: 8, assumed: "as on v4"}
+  cross_lane_latency: {value: 79, assumed: "as on v4"}
+  latency: {value: 11, assumed: "as on v4"}
+vmem:
+  size: {value: 128MiB, published: "jax-ml/jax, tpu_info.py"}
+  read_ports: {value: 4, assumed: "one for each load slot, and one for DMA"}
+  write_ports: {value: 2, assumed: "as on v4"}
+dma:
+  count: {value: 3, assumed: "our own design; the real one is not public"}
+  in_flight: {value: 8, assumed: "our own design; the real one is not public"}
+  latency: {value: 300, assumed: "as on v4"}
+cmem:
+  size: {value: 0, published: "jax-ml/jax, tpu_info.py"}
+  read_width: {value: 2KiB, assumed: "as on v4"}
+  write_width: {value: 1KiB, assumed: "as on v4"}
+hbm:
+  stacks: {value: 2, assumed: "not published"}
+  stack_size: {value: 8GiB, derived: "from 16 GiB"}
+  stack_bandwidth: {value: 410GB/s, derived: "from 820 GB/s"}
+  stack_channels: {value: 16, assumed: "as on v4"}
+  burst: {value: 32B, assumed: "as on v4"}
+  page: {value: 1KiB, assumed: "as on v4"}
+  queue: {value: 32, assumed: "our own design; the real one is not public"}
+  latency: {value: 165ns, assumed: "as on v4"}
+  activate_interval: {value: 4ns, assumed: "as on v4"}
+  efficiency: {value: 0.81, assumed: "as on v4"}
+  model: fast
+  ecc: {value: secded, assumed: "as on v4"}
+sparsecore:
+  count: 0
+ici:
+  link_bandwidth: {value: 50GB/s, published: "Cloud TPU documentation"}

@@ -1,0 +1,70 @@
+#include "platforms/quantity.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <vector>
+
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp {
+namespace {
+
+struct Suffix {
+  std::string name;
+  double factor;
+};
+
+// The first is the unit of a bare number.
+std::vector<Suffix> suffixes_of(Unit unit) {
+  switch (unit) {
+    case Unit::kNone: return {{"", 1}};
+    case Unit::kHertz: return {{"Hz", 1}, {"kHz", 1e3}, {"MHz", 1e6}, {"GHz", 1e9}};
+    case Unit::kSeconds: return {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}, {"ps", 1e-12}};
+    default: break;
+  }
+  std::vector<Suffix> suffixes = {{"B", 1},        {"KiB", 0x1p10}, {"MiB", 0x1p20},
+                                  {"GiB", 0x1p30}, {"TiB", 0x1p40}, {"kB", 1e3},
+                                  {"MB", 1e6},     {"GB", 1e9},     {"TB", 1e12}};
+  for (Suffix& suffix : suffixes) suffix.name += unit == Unit::kBytesPerSecond ? "/s" : "";
+  return suffixes;
+}
+
+}  // namespace
+
+double parse_quantity(std::string_view text, Unit unit) {
+  text = trimmed(text);
+  double number = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  require(error == std::errc() && std::isfinite(number), "'{}' is not a number", text);
+  const std::string_view written = trimmed(text.substr(stop - text.data()));
+  if (written.empty()) return number;
+
+  require(unit != Unit::kNone, "'{}' is not a plain number", text);
+  const bool may_mean_bits =
+      std::isupper(written[0]) != 0 && written.find('b') != std::string_view::npos;
+  require(!may_mean_bits, "'{}' could mean bits; for bytes, write B", text);
+  std::vector<std::string> names;
+  for (const Suffix& suffix : suffixes_of(unit)) {
+    if (lower_case(suffix.name) == lower_case(written)) return number * suffix.factor;
+    names.push_back(suffix.name);
+  }
+  throw InputError("'{}' has an unknown unit; these work: {}", text, fmt::join(names, ", "));
+}
+
+std::string format_quantity(double value, Unit unit) {
+  std::string best;
+  for (const Suffix& suffix : suffixes_of(unit)) {
+    const std::string text = fmt::format("{:.15g}{}", value / suffix.factor, suffix.name);
+    const bool is_plain = text.find("e+") == std::string::npos &&
+                          text.find("e-") == std::string::npos && !text.starts_with("0.");
+    if (best.empty() ||
+        (is_plain && (text.size() < best.size() || best.find('e') != std::string::npos)))
+      best = text;
+  }
+  return best;
+}
+
+}  // namespace tvp

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "models/common/counters.h"
+#include "models/common/fault.h"
+#include "models/tpu/chip_config.h"
+#include "software/program/program.h"
+
+namespace tvp {
+
+struct RunOptions {
+  bool timing_only = false;
+  Cycles max_cycles = kNever;
+  // Told the share of the work that is done, and the layer being worked on.
+  std::function<void(double share, const Layer&)> on_progress = nullptr;
+};
+
+struct RunResult {
+  Cycles cycles = 0;
+  Counters counters;
+  std::optional<Fault> fault;   // its message names the layer
+  std::vector<Tensor> outputs;  // none after a fault or a timing-only run
+};
+
+// Builds a chip and a host, and runs the program. `inputs` go by name; a timing-only run needs
+// only the live ones. SystemC elaborates once, so this can be called once in a process.
+RunResult simulate(const ChipConfig& config, const Program& program,
+                   const std::map<std::string, Tensor>& inputs, const RunOptions& options);
+
+}  // namespace tvp
