@@ -1,0 +1,52 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "platforms/platform.h"
+#include "support/files.h"
+#include "support/stopwatch.h"
+#include "tools/workload/workload.h"
+
+namespace tvp {
+
+enum ExitCode : std::uint8_t { kDone = 0, kSystemFailed = 1, kBadInput = 2 };
+
+// Everything that the command line can say.
+struct Arguments {
+  std::string platform;  // empty if it was not given
+  std::vector<std::string> overrides;
+  std::string json;
+  std::uint64_t seed = 1;
+
+  WorkloadOptions workload;
+  std::string outputs;
+  bool timing_only = false;
+  Cycles max_cycles = kNever;
+
+  std::string program_file;
+  bool listing = false;
+
+  Stopwatch since_main;
+
+  Platform chosen_platform() const {
+    return load_platform(platform.empty() ? std::string(kDefaultPlatform) : platform, overrides);
+  }
+};
+
+// Each throws InputError.
+ExitCode run_command(const Arguments& arguments);
+ExitCode compile_command(const Arguments& arguments);
+ExitCode platforms_command(const Arguments& arguments);
+ExitCode operators_command(const Arguments& arguments);
+
+// Ends a command: its files appear, with the JSON if that was asked for, and its text is printed
+// unless the JSON takes standard output.
+void deliver(const Arguments& arguments, OutputFiles& files, const nlohmann::ordered_json& json,
+             const std::string& text);
+
+// To standard error, as "tensorvp: kind: message".
+void tell(std::string_view kind, std::string_view message);
+
+}  // namespace tvp

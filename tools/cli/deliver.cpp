@@ -1,0 +1,33 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "support/input_error.h"
+#include "support/text.h"
+#include "tools/cli/commands.h"
+
+namespace tvp {
+
+void deliver(const Arguments& arguments, OutputFiles& files, const nlohmann::ordered_json& json,
+             const std::string& text) {
+  nlohmann::ordered_json whole = {{"schema", 1}};
+  whole.update(json);
+  const auto write_json = [&](std::ostream& out) {
+    out << whole.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+  };
+  const bool to_standard_output = arguments.json == "-";
+  if (!arguments.json.empty() && !to_standard_output) files.add(arguments.json, write_json);
+  files.commit();
+  if (to_standard_output) {
+    write_json(std::cout);
+  } else {
+    std::cout << text;
+  }
+  require(std::cout.flush().good(), "cannot write to standard output");
+}
+
+void tell(std::string_view kind, std::string_view message) {
+  std::cerr << "tensorvp: " << kind << ": ";
+  for (const std::string& line : split(message, '\n')) std::cerr << printable(line) << '\n';
+}
+
+}  // namespace tvp

@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "platforms/keys.h"
+#include "software/onnx/operators.h"
+#include "support/text.h"
+#include "tools/cli/commands.h"
+#include "tools/report/table.h"
+
+// The commands that only describe what there is.
+namespace tvp {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Rows = std::vector<std::vector<std::string>>;
+
+ExitCode show(const Arguments& arguments, const Json& json, const std::string& text) {
+  OutputFiles files;
+  deliver(arguments, files, json, text);
+  return kDone;
+}
+
+Json summary_json(const Platform& platform) {
+  return {{"name", platform.name},
+          {"description", platform.description},
+          {"peak_flops", platform.peak_flops()},
+          {"hbm_bytes", platform.chip.hbm.size()},
+          {"hbm_bytes_per_second", platform.chip.hbm.bandwidth()},
+          {"ici_link_bytes_per_second", platform.ici_link_bandwidth}};
+}
+
+Rows summary_header() { return {{"platform", "bf16 peak", "HBM", "HBM rate", "ICI link", ""}}; }
+
+std::vector<std::string> summary_row(const Platform& platform) {
+  const HbmConfig& hbm = platform.chip.hbm;
+  return {platform.name,
+          with_prefix(platform.peak_flops(), "FLOP/s"),
+          format_bytes(hbm.size()),
+          with_prefix(static_cast<double>(hbm.bandwidth()), "B/s"),
+          with_prefix(static_cast<double>(platform.ici_link_bandwidth), "B/s"),
+          platform.description};
+}
+
+ExitCode show_platform(const Arguments& arguments) {
+  Platform platform = arguments.chosen_platform();
+  Json json = summary_json(platform);
+  Rows rows = {{"key", "value", "mark", "source"}};
+  for (const Key& key : keys_of(platform)) {
+    const std::string name(key.name);
+    const auto& [mark, note, place] = platform.provenance[name];
+    const Json value = std::visit([](const auto* field) { return Json(*field); }, key.field);
+    json["keys"][name] = {{"value", value},         {"text", key.text()},
+                          {"mark", mark},           {"source", mark.empty() ? place : note},
+                          {"meaning", key.meaning}, {"legal", key.legal_values()}};
+    rows.push_back({name, key.text(), mark, mark.empty() ? place : note});
+  }
+  json["unmodelled"] = platform.unmodelled;
+  Rows summary = summary_header();
+  summary.push_back(summary_row(platform));
+  return show(arguments, json,
+              fmt::format("{}\n{}\nNot modelled: {}.\n", format_table(summary, "lrrrrl"),
+                          format_table(rows, "llll"),
+                          printable(fmt::to_string(fmt::join(platform.unmodelled, "; ")))));
+}
+
+}  // namespace
+
+ExitCode platforms_command(const Arguments& arguments) {
+  if (!arguments.platform.empty() || !arguments.overrides.empty()) return show_platform(arguments);
+  Json json;
+  Rows rows = summary_header();
+  for (const std::string& name : preset_names()) {
+    const Platform platform = load_platform(name);
+    json["platforms"].push_back(summary_json(platform));
+    rows.push_back(summary_row(platform));
+  }
+  return show(arguments, json, format_table(rows, "lrrrrl"));
+}
+
+ExitCode operators_command(const Arguments& arguments) {
+  Json json;
+  std::string text;
+  for (const onnx::OperatorFamily& family : onnx::operator_families()) {
+    std::vector<std::string_view> names;
+    for (const onnx::Operator& op : family.operators) names.push_back(op.name);
+    json["families"].push_back({{"name", family.title}, {"operators", names}});
+    text += fmt::format("- {}: {}\n", family.title, fmt::join(names, ", "));
+  }
+  return show(arguments, json, text);
+}
+
+}  // namespace tvp

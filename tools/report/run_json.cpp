@@ -1,0 +1,60 @@
+#include <nlohmann/json.hpp>
+
+#include "tools/report/run_report.h"
+
+namespace tvp {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json layer_json(const LayerReport& report) {
+  const LayerCounters& counters = report.counters;
+  return {{"name", report.layer->name},
+          {"operators", report.layer->ops},
+          {"product", report.layer->product},
+          {"cycles", report.cycles},
+          {"mxu_cycles", counters.mxu_cycles},
+          {"vpu_cycles", counters.vpu_cycles},
+          {"dma_cycles", counters.dma_cycles},
+          {"macs", counters.macs},
+          {"utilisation", report.utilisation},
+          {"hbm_bytes", counters.hbm_read_bytes + counters.hbm_write_bytes},
+          {"hbm_read_bytes", counters.hbm_read_bytes},
+          {"hbm_write_bytes", counters.hbm_write_bytes},
+          {"bound", report.bound}};
+}
+
+}  // namespace
+
+Json run_json(const RunReport& report) {
+  const RunResult& result = report.result;
+  Json json = {{"platform", report.platform.name},
+               {"workload", report.workload},
+               {"precision", report.program.precision},
+               {"timing_only", report.timing_only},
+               {"cycles", result.cycles},
+               {"seconds", report.seconds()},
+               {"layers", Json::array()},
+               {"outputs", Json::array()}};
+  for (const LayerReport& layer : report.layers()) json["layers"].push_back(layer_json(layer));
+  for (std::size_t i = 0; i < report.program.outputs.size(); ++i) {
+    const ProgramTensor& output = report.program.outputs[i];
+    json["outputs"].push_back(
+        {{"name", output.name},
+         {"file", report.output_files.empty() ? Json() : Json(report.output_files[i])},
+         {"shape", output.shape},
+         {"dtype", name_of(output.declared)}});
+  }
+  for (const auto& [name, unit] : result.counters.units) {
+    json["units"][name] = {{"busy_cycles", unit.busy_cycles}, {"operations", unit.operations}};
+  }
+  json["host"] = {{"load_seconds", report.host.load_seconds},
+                  {"compile_seconds", report.host.compile_seconds},
+                  {"simulate_seconds", report.host.simulate_seconds},
+                  {"peak_bytes", report.host.peak_bytes}};
+  json["notes"] = report.notes;
+  if (result.fault) json["error"] = result.fault->message;
+  return json;
+}
+
+}  // namespace tvp

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "platforms/platform.h"
+#include "platforms/simulation.h"
+
+namespace tvp {
+
+struct LayerReport {
+  const Layer* layer;
+  LayerCounters counters;
+  // From the end of the layer before. The layers add up to the run.
+  Cycles cycles;
+  double utilisation;      // useful multiply-adds, as a share of the MXUs' peak
+  std::string_view bound;  // mxu, vpu, hbm or dma
+};
+
+struct HostUsage {
+  double load_seconds, compile_seconds, simulate_seconds;
+  std::uint64_t peak_bytes;
+};
+
+struct RunReport {
+  const Platform& platform;
+  const std::string& workload;
+  const Program& program;
+  const RunResult& result;
+  bool timing_only;
+  std::vector<std::string> output_files;  // empty if none were written
+  std::vector<std::string> notes;
+  HostUsage host;
+
+  double seconds() const {
+    return static_cast<double>(result.cycles) / static_cast<double>(platform.chip.clock);
+  }
+  std::vector<LayerReport> layers() const;
+};
+
+std::string run_text(const RunReport& report);
+nlohmann::ordered_json run_json(const RunReport& report);
+
+}  // namespace tvp

@@ -1,0 +1,143 @@
+#include "tools/workload/workload.h"
+
+#include <fmt/format.h>
+
+#include "platforms/keys.h"
+#include "software/graph/ops.h"
+#include "software/onnx/importer.h"
+#include "software/program/elf_file.h"
+#include "support/files.h"
+#include "support/input_error.h"
+#include "support/stopwatch.h"
+#include "support/text.h"
+#include "tools/workload/npy.h"
+
+namespace tvp {
+namespace {
+
+constexpr std::string_view kGemmPrefix = "gemm:";
+
+std::map<std::string, std::string> assignments(const std::vector<std::string>& arguments,
+                                               std::string_view flag, std::string_view form) {
+  std::map<std::string, std::string> values;
+  for (const std::string& argument : arguments) {
+    const std::size_t equals = argument.find('=');
+    require(equals != std::string::npos, "{} {}: write it as {}", flag, argument, form);
+    require(values.emplace(argument.substr(0, equals), argument.substr(equals + 1)).second,
+            "{} {} is given twice", flag, argument.substr(0, equals));
+  }
+  return values;
+}
+
+NamedTensors read_inputs(const WorkloadOptions& options) {
+  NamedTensors inputs;
+  for (const auto& entry : assignments(options.inputs, "--input", "NAME=FILE")) {
+    inputs[entry.first] = in_context(fmt::format("input '{}'", entry.first),
+                                     [&] { return read_tensor_file(entry.second); });
+  }
+  return inputs;
+}
+
+void require_onnx_options_unused(const WorkloadOptions& options) {
+  require(options.dims.empty() && options.dumped_tensors.empty(),
+          "--dim and --dump-tensor are for ONNX models");
+}
+
+void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workload& workload,
+                 Graph& graph) {
+  require(options.precision != "int8",
+          "--precision int8 is for gemm: only; a quantised model uses the int8 MXU by itself");
+  onnx::ImportOptions import = {{}, {}, options.dumped_tensors};
+  for (const auto& [symbol, text] : assignments(options.dims, "--dim", "NAME=N")) {
+    import.dims[symbol] = parse_integer(text).value_or(-1);
+    require(import.dims[symbol] >= 0, "--dim {}: '{}' is not a size", symbol, text);
+  }
+  for (const onnx::InputDef& input : model.graph.inputs) {
+    const auto given = workload.inputs.find(input.name);
+    const auto* type = std::get_if<ElementType>(&input.type);
+    if (given != workload.inputs.end() && type != nullptr)
+      given->second = as_declared(given->second, *type, input.name);
+  }
+  import.inputs = workload.inputs;
+  workload.notes = onnx::import_model(model, import, graph);
+}
+
+void check_compiled_for(const Program& program, const WorkloadOptions& options,
+                        const Platform& platform) {
+  require_onnx_options_unused(options);
+  require(options.precision.empty() || options.precision == program.precision,
+          "it was compiled with --precision {}", program.precision);
+  const std::map<std::string, std::string> actual = code_shaping_keys(platform);
+  std::vector<std::string> differences;
+  for (const auto& [key, value] : program.platform_keys) {
+    const std::string here = actual.contains(key) ? actual.at(key) : "unknown";
+    if (here != value) differences.push_back(fmt::format("{}={} (here {})", key, value, here));
+  }
+  require(differences.empty(),
+          "it was compiled for {} with {}; use -p and --set to match, or compile it again",
+          program.platform, fmt::join(differences, ", "));
+  require(program.hbm_bytes <= platform.chip.hbm.size(),
+          "it does not fit in HBM: it needs {}, and the platform has {}",
+          format_bytes(program.hbm_bytes), format_bytes(platform.chip.hbm.size()));
+}
+
+}  // namespace
+
+void add_gemm(Graph& graph, std::string_view sizes, bool is_int8) {
+  Shape mnk;
+  for (const std::string& size : split(lower_case(sizes), 'x'))
+    mnk.push_back(parse_integer(trimmed(size)).value_or(0));
+  require(mnk.size() == 3 && std::ranges::min(mnk) > 0,
+          "write gemm:MxNxK with three positive sizes, as in gemm:1024x512x256");
+  const ElementType type = is_int8 ? ElementType::kI8 : ElementType::kF32;
+  const Value a = graph.input("a", type, {mnk[0], mnk[2]});
+  const Value b = graph.input("b", type, {mnk[2], mnk[1]});
+  graph.begin_origin({"gemm", "MatMul"});
+  const Value c = contract(unsqueeze(a, 1), transpose(b, {1, 0}), 1);
+  c.node->is_precise = true;  // the sums reach HBM unrounded
+  graph.add_output("c", c);
+}
+
+Workload prepare_workload(const WorkloadOptions& options, const Platform& platform,
+                          CompileOptions compile_options) {
+  const std::string& name = options.workload;
+  const bool is_gemm = lower_case(name).starts_with(kGemmPrefix);
+  Workload workload;
+  if (!is_gemm && is_elf(map_file(name))) {
+    workload.program = read_elf(name);
+    in_context(name, [&] { check_compiled_for(workload.program, options, platform); });
+    workload.inputs = read_inputs(options);
+    return workload;
+  }
+
+  onnx::Model model;
+  if (!is_gemm) {
+    model = onnx::read_model(name);
+    in_context(name, [&] { onnx::check_operators(model); });
+  }
+  workload.inputs = read_inputs(options);
+
+  const Stopwatch compiling;
+  const std::string precision = options.precision.empty() ? "bf16" : options.precision;
+  compile_options.precision = precision == "fp32"    ? Precision::kFp32
+                              : precision == "mixed" ? Precision::kMixed
+                                                     : Precision::kBf16;
+  in_context(name, [&] {
+    Graph graph;
+    if (is_gemm) {
+      require_onnx_options_unused(options);
+      add_gemm(graph, name.substr(kGemmPrefix.size()), precision == "int8");
+    } else {
+      import_onnx(model, options, workload, graph);
+    }
+    model = {};  // from here on, a weight lives only as long as the graph needs it
+    workload.program = compile(graph, platform.chip, compile_options);
+  });
+  workload.program.precision = precision;
+  workload.program.platform = platform.name;
+  workload.program.platform_keys = code_shaping_keys(platform);
+  workload.compile_seconds = compiling.seconds();
+  return workload;
+}
+
+}  // namespace tvp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platforms/platform.h"
+#include "software/compiler/compiler.h"
+#include "tools/workload/inputs.h"
+
+namespace tvp {
+
+// What the command line says about a workload.
+struct WorkloadOptions {
+  std::string workload;
+  std::vector<std::string> inputs;  // NAME=FILE
+  std::vector<std::string> dims;    // NAME=N
+  std::vector<std::string> dumped_tensors;
+  std::string precision;  // empty if it was not given
+};
+
+struct Workload {
+  Program program;
+  NamedTensors inputs;  // those that were given
+  std::vector<std::string> notes;
+  double compile_seconds = 0;
+};
+
+// Reads a model, a `gemm:` or a compiled program, and makes sure it can run on the platform.
+// `compile_options.precision` is set from `options`.
+Workload prepare_workload(const WorkloadOptions& options, const Platform& platform,
+                          CompileOptions compile_options);
+
+// The graph of `gemm:MxNxK`, given what follows the colon.
+void add_gemm(Graph& graph, std::string_view sizes, bool is_int8);
+
+}  // namespace tvp
