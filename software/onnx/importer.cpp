@@ -149,7 +149,7 @@ class Importer {
       const Binding& a = outputs[i].value();
       const Binding& b = others[i].value();
       require(!a.sequence && !b.sequence && a.value.shape() == b.value.shape(),
-              "with a condition from an input, both branches must give tensors of one shape");
+              "with a condition from an input, branches that give sequences or different shapes are not supported");
       outputs[i] = Binding{select(reshape(condition, {}), a.value, b.value)};
     }
     return outputs;
@@ -180,7 +180,7 @@ void add_output(Graph& graph, const std::string& name, const Binding& binding) {
 
 }  // namespace
 
-void check_operators(const Model& model) {
+void check_supported(const Model& model) {
   std::map<std::string, std::vector<std::string>> unknown;
   collect_unknown(model, model.graph, unknown);
   for (const auto& [name, body] : model.functions) collect_unknown(model, body, unknown);
@@ -192,19 +192,22 @@ void check_operators(const Model& model) {
   require(unknown.empty(), "unsupported operators:{}", list);
   require(model.opset >= 1 && model.opset <= kNewestOpset, "opset {} is not supported; 1 to {} are",
           model.opset, kNewestOpset);
+  for (const InputDef& input : model.graph.inputs) {
+    if (const auto* unsupported = std::get_if<Unsupported>(&input.type)) {
+      throw InputError("input '{}' has {}, which is not supported", input.name, unsupported->what);
+    }
+  }
 }
 
 std::vector<std::string> import_model(const Model& model, const ImportOptions& options,
                                       Graph& graph) {
-  check_operators(model);
+  check_supported(model);
   std::vector<std::string> notes;
   const std::map<std::string, Shape> shapes = resolve_input_shapes(model.graph, options, notes);
 
   Scope scope;
   for (const InputDef& input : model.graph.inputs) {
-    if (const auto* unsupported = std::get_if<Unsupported>(&input.type)) {
-      scope.names.emplace(input.name, *unsupported);
-    } else if (shapes.contains(input.name) && !scope.names.contains(input.name)) {
+    if (shapes.contains(input.name) && !scope.names.contains(input.name)) {
       const ElementType type = std::get<ElementType>(input.type);
       std::optional<SharedBytes> data;
       if (options.inputs.contains(input.name))

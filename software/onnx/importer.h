@@ -17,9 +17,9 @@ struct ImportOptions {
   std::vector<std::string> extra_outputs;    // intermediate tensors, by name
 };
 
-// Throws InputError that lists every node whose operator is not in the table, or if the opset is
-// too new.
-void check_operators(const Model& model);
+// Throws InputError for operators that are not in the table, with all their nodes; for an opset
+// that is too new; and for an input that is not a numeric tensor.
+void check_supported(const Model& model);
 
 // Adds the model to `graph`. Returns notes for the user on what had to be assumed.
 std::vector<std::string> import_model(const Model& model, const ImportOptions& options,

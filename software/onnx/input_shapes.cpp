@@ -76,10 +76,7 @@ std::map<std::string, Shape> resolve_input_shapes(const GraphDef& graph,
   }
 
   for (const InputDef& input : graph.inputs) {
-    if (shapes.contains(input.name) || graph.initializers.contains(input.name) ||
-        std::holds_alternative<Unsupported>(input.type)) {
-      continue;
-    }
+    if (shapes.contains(input.name) || graph.initializers.contains(input.name)) continue;
     require(input.shape.has_value(),
             "input '{0}' has no declared shape, so give it with --input {0}=FILE", input.name);
     Shape& shape = shapes[input.name];

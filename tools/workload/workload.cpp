@@ -54,9 +54,8 @@ void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workl
   }
   for (const onnx::InputDef& input : model.graph.inputs) {
     const auto given = workload.inputs.find(input.name);
-    const auto* type = std::get_if<ElementType>(&input.type);
-    if (given != workload.inputs.end() && type != nullptr)
-      given->second = as_declared(given->second, *type, input.name);
+    if (given == workload.inputs.end()) continue;
+given->second = as_declared(given->second, std::get<ElementType>(input.type), input.name);
   }
   import.inputs = workload.inputs;
   workload.notes = onnx::import_model(model, import, graph);
@@ -113,7 +112,7 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
   onnx::Model model;
   if (!is_gemm) {
     model = onnx::read_model(name);
-    in_context(name, [&] { onnx::check_operators(model); });
+    in_context(name, [&] { onnx::check_supported(model); });
   }
   workload.inputs = read_inputs(options);
 

@@ -77,6 +77,8 @@ void is_infinite(Call& call) {
 }
 
 void convert(Call& call) {
+  require(call.opset() != 13 || call.type("to") != ElementType::kBf16 || call[0].type() == ElementType::kBf16,
+          "a cast to bfloat16 is not supported at opset 13, whose reference truncates where runtimes round; export at opset 14 or later");
   if (call.opset() >= 6) return call.give(cast(call[0], call.type("to")));
   std::string name = lower_case(call.text("to"));
   if (name == "float" || name == "double") name = name == "float" ? "float32" : "float64";
