@@ -18,6 +18,7 @@ tvp_library(tvp_common
     common/crossbar.cpp
     common/register_file.cpp
     common/sparse_storage.cpp
+    common/tile_data.cpp
   USES tvp_support tvp_systemc)
 
 tvp_library(tvp_memory SOURCES memory/fast_hbm_timing.cpp memory/memory.cpp USES tvp_common)

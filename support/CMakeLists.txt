@@ -1,1 +1,1 @@
-tvp_library(tvp_support SOURCES files.cpp strided.cpp text.cpp USES fmt::fmt)
+tvp_library(tvp_support SOURCES bytes.cpp files.cpp strided.cpp text.cpp USES fmt::fmt)

@@ -9,22 +9,26 @@
 
 namespace tvp {
 
-// Owned, uninitialised bytes: tiles are large, and are overwritten at once.
+// Owned, uninitialised bytes, aligned to a cache line: tiles are large, and are overwritten at
+// once.
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t size)
-      : bytes_(std::make_unique_for_overwrite<std::byte[]>(size)), size_(size) {}
+  explicit Buffer(std::size_t size);
 
   std::byte* data() const { return bytes_.get(); }
-  std::size_t size() const { return size_; }
+  std::size_t size() const { return bytes_ ? size_ : 0; }
   template <class T>
   T* as() const {
     return reinterpret_cast<T*>(bytes_.get());
   }
 
  private:
-  std::unique_ptr<std::byte[]> bytes_;
+  struct Free {
+    void operator()(std::byte* bytes) const;
+  };
+
+  std::unique_ptr<std::byte, Free> bytes_;
   std::size_t size_ = 0;
 };
 

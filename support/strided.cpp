@@ -1,6 +1,10 @@
 #include "support/strided.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <span>
+#include <vector>
 
 namespace tvp {
 namespace {
@@ -11,6 +15,36 @@ void copy_each(std::byte* to, std::int64_t to_stride, const std::byte* from,
   for (std::int64_t i = 0; i < count; ++i) {
     std::memcpy(to + i * to_stride, from + i * from_stride, Bytes);
   }
+}
+
+struct CopyLoop {
+  std::int64_t count, from_stride, to_stride;
+};
+
+void copy_nested(std::span<const CopyLoop> loops, const std::byte* from, std::byte* to,
+                 std::int64_t bytes) {
+  const auto [count, from_stride, to_stride] = loops[0];
+  if (loops.size() == 1) return copy_elements(to, to_stride, from, from_stride, count, bytes);
+  for (std::int64_t i = 0; i < count; ++i) {
+    copy_nested(loops.subspan(1), from + i * from_stride, to + i * to_stride, bytes);
+  }
+}
+
+// Halves the copy until a block's lines, on both sides, stay in the cache together.
+void copy_in_blocks(std::span<CopyLoop> loops, std::int64_t elements, const std::byte* from,
+                    std::byte* to, std::int64_t bytes) {
+  constexpr std::int64_t kBlockElements = 4096;
+  if (elements <= kBlockElements) return copy_nested(loops, from, to, bytes);
+  CopyLoop& widest = *std::ranges::max_element(loops, {}, [bytes](const CopyLoop& loop) {
+    return (loop.count - 1) * std::clamp(std::abs(loop.from_stride), bytes, loop.to_stride);
+  });
+  const auto [count, from_stride, to_stride] = widest;
+  const std::int64_t half = widest.count = count / 2;
+  copy_in_blocks(loops, elements / count * half, from, to, bytes);
+  widest.count = count - half;
+  copy_in_blocks(loops, elements / count * widest.count, from + half * from_stride,
+                 to + half * to_stride, bytes);
+  widest.count = count;
 }
 
 }  // namespace
@@ -49,12 +83,26 @@ std::pair<std::int64_t, std::int64_t> Strided::bounds() const {
   return {low, high};
 }
 
+std::pair<Strided, Strided> Strided::split(std::int64_t most) const {
+  int cut = rank_;
+  for (; cut > 0 && loops_[cut - 1].count <= most; --cut) most /= loops_[cut - 1].count;
+  std::pair parts = {Strided(element_bytes_), Strided(element_bytes_)};
+  for (int d = 0; d < rank_; ++d) {
+    (d < cut ? parts.first : parts.second).add_loop(loops_[d].count, loops_[d].stride);
+  }
+  return parts;
+}
+
 void Strided::gather(const std::byte* base, std::byte* dense) const {
-  const std::int64_t stride = row().stride;
-  for_each_row([&](std::int64_t offset, std::int64_t count) {
-    copy_elements(dense, element_bytes_, base + offset, stride, count, element_bytes_);
-    dense += count * element_bytes_;
-  });
+  if (elements_ == 0) return;
+  std::vector<CopyLoop> loops(std::max(rank_, 1), {1, element_bytes_, element_bytes_});
+  std::int64_t stride = bytes();
+  for (int d = 0; d < rank_; ++d) {
+    stride /= loops_[d].count;
+    loops[d] = {loops_[d].count, loops_[d].stride, stride};
+  }
+  if (row().stride == element_bytes_) return copy_nested(loops, base, dense, element_bytes_);
+  copy_in_blocks(loops, elements_, base, dense, element_bytes_);
 }
 
 void Strided::scatter(const std::byte* dense, std::byte* base) const {

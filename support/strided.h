@@ -24,12 +24,17 @@ class Strided {
   std::int64_t element_bytes() const { return element_bytes_; }
   std::int64_t elements() const { return elements_; }
   std::int64_t bytes() const { return elements_ * element_bytes_; }
+  bool is_contiguous() const { return rank_ <= 1 && row().stride == element_bytes_; }
+
   // A row is one pass of the innermost loop.
   Loop row() const { return rank_ == 0 ? Loop{1, element_bytes_} : loops_[rank_ - 1]; }
   // From one row to the next, in the loop around them.
   std::int64_t row_pitch() const { return rank_ < 2 ? 0 : loops_[rank_ - 2].stride; }
   // The lowest byte offset touched, and one past the highest.
   std::pair<std::int64_t, std::int64_t> bounds() const;
+
+  // The same walk as two: the outer loops, and as many inner ones as cover at most `most` elements.
+  std::pair<Strided, Strided> split(std::int64_t most) const;
 
   // Calls visit(byte offset, count) for each piece of a row in elements [first, first + count).
   template <class Visit>
@@ -58,12 +63,15 @@ void Strided::for_each_row(std::int64_t first, std::int64_t count, Visit&& visit
   if (count == 0) return;
   const Loop inner = row();
   std::array<std::int64_t, kMaxLoops> index;
-  std::int64_t column = first % inner.count;
+  // Most walks start at the beginning, and divisions are slow.
+  const auto next_digit = [&first](std::int64_t base) {
+    if (first < base) return std::exchange(first, 0);
+    return std::exchange(first, first / base) % base;
+  };
+  std::int64_t column = next_digit(inner.count);
   std::int64_t offset = 0;
-  first /= inner.count;
   for (int d = rank_ - 2; d >= 0; --d) {
-    index[d] = first % loops_[d].count;
-    first /= loops_[d].count;
+    index[d] = next_digit(loops_[d].count);
     offset += index[d] * loops_[d].stride;
   }
   while (count > 0) {

@@ -21,11 +21,16 @@ class Clock {
   Cycles cycle_at(const sc_core::sc_time& time) const {
     return static_cast<Cycles>(Wide{time.value()} * hertz_ / ticks_per_second_);
   }
-  Cycles now() const { return cycle_at(sc_core::sc_time_stamp()); }
+  // Asked many times a cycle, and a 128-bit division is slow.
+  Cycles now() const {
+    const sc_core::sc_time& time = sc_core::sc_time_stamp();
+    if (time != asked_at_) answer_ = cycle_at(asked_at_ = time);
+    return answer_;
+  }
 
   // Between cycles and the delays that TLM annotates.
   Cycles after(const sc_core::sc_time& delay) const {
-    return cycle_at(sc_core::sc_time_stamp() + delay);
+    return delay.value() == 0 ? now() : cycle_at(sc_core::sc_time_stamp() + delay);
   }
   sc_core::sc_time until(Cycles cycle) const {
     const sc_core::sc_time time = time_of(cycle);
@@ -41,6 +46,8 @@ class Clock {
 
   std::uint64_t hertz_;
   std::uint64_t ticks_per_second_;
+  mutable sc_core::sc_time asked_at_;
+  mutable Cycles answer_ = 0;
 };
 
 // Lets the kernel catch up with a thread that has run ahead by `delay`.

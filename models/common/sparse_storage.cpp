@@ -16,12 +16,12 @@ const std::array<std::byte, std::size_t{1} << SparseStorage::kLargestPageBits> k
 // Calls copy(host address, count) for each stretch of a walk's rows that lies in one region, and
 // straddle(address) for an element that lies in two.
 template <class Find, class Copy, class Straddle>
-void walk_regions(std::uint64_t base, const Strided& walk, Find find, Copy copy,
-                  Straddle straddle) {
+void walk_regions(std::uint64_t base, const Strided& walk, std::int64_t first,
+                  std::int64_t elements, Find find, Copy copy, Straddle straddle) {
   const auto bytes = static_cast<std::uint64_t>(walk.element_bytes());
   const std::int64_t stride = walk.row().stride;
   Region region;
-  walk.for_each_row([&](std::int64_t offset, std::int64_t left) {
+  walk.for_each_row(first, elements, [&](std::int64_t offset, std::int64_t left) {
     for (std::uint64_t address = base + offset; left > 0;) {
       if (address - region.start >= region.size) region = find(address);
       const std::uint64_t at = address - region.start;
@@ -51,7 +51,7 @@ std::byte* SparseStorage::page_at(std::uint64_t address) const {
   const std::uint64_t page = address >> page_bits_;
   const std::uint64_t table = page / kPagesPerTable;
   if (table >= tables_.size() || !tables_[table]) return nullptr;
-  return (*tables_[table])[page % kPagesPerTable].data();
+  return (*tables_[table])[page % kPagesPerTable];
 }
 
 Region SparseStorage::readable(std::uint64_t address) const {
@@ -72,16 +72,25 @@ Region SparseStorage::readable(std::uint64_t address) const {
   return {start, end - start, kZeros.data()};
 }
 
+// Slabs grow with the memory's use, up to the host's huge pages.
+std::byte* SparseStorage::new_page() {
+  if (slab_left_ == 0) {
+    slab_left_ = slabs_.emplace_back(std::clamp(allocated_bytes(), page_size(), 4 * kMiB)).size();
+  }
+  ++pages_;
+  return slabs_.back().data() + slabs_.back().size() -
+         std::exchange(slab_left_, slab_left_ - page_size());
+}
+
 Region SparseStorage::writable(std::uint64_t address) {
   if (page_at(address) == nullptr) {
     const std::uint64_t page = address >> page_bits_;
-    Buffer contents(page_size());
-    read(page << page_bits_, {contents.data(), contents.size()});
+    std::byte* contents = new_page();
+    read(page << page_bits_, {contents, page_size()});
     if (page / kPagesPerTable >= tables_.size()) tables_.resize(page / kPagesPerTable + 1);
     std::unique_ptr<Table>& table = tables_[page / kPagesPerTable];
     if (!table) table = std::make_unique<Table>();
-    (*table)[page % kPagesPerTable] = std::move(contents);
-    ++pages_;
+    (*table)[page % kPagesPerTable] = contents;
     if (on_move_) on_move_(page << page_bits_, page_size());
   }
   return readable(address);
@@ -107,11 +116,12 @@ void SparseStorage::write(std::uint64_t address, std::span<const std::byte> in) 
   }
 }
 
-void SparseStorage::gather(std::uint64_t address, const Strided& walk, std::byte* dense) const {
+void SparseStorage::gather(std::uint64_t address, const Strided& walk, std::int64_t first,
+                           std::int64_t elements, std::byte* dense) const {
   const std::int64_t bytes = walk.element_bytes();
   const std::int64_t stride = walk.row().stride;
   walk_regions(
-      address, walk, [this](std::uint64_t at) { return readable(at); },
+      address, walk, first, elements, [this](std::uint64_t at) { return readable(at); },
       [&](const std::byte* from, std::int64_t count) {
         copy_elements(dense, bytes, from, stride, count, bytes);
         dense += count * bytes;
@@ -122,11 +132,12 @@ void SparseStorage::gather(std::uint64_t address, const Strided& walk, std::byte
       });
 }
 
-void SparseStorage::scatter(std::uint64_t address, const Strided& walk, const std::byte* dense) {
+void SparseStorage::scatter(std::uint64_t address, const Strided& walk, std::int64_t first,
+                            std::int64_t elements, const std::byte* dense) {
   const std::int64_t bytes = walk.element_bytes();
   const std::int64_t stride = walk.row().stride;
   walk_regions(
-      address, walk, [this](std::uint64_t at) { return writable(at); },
+      address, walk, first, elements, [this](std::uint64_t at) { return writable(at); },
       [&](const std::byte* to, std::int64_t count) {
         copy_elements(const_cast<std::byte*>(to), stride, dense, bytes, count, bytes);
         dense += count * bytes;

@@ -33,8 +33,11 @@ class SparseStorage {
 
   void read(std::uint64_t address, std::span<std::byte> out) const;
   void write(std::uint64_t address, std::span<const std::byte> in);
-  void gather(std::uint64_t address, const Strided& walk, std::byte* dense) const;
-  void scatter(std::uint64_t address, const Strided& walk, const std::byte* dense);
+  // Between elements [first, first + elements) of a walk from `address`, and densely packed ones.
+  void gather(std::uint64_t address, const Strided& walk, std::int64_t first, std::int64_t elements,
+              std::byte* dense) const;
+  void scatter(std::uint64_t address, const Strided& walk, std::int64_t first,
+               std::int64_t elements, const std::byte* dense);
   // The same as write(), but refers to `bytes` instead of copying them.
   void back(std::uint64_t address, const SharedBytes& bytes);
 
@@ -44,16 +47,19 @@ class SparseStorage {
 
  private:
   static constexpr std::uint64_t kPagesPerTable = 256;
-  using Table = std::array<Buffer, kPagesPerTable>;
+  using Table = std::array<std::byte*, kPagesPerTable>;
 
   std::uint64_t page_size() const { return std::uint64_t{1} << page_bits_; }
   std::byte* page_at(std::uint64_t address) const;
+  std::byte* new_page();
   void split_backing(std::uint64_t address);
 
   int page_bits_;
   MoveListener on_move_;
   std::vector<std::unique_ptr<Table>> tables_;
   std::map<std::uint64_t, SharedBytes> backings_;  // disjoint, by start
+  std::vector<Buffer> slabs_;                      // that pages are cut from
+  std::uint64_t slab_left_ = 0;
   std::uint64_t pages_ = 0;
 };
 

@@ -33,7 +33,9 @@ void Memory::copy(const Payload& payload, std::uint64_t address, std::size_t fir
                   std::size_t count) {
   const std::span data(data_of(payload) + first, count);
   if (payload.is_read()) storage_.read(address, data);
-  if (payload.is_write()) storage_.write(address, data);
+  if (!payload.is_write()) return;
+  recall_loans(address, address + count);
+  storage_.write(address, data);
 }
 
 void Memory::b_transport(Payload& payload, sc_core::sc_time& delay) {
@@ -79,6 +81,7 @@ unsigned Memory::transport_dbg(Payload& payload) {
   const std::uint64_t count = std::min<std::uint64_t>(payload.get_data_length(), size() - address);
   const auto* immutable = payload.get_extension<ImmutableData>();
   if (immutable != nullptr && payload.is_write()) {
+    recall_loans(address, address + count);
     storage_.back(address, immutable->bytes.slice(0, count));
   } else {
     copy(payload, address, 0, count);
@@ -107,25 +110,50 @@ bool Memory::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {
 
 tlm::tlm_response_status Memory::check_bulk(const Payload& payload) const {
   if (const auto status = check_plain(payload); status != tlm::TLM_OK_RESPONSE) return status;
-  if (payload.get_extension<PatternExtension>() == nullptr ||
-      pattern_of(payload).bytes() != payload.get_data_length()) {
+  const Transfer* transfer = transfer_of(payload);
+  if (transfer == nullptr || transfer->pattern.bytes() != payload.get_data_length())
+    return tlm::TLM_BURST_ERROR_RESPONSE;
+  if (payload.is_write() && transfer->moves_data &&
+      (!transfer->data || transfer->data->size() != payload.get_data_length())) {
     return tlm::TLM_BURST_ERROR_RESPONSE;
   }
-  const auto [low, high] = pattern_of(payload).bounds();
+  const auto [low, high] = transfer->pattern.bounds();
   const bool inside =
       payload.get_address() < size() &&
       fits(payload.get_address() + low, static_cast<std::uint64_t>(high - low), size());
   return inside ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE;
 }
 
+void Memory::recall_loans(std::uint64_t begin, std::uint64_t end) {
+  std::erase_if(loans_, [&](const Loan& loan) {
+    const bool overlaps = loan.begin < end && begin < loan.end;
+    if (const std::shared_ptr<TileData> data = overlaps ? loan.data.lock() : nullptr) data->own();
+    return overlaps || loan.data.expired();
+  });
+}
+
 void Memory::move_bulk_data(const Payload& payload) {
-  std::byte* data = data_of(payload);
-  if (data == nullptr || !payload.is_response_ok()) return;
-  const AccessPattern& pattern = pattern_of(payload);
-  for (const std::int64_t start : pattern.starts()) {
-    if (payload.is_read()) storage_.gather(payload.get_address() + start, pattern.walk, data);
-    if (payload.is_write()) storage_.scatter(payload.get_address() + start, pattern.walk, data);
-    data += pattern.walk.bytes();
+  if (!payload.is_response_ok() || !transfer_of(payload)->moves_data) return;
+  Transfer& transfer = *transfer_of(payload);
+  const Strided& walk = transfer.pattern.walk;
+  const std::uint64_t address = payload.get_address();
+  const auto [low, high] = transfer.pattern.bounds();
+  if (payload.is_read()) {
+    transfer.data = std::make_shared<TileData>(storage_, address, transfer.pattern);
+    if (options_.is_private) transfer.data->own();  // a write by DMI gives no warning
+    std::erase_if(loans_, [](const Loan& loan) { return loan.data.expired(); });
+    loans_.push_back({address + low, address + high, transfer.data});
+    return;
+  }
+  if (!payload.is_write()) return;
+  recall_loans(address + low, address + high);
+  std::size_t done = 0;
+  for (const std::int64_t start : transfer.pattern.starts()) {
+    transfer.data->for_each_piece(
+        done, walk, [&](std::int64_t first, std::int64_t count, const std::byte* bytes) {
+          storage_.scatter(address + start, walk, first, count, bytes);
+        });
+    done += walk.bytes();
   }
 }
 
@@ -137,8 +165,8 @@ bool Memory::accept(const BulkTarget::Request& request, Cycles now) {
   payload.set_response_status(check_bulk(payload));
   Cycles finish = now + 1;
   if (payload.is_response_ok()) {
-    finish = std::max(
-        finish, timing_->book(payload.is_write(), payload.get_address(), pattern_of(payload), now));
+    finish = std::max(finish, timing_->book(payload.is_write(), payload.get_address(),
+                                            transfer_of(payload)->pattern, now));
   }
   if (payload.is_read()) move_bulk_data(payload);
   in_progress_.push_back({request, finish});

@@ -36,6 +36,12 @@ class Memory : public sc_core::sc_module {
     Cycles finish;
   };
 
+  // The data of a read that is still in use, and the addresses that it spans.
+  struct Loan {
+    std::uint64_t begin, end;
+    std::weak_ptr<TileData> data;
+  };
+
   void b_transport(Payload& payload, sc_core::sc_time& delay);
   tlm::tlm_response_status access(const Payload& payload, sc_core::sc_time& delay);
   unsigned transport_dbg(Payload& payload);
@@ -44,6 +50,7 @@ class Memory : public sc_core::sc_module {
 
   bool accept(const BulkTarget::Request& request, Cycles now);
   tlm::tlm_response_status check_bulk(const Payload& payload) const;
+  void recall_loans(std::uint64_t begin, std::uint64_t end);
   void move_bulk_data(const Payload& payload);
   void finish_due(Cycles now);
 
@@ -55,6 +62,7 @@ class Memory : public sc_core::sc_module {
   Alarm alarm_;
   SparseStorage storage_;
   std::vector<InProgress> in_progress_;
+  std::vector<Loan> loans_;
   bool has_granted_dmi_ = false;
 };
 

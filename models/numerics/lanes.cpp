@@ -195,6 +195,10 @@ void broadcast_lanes(ElementType type, const void* in, void* out, Rows rows) {
 
 void convert_elements(ElementType from_type, const std::byte* from, ElementType to_type,
                       std::byte* to, std::size_t n) {
+  if (from_type == kF32 && reinterpret_cast<std::uintptr_t>(from) % sizeof(float) == 0 &&
+      lane_bytes(to_type) == sizeof(float)) {
+    return store_lanes(to_type, from, to, n);
+  }
   constexpr std::size_t kBlock = 1024;
   alignas(64) std::array<std::byte, 8 * kBlock> loaded;
   alignas(64) std::array<std::byte, 8 * kBlock> cast;

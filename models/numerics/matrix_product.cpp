@@ -67,52 +67,93 @@ void add_wrapping(const float* partial, std::uint32_t* sums, std::size_t n, bool
   }
 }
 
-}  // namespace
+class Multiplier {
+ public:
+  explicit Multiplier(const MatrixProduct& product)
+      : product_(product),
+        passes_(static_cast<std::size_t>(passes_of(product.mode))),
+        depth_(std::min(kBlockDepth / passes_, product.k)),
+        rows_(ceil_div(product.m, ceil_div(product.m, kBlockRows))),
+        a_row_bytes_(product.k * size_of(product.a.type)),
+        b_row_bytes_(product.n * size_of(product.b.type)),
+        left_stride_(depth_ * passes_ + (depth_ < product.k ? kRowPadding : 0)),
+        b_is_ready_(product.mode == ProductMode::kBf16 && product.b.type == ElementType::kBf16),
+        is_integer_(product.mode == ProductMode::kInt8),
+        a_scratch_(rows_ * a_row_bytes_),
+        b_scratch_(depth_ * b_row_bytes_),
+        left_(rows_ * left_stride_ * sizeof(float)),
+        right_(b_is_ready_ ? 0 : depth_ * passes_ * product.n * sizeof(float)),
+        partial_(is_integer_ ? rows_ * product.n * sizeof(float) : 0) {}
 
-void accumulate_product(const MatrixProduct& product, std::byte* sums, bool first) {
-  const auto [mode, a_type, b_type, a, b, m, n, k] = product;
-  const auto passes = static_cast<std::size_t>(passes_of(mode));
-  const std::size_t most_depth = std::min(kBlockDepth / passes, k);
-  const std::size_t most_rows = ceil_div(m, ceil_div(m, kBlockRows));
-  const std::size_t a_stride = most_depth * passes + kRowPadding;
-  const bool b_is_ready = mode == ProductMode::kBf16 && b_type == ElementType::kBf16;
-  const bool integer = mode == ProductMode::kInt8;
-
-  const Buffer left(most_rows * a_stride * sizeof(float));
-  const Buffer right(b_is_ready ? 0 : most_depth * passes * n * sizeof(float));
-  const Buffer partial(integer ? most_rows * n * sizeof(float) : 0);
-
-  for (std::size_t k0 = 0; k0 < k; k0 += most_depth, first = false) {
-    const std::size_t depth = std::min(most_depth, k - k0);
-    const std::byte* weights = b + k0 * n * size_of(b_type);
-    for (std::size_t i = 0; !b_is_ready && i < depth; ++i) {
-      prepare(mode, b_type, weights + i * n * size_of(b_type), n,
-              right.as<float>() + i * passes * n, kRightTerms, 1, n);
-    }
-    for (std::size_t m0 = 0; m0 < m; m0 += most_rows) {
-      const std::size_t rows = std::min(most_rows, m - m0);
-      for (std::size_t i = 0; i < rows; ++i) {
-        prepare(mode, a_type, a + ((m0 + i) * k + k0) * size_of(a_type), depth,
-                left.as<float>() + i * a_stride, kLeftTerms, passes, 1);
-      }
-      std::byte* row_sums = sums + m0 * n * sizeof(float);
-      kernels().multiply_add({.a = left.as<float>(),
-                              .b = b_is_ready ? weights : right.data(),
-                              .b_is_bf16 = b_is_ready,
-                              .c = reinterpret_cast<float*>(integer ? partial.data() : row_sums),
-                              .m = rows,
-                              .n = n,
-                              .k = depth * passes,
-                              .a_stride = a_stride,
-                              .b_stride = n,
-                              .c_stride = n,
-                              .from_zero = first || integer});
-      if (integer) {
-        add_wrapping(partial.as<float>(), reinterpret_cast<std::uint32_t*>(row_sums), rows * n,
-                     first);
+  void run(std::byte* sums, bool first) {
+    const auto& [mode, a, b, batches, m, n, k] = product_;
+    for (std::size_t batch = 0; batch < batches; ++batch) {
+      for (std::size_t row = 0; row < m; row += rows_) {
+        const std::size_t rows = std::min(rows_, m - row);
+        const std::byte* a_rows =
+            a.read((batch * m + row) * a_row_bytes_, rows * a_row_bytes_, a_scratch_.data());
+        std::byte* block = sums + (batch * m + row) * n * sizeof(float);
+        for (std::size_t done = 0; done < k; done += depth_) {
+          const std::size_t depth = std::min(depth_, k - done);
+          prepare_left(a_rows + done * size_of(a.type), rows, depth);
+          if (row == 0 || depth < k) prepare_right(batch * k + done, depth);
+          multiply(rows, depth, block, first && done == 0);
+        }
+        if (!is_integer_) kernels().canonicalise(reinterpret_cast<float*>(block), block, rows * n);
       }
     }
   }
+
+ private:
+  void prepare_left(const std::byte* from, std::size_t rows, std::size_t depth) {
+    const std::size_t together = depth == product_.k ? rows : 1;
+    for (std::size_t i = 0; i < rows; i += together) {
+      prepare(product_.mode, product_.a.type, from + i * a_row_bytes_, together * depth,
+              left_.as<float>() + i * left_stride_, kLeftTerms, passes_, 1);
+    }
+  }
+
+  void prepare_right(std::size_t first_row, std::size_t depth) {
+    const std::size_t n = product_.n;
+    weights_ = product_.b.read(first_row * b_row_bytes_, depth * b_row_bytes_, b_scratch_.data());
+    if (b_is_ready_) return;
+    for (std::size_t i = 0; i < depth; ++i) {
+      prepare(product_.mode, product_.b.type, weights_ + i * b_row_bytes_, n,
+              right_.as<float>() + i * passes_ * n, kRightTerms, 1, n);
+    }
+    weights_ = right_.data();
+  }
+
+  void multiply(std::size_t rows, std::size_t depth, std::byte* sums, bool first) const {
+    const std::size_t n = product_.n;
+    kernels().multiply_add({.a = left_.as<float>(),
+                            .b = weights_,
+                            .b_is_bf16 = b_is_ready_,
+                            .c = reinterpret_cast<float*>(is_integer_ ? partial_.data() : sums),
+                            .m = rows,
+                            .n = n,
+                            .k = depth * passes_,
+                            .a_stride = left_stride_,
+                            .b_stride = n,
+                            .c_stride = n,
+                            .from_zero = first || is_integer_});
+    if (is_integer_)
+      add_wrapping(partial_.as<float>(), reinterpret_cast<std::uint32_t*>(sums), rows * n, first);
+  }
+
+  const MatrixProduct& product_;
+  std::size_t passes_;
+  std::size_t depth_, rows_;  // of a block
+  std::size_t a_row_bytes_, b_row_bytes_, left_stride_;
+  bool b_is_ready_, is_integer_;
+  Buffer a_scratch_, b_scratch_, left_, right_, partial_;
+  const std::byte* weights_ = nullptr;
+};
+
+}  // namespace
+
+void accumulate_product(const MatrixProduct& product, std::byte* sums, bool first) {
+  Multiplier(product).run(sums, first);
 }
 
 }  // namespace tvp

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <functional>
 #include "models/numerics/element_type.h"
 
 namespace tvp {
@@ -16,16 +17,23 @@ enum class ProductMode : std::uint8_t {
 
 constexpr std::int64_t passes_of(ProductMode mode) { return mode == ProductMode::kFp32 ? 6 : 1; }
 
-// Dense row-major operands, [m][k] and [k][n].
-struct MatrixProduct {
-  ProductMode mode;
-  ElementType a_type, b_type;
-  const std::byte* a;
-  const std::byte* b;
-  std::size_t m, n, k;
+// Returns where bytes [first, first + count) of an operand are: in place, or copied to `scratch`.
+using ByteReader =
+    std::function<const std::byte*(std::size_t first, std::size_t count, std::byte* scratch)>;
+
+struct ProductOperand {
+  ElementType type;
+  ByteReader read;
 };
 
-// Continues the chains in `sums`, [m][n] of float or int32, or starts them if `first`.
+// Dense row-major operands, [batch][m][k] and [batch][k][n].
+struct MatrixProduct {
+  ProductMode mode;
+  ProductOperand a, b;
+  std::size_t batch, m, n, k;
+};
+
+// Continues the chains in `sums`, [batch][m][n] of float or int32, or starts them if `first`.
 void accumulate_product(const MatrixProduct& product, std::byte* sums, bool first);
 
 }  // namespace tvp

@@ -89,7 +89,8 @@ void multiply_panel(const ProductBlock& block, std::size_t column, std::size_t c
                                    multiply_patch<3, Vectors>, multiply_patch<4, Vectors>,
                                    multiply_patch<5, Vectors>, multiply_patch<6, Vectors>};
   HWY_ALIGN float panel[kPanelDepth * kMaxWidth];
-  HWY_ALIGN float edge[kPatchRows * kMaxWidth] = {};
+  HWY_ALIGN float edge[kPatchRows * kMaxWidth];
+  if (columns < kMaxWidth) fill(0, edge, std::size(edge));
   pack_panel<Vectors>(block, column, columns, panel);
 
   for (std::size_t row = 0; row < block.m;) {
@@ -113,6 +114,22 @@ void multiply_panel(const ProductBlock& block, std::size_t column, std::size_t c
   }
 }
 
+// One column, as in a depthwise convolution, would leave a vector's other lanes idle.
+inline void multiply_column(const ProductBlock& block) {
+  std::array<float, kPanelDepth> weights;
+  for (std::size_t k = 0; k < block.k; ++k) {
+    weights[k] = block.b_is_bf16
+                     ? from_bf16(static_cast<const std::uint16_t*>(block.b)[k * block.b_stride])
+                     : static_cast<const float*>(block.b)[k * block.b_stride];
+  }
+  for (std::size_t row = 0; row < block.m; ++row) {
+    float sum = block.from_zero ? 0 : block.c[row * block.c_stride];
+    for (std::size_t k = 0; k < block.k; ++k)
+      sum = std::fma(block.a[row * block.a_stride + k], weights[k], sum);
+    block.c[row * block.c_stride] = sum;
+  }
+}
+
 inline void multiply_add(const ProductBlock& whole) {
   const std::size_t lanes = hn::Lanes(kFloats);
   const std::size_t weight_bytes = whole.b_is_bf16 ? 2 : 4;
@@ -124,10 +141,14 @@ inline void multiply_add(const ProductBlock& whole) {
     block.from_zero = whole.from_zero && k == 0;
     for (std::size_t column = 0; column < block.n; column += kWidePatch * lanes) {
       const std::size_t columns = std::min(kWidePatch * lanes, block.n - column);
-      if (columns <= lanes) {
+      if (block.n == 1) {
+        multiply_column(block);
+      } else if (columns <= lanes) {
         multiply_panel<1>(block, column, columns);
       } else if (columns <= 2 * lanes) {
         multiply_panel<2>(block, column, columns);
+      } else if (columns <= 3 * lanes) {
+        multiply_panel<std::min<std::size_t>(3, kWidePatch)>(block, column, columns);
       } else {
         multiply_panel<kWidePatch>(block, column, columns);
       }

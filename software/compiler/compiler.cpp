@@ -61,6 +61,25 @@ void list_tensors(const Graph& graph, const std::vector<Array>& arrays, Program&
     program.outputs.push_back(entry(output.name, output.value));
 }
 
+// Into one allocation, which the host can back with huge pages.
+std::vector<Segment> pack_constants(std::vector<Array> arrays, bool only_live) {
+  std::erase_if(arrays, [&](const Array& array) {
+    return !array.packed_from || (only_live && !array.is_live);
+  });
+  const auto room_for = [](const Array& array) { return round_up(array.bytes(), 64); };
+  std::uint64_t total = 0;
+  for (const Array& array : arrays) total += room_for(array);
+  const auto image = std::make_shared<Buffer>(total);
+  std::byte* next = image->data();
+  std::vector<Segment> segments;
+  for (const Array& array : arrays) {
+    read_constant({array.node, array.packed_from.value()}, array.type, next);
+    segments.push_back({array.address, {image, next, array.bytes()}});
+    next += room_for(array);
+  }
+  return segments;
+}
+
 // Consecutive kernels that start from one origin make up one layer.
 std::uint32_t layer_of(const Graph& graph, const Kernel& kernel, std::vector<int>& listed,
                        std::vector<Layer>& layers) {
@@ -115,12 +134,7 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
   program.entry = image.entry;
   program.hbm_bytes = plan.hbm_bytes;
   list_tensors(graph, list.arrays, program);
-  for (const Array& array : list.arrays) {
-    if (array.packed_from && (array.is_live || !options.for_timing_only)) {
-      program.hbm.push_back(
-          {array.address, read_constant({array.node, *array.packed_from}, array.type)});
-    }
-  }
+  program.hbm = pack_constants(list.arrays, options.for_timing_only);
   return program;
 }
 

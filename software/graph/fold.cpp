@@ -225,27 +225,38 @@ void fold_constants(Graph& graph) {
   fold(roots);
 }
 
-SharedBytes read_constant(const Value& value, ElementType type) {
+void read_constant(const Value& value, ElementType type, std::byte* out) {
+  const View& view = value.view;
   const std::int64_t count = value.elements();
   const std::int64_t bytes = size_of(value.type());
-  View from_start = value.view;
-  from_start.offset = 0;
-  if (type == value.type() && from_start.is_dense()) {
-    return value.node->data.value().slice(value.view.offset * bytes, count * bytes);
+  const Strided walk = view.walk(bytes);
+  const std::byte* first = value.node->data.value().data() + view.offset * bytes;
+  if (view.windows.empty() && type == value.type()) return walk.gather(first, out);
+  if (view.windows.empty() && walk.is_contiguous())
+    return convert_elements(value.type(), first, type, out, count);
+  if (view.windows.empty() && view.compact().shape == view.shape &&
+      view.permuted(view.memory_order()).walk(bytes).is_contiguous()) {
+    // A transposition: converting first reads the source in order.
+    const Buffer converted(count * size_of(type));
+    convert_elements(value.type(), first, type, converted.data(), count);
+    return view.walk(size_of(type)).gather(converted.data(), out);
   }
-  Buffer result(count * size_of(type));
   const Reader reader(value);
-  if (type == value.type()) {
-    reader.read(0, count, result.data());
-  } else {
-    const Buffer chunk(kChunk * bytes);
-    for (std::int64_t first = 0; first < count; first += kChunk) {
-      const std::int64_t piece = std::min(kChunk, count - first);
-      reader.read(first, piece, chunk.data());
-      convert_elements(value.type(), chunk.data(), type, result.data() + first * size_of(type),
-                       piece);
-    }
+  const Buffer chunk(kChunk * bytes);
+  for (std::int64_t done = 0; done < count; done += kChunk) {
+    const std::int64_t piece = std::min(kChunk, count - done);
+    reader.read(done, piece, chunk.data());
+    convert_elements(value.type(), chunk.data(), type, out + done * size_of(type), piece);
   }
+}
+
+SharedBytes read_constant(const Value& value, ElementType type) {
+  const std::int64_t bytes = value.elements() * size_of(type);
+  if (type == value.type() && value.view.windows.empty() && value.view.walk(1).is_contiguous()) {
+    return value.node->data.value().slice(value.view.offset * size_of(type), bytes);
+  }
+  Buffer result(bytes);
+  read_constant(value, type, result.data());
   return SharedBytes::adopt(std::move(result));
 }
 

@@ -19,5 +19,6 @@ void fold_constants(Graph& graph);
 
 // The elements of a view of a constant, in row-major order, as `type`.
 SharedBytes read_constant(const Value& value, ElementType type);
+void read_constant(const Value& value, ElementType type, std::byte* out);
 
 }  // namespace tvp

@@ -149,7 +149,8 @@ class Importer {
       const Binding& a = outputs[i].value();
       const Binding& b = others[i].value();
       require(!a.sequence && !b.sequence && a.value.shape() == b.value.shape(),
-              "with a condition from an input, branches that give sequences or different shapes are not supported");
+              "with a condition from an input, branches that give sequences or different shapes "
+              "are not supported");
       outputs[i] = Binding{select(reshape(condition, {}), a.value, b.value)};
     }
     return outputs;

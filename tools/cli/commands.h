@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <ctime>
 #include "platforms/platform.h"
 #include "support/files.h"
 #include "support/stopwatch.h"
@@ -29,6 +30,8 @@ struct Arguments {
   bool listing = false;
 
   Stopwatch since_main;
+  // Loading the shared libraries, which keeps the processor busy throughout.
+  double seconds_before_main = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 
   Platform chosen_platform() const {
     return load_platform(platform.empty() ? std::string(kDefaultPlatform) : platform, overrides);

@@ -87,8 +87,8 @@ ExitCode run_command(const Arguments& arguments) {
 
   OutputFiles files;
   std::vector<std::string> paths = stage_outputs(arguments.outputs, program, result, files);
-  const double other_seconds =
-      arguments.since_main.seconds() - workload.compile_seconds - simulate_seconds;
+  const double other_seconds = arguments.seconds_before_main + arguments.since_main.seconds() -
+                               workload.compile_seconds - simulate_seconds;
   const RunReport report = {
       platform,
       name,

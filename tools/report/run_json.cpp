@@ -13,7 +13,7 @@ Json layer_json(const LayerReport& report) {
           {"operators", report.layer->ops},
           {"product", report.layer->product},
           {"mxu_type", counters.macs == 0 ? Json() : Json(report.layer->is_int8 ? "int8" : "bf16")},
-{"cycles", report.cycles},
+          {"cycles", report.cycles},
           {"mxu_cycles", counters.mxu_cycles},
           {"vpu_cycles", counters.vpu_cycles},
           {"dma_cycles", counters.dma_cycles},

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <random>
 
+#include <cmath>
 #include "models/numerics/lanes.h"
 #include "support/input_error.h"
-#include <cmath>
 
 namespace tvp {
 namespace {
@@ -32,7 +32,9 @@ void check_float64_range(const Tensor& given, const std::string& name) {
   for (std::size_t at = 0; at < given.bytes.size(); at += sizeof(double)) {
     const auto value = load_unaligned<double>(given.bytes.data() + at);
     require(std::isinf(value) || !std::isinf(static_cast<float>(value)),
-            "input '{}': the value {} at position {} is not supported: the chip's widest float is float32", name, value, at / sizeof(double));
+            "input '{}': the value {} at position {} is not supported: the chip's widest float is "
+            "float32",
+            name, value, at / sizeof(double));
   }
 }
 
@@ -61,7 +63,7 @@ Tensor as_declared(const Tensor& given, ElementType declared, const std::string&
   // NumPy has no bf16, so tools pass its bit patterns as uint16.
   if (declared == kBf16 && given.type == kU16) return {kBf16, given.shape, given.bytes};
   if (given.type == kF64 && is_float(declared)) check_float64_range(given, name);
-Tensor result = given.converted(declared);
+  Tensor result = given.converted(declared);
   if (given.type == declared || is_float(declared) || declared == kBool) return result;
   const std::vector<double> before = given.reals();
   const std::vector<double> after = result.reals();

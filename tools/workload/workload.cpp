@@ -55,7 +55,7 @@ void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workl
   for (const onnx::InputDef& input : model.graph.inputs) {
     const auto given = workload.inputs.find(input.name);
     if (given == workload.inputs.end()) continue;
-given->second = as_declared(given->second, std::get<ElementType>(input.type), input.name);
+    given->second = as_declared(given->second, std::get<ElementType>(input.type), input.name);
   }
   import.inputs = workload.inputs;
   workload.notes = onnx::import_model(model, import, graph);

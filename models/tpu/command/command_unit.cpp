@@ -139,8 +139,7 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
 void CommandUnit::send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers) {
   for (Transfer& transfer : transfers) {
     transfer.pattern.layer = entry.job.header().layer;
-    Payload& payload =
-        payloads_.take(command, transfer.address, transfer.pattern, transfer.data.data());
+    Payload& payload = payloads_.take(command, transfer);
     entry.unanswered.push_back(&payload);
     port_.send(0, payload);
   }

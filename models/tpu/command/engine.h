@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "models/common/access_pattern.h"
 #include "models/common/fault.h"
+#include "models/common/transfer.h"
 #include "models/isa/commands.h"
 #include "support/bytes.h"
 
@@ -54,12 +54,6 @@ inline std::int64_t checked_volume(std::span<const std::uint32_t> extents) {
   return volume;
 }
 
-struct Transfer {
-  std::uint64_t address = 0;
-  AccessPattern pattern;
-  Buffer data = {};  // empty when only the timing is wanted
-};
-
 // A command on its way through a unit.
 struct Job {
   alignas(8) std::array<std::byte, isa::kMaxCommandBytes> descriptor{};  // padded with zeros
@@ -77,8 +71,14 @@ struct Job {
   const isa::Header& header() const { return as<isa::Header>(); }
 
   void add_read(std::uint64_t address, AccessPattern pattern) {
-    Buffer data = moves_data ? Buffer(pattern.bytes()) : Buffer();
-    reads.push_back({address, std::move(pattern), std::move(data)});
+    reads.push_back({address, std::move(pattern), moves_data});
+  }
+  void add_write(std::uint64_t address, AccessPattern pattern, std::shared_ptr<TileData> data) {
+    writes.push_back({address, std::move(pattern), moves_data, std::move(data)});
+  }
+  void add_write(std::uint64_t address, AccessPattern pattern, Buffer data) {
+    add_write(address, std::move(pattern),
+              moves_data ? std::make_shared<TileData>(std::move(data)) : nullptr);
   }
 };
 

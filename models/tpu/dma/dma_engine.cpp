@@ -59,13 +59,14 @@ std::int64_t check(const DmaCommand& command) {
   return checked_volume(std::span(extents).first(command.rank));
 }
 
-std::vector<std::int64_t> offsets_of(const DmaCommand& command, const Buffer& indices) {
+std::vector<std::int64_t> offsets_of(const DmaCommand& command, const std::byte* indices) {
   const isa::Gather& gather = command.gather;
   const auto limit = static_cast<std::int64_t>(gather.limit);
   std::vector<std::int64_t> offsets(command.dims[gather.dim].extent);
   for (std::size_t i = 0; i < offsets.size(); ++i) {
-    const std::int64_t index =
-        gather.index_bytes == 4 ? indices.as<std::int32_t>()[i] : indices.as<std::int64_t>()[i];
+    const std::int64_t index = gather.index_bytes == 4
+                                   ? load_unaligned<std::int32_t>(indices + 4 * i)
+                                   : load_unaligned<std::int64_t>(indices + 8 * i);
     if (index < -limit || index >= limit) {
       throw CommandError(
           fmt::format("index {} is out of range: it must be in [{}, {}]", index, -limit, limit - 1),
@@ -77,7 +78,7 @@ std::vector<std::int64_t> offsets_of(const DmaCommand& command, const Buffer& in
 }
 
 // The whole tile: `source`, which may be missing, inside its border of fill values.
-Buffer padded(const DmaCommand& command, const Buffer* source, std::int64_t elements) {
+Buffer padded(const DmaCommand& command, TileData* source, std::int64_t elements) {
   const std::int64_t bytes = command.element_bytes;
   Buffer tile(static_cast<std::size_t>(elements * bytes));
   if (command.fill == 0) {
@@ -96,7 +97,7 @@ Buffer padded(const DmaCommand& command, const Buffer* source, std::int64_t elem
     inside.add_loop(unpadded(dim), stride);
     corner += dim.lead * stride;
   }
-  inside.scatter(source->data(), tile.data() + corner);
+  inside.scatter(source->own(), tile.data() + corner);
   return tile;
 }
 
@@ -128,14 +129,14 @@ void DmaEngine::start(Job& job) {
   // The addresses depend on the indices, so a timing-only run reads them too.
   Strided list(gather.index_bytes);
   list.add_loop(command.dims[gather.dim].extent, gather.index_bytes);
-  job.reads.push_back({on_chip(gather.indices), {list}, Buffer(list.bytes())});
+  job.reads.push_back({on_chip(gather.indices), {list}});
 }
 
 bool DmaEngine::execute(Job& job, Cycles now) {
   const auto& command = job.as<DmaCommand>();
   const bool gathers = command.gather.index_bytes != 0;
   if (gathers && job.reads.size() == 1) {
-    read_source(job, offsets_of(command, job.reads[0].data));
+    read_source(job, offsets_of(command, job.reads[0].data->own()));
     return false;
   }
 
@@ -152,15 +153,12 @@ bool DmaEngine::execute(Job& job, Cycles now) {
   job.results_at = now + config_.latency;
   if (walk.elements() == 0) return true;
 
-  Buffer data;
-  if (job.moves_data) {
-    Buffer* source = job.reads.empty() ? nullptr : &job.reads.back().data;
-    const bool is_whole = source != nullptr && std::ssize(*source) == walk.bytes();
-    data = is_whole ? std::move(*source) : padded(command, source, walk.elements());
+  std::shared_ptr<TileData> data = job.reads.empty() ? nullptr : job.reads.back().data;
+  if (job.moves_data && (!data || std::ssize(*data) != walk.bytes())) {
+    data = std::make_shared<TileData>(padded(command, data.get(), walk.elements()));
   }
-  job.writes.push_back({on_chip(command.target),
-                        {.walk = walk, .streaming_since = job.start + config_.latency},
-                        std::move(data)});
+  job.add_write(on_chip(command.target),
+                {.walk = walk, .streaming_since = job.start + config_.latency}, std::move(data));
   return true;
 }
 

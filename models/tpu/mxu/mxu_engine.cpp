@@ -1,9 +1,8 @@
 #include "models/tpu/mxu/mxu_engine.h"
 
+#include <functional>
 #include <initializer_list>
 #include <utility>
-
-#include "models/numerics/kernels.h"
 
 namespace tvp {
 namespace {
@@ -87,20 +86,12 @@ void MxuEngine::multiply(const Job& job, const Sums& shape, std::uint64_t k) {
   const auto [batches, m, n, mode] = shape;
   const bool first = accumulators_.size() == 0;
   if (first) accumulators_ = Buffer(batches * m * n * kSumBytes);
-  for (std::uint64_t batch = 0; batch < batches; ++batch) {
-    accumulate_product({.mode = mode,
-                        .a_type = command.a.type,
-                        .b_type = command.b.type,
-                        .a = job.reads[1].data.data() + batch * m * k * size_of(command.a.type),
-                        .b = job.reads[0].data.data() + batch * k * n * size_of(command.b.type),
-                        .m = m,
-                        .n = n,
-                        .k = k},
-                       accumulators_.data() + batch * m * n * kSumBytes, first);
-  }
-  if (command.last != 0 && mode != ProductMode::kInt8) {
-    kernels().canonicalise(accumulators_.as<float>(), accumulators_.data(), batches * m * n);
-  }
+  const auto operand = [](const Transfer& read, ElementType type) {
+    return ProductOperand{type, std::bind_front(&TileData::read, read.data.get())};
+  };
+  accumulate_product({mode, operand(job.reads[1], command.a.type),
+                      operand(job.reads[0], command.b.type), batches, m, n, k},
+                     accumulators_.data(), first);
 }
 
 bool MxuEngine::execute(Job& job, Cycles now) {
@@ -127,10 +118,10 @@ bool MxuEngine::execute(Job& job, Cycles now) {
                                   .continues_sums = command.first == 0},
                                  job.start, now);
   if (command.last != 0) {
-    job.writes.push_back(
-        {command.c.offset,
-         {.walk = walk_of(command, command.c, Role::kM, Role::kN), .streaming_since = job.start},
-         std::exchange(accumulators_, {})});
+    job.add_write(
+        command.c.offset,
+        {.walk = walk_of(command, command.c, Role::kM, Role::kN), .streaming_since = job.start},
+        std::exchange(accumulators_, {}));
   }
   return true;
 }

@@ -34,12 +34,13 @@ Strided expansion_of(const VectorCommand& command, const VectorInstruction& load
 
 class Evaluator {
  public:
-  Evaluator(const VectorCommand& command, std::span<std::byte* const> data)
+  Evaluator(const VectorCommand& command, std::span<const VectorOperand> operands)
       : program_(program_of(command)),
-        data_(data),
+        operands_(operands),
         tile_(rows_of(command)),
         block_rows_(
             std::clamp<std::size_t>(kBlockElements / (tile_.length * tile_.inner), 1, tile_.outer)),
+        scratch_(block_rows_ * tile_.length * tile_.inner * sizeof(std::int64_t)),
         expansions_(command.operand_count) {
     for (const VectorInstruction& instruction : program_) {
       const std::size_t lanes = block_rows_ * width_of(instruction);
@@ -73,19 +74,26 @@ class Evaluator {
   const std::byte* load(const VectorInstruction& instruction, std::size_t first, std::size_t count,
                         std::byte* out) const {
     const Strided& walk = expansions_[instruction.immediate];
-    const std::byte* data = data_[instruction.immediate];
+    TileData& data = *operands_[instruction.immediate].loaded;
+    const ElementType type = instruction.type;
+    const std::int64_t bytes = size_of(type);
+    if (walk.is_contiguous()) {
+      if (type == ElementType::kF32) return data.read(first * bytes, count * bytes, out);
+      load_lanes(type, data.read(first * bytes, count * bytes, scratch_.data()), bytes, out, count);
+      return out;
+    }
+    const std::byte* repeated = data.own();
     const std::int64_t stride = walk.row().stride;
     const std::byte* lanes = out;
-    walk.for_each_row(
-        static_cast<std::int64_t>(first), static_cast<std::int64_t>(count),
-        [&](std::int64_t offset, std::size_t piece) {
-          if (piece == count && instruction.type == ElementType::kF32 && stride != 0) {
-            lanes = data + offset;
-            return;
-          }
-          load_lanes(instruction.type, data + offset, stride, out, piece);
-          out += piece * lane_bytes(instruction.type);
-        });
+    walk.for_each_row(static_cast<std::int64_t>(first), static_cast<std::int64_t>(count),
+                      [&](std::int64_t offset, std::size_t piece) {
+                        if (piece == count && type == ElementType::kF32 && stride != 0) {
+                          lanes = repeated + offset;
+                          return;
+                        }
+                        load_lanes(type, repeated + offset, stride, out, piece);
+                        out += piece * lane_bytes(type);
+                      });
     return lanes;
   }
 
@@ -99,7 +107,8 @@ class Evaluator {
     switch (instruction.step) {
       case VectorStep::kLoad: values_[position] = load(instruction, first, count, out); return;
       case VectorStep::kStore:
-        return store_lanes(type, values_[a], data_[instruction.immediate] + first * size_of(type),
+        return store_lanes(type, values_[a],
+                           operands_[instruction.immediate].stored.data() + first * size_of(type),
                            count);
       case VectorStep::kMap:
         return map_lanes(instruction.op, type, program_[a].type,
@@ -112,9 +121,10 @@ class Evaluator {
   }
 
   std::span<const VectorInstruction> program_;
-  std::span<std::byte* const> data_;
+  std::span<const VectorOperand> operands_;
   Rows tile_;
   std::size_t block_rows_;
+  Buffer scratch_;
   std::vector<Strided> expansions_;
   std::vector<Buffer> storage_;
   std::vector<const std::byte*> values_;
@@ -122,8 +132,9 @@ class Evaluator {
 
 }  // namespace
 
-void evaluate_vector_command(const VectorCommand& command, std::span<std::byte* const> data) {
-  Evaluator(command, data).run();
+void evaluate_vector_command(const VectorCommand& command,
+                             std::span<const VectorOperand> operands) {
+  Evaluator(command, operands).run();
 }
 
 }  // namespace tvp

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "models/common/tile_data.h"
 #include "models/isa/commands.h"
 #include "models/numerics/lanes.h"
 #include "models/tpu/chip_config.h"
@@ -36,7 +37,12 @@ struct VectorCost {
 };
 VectorCost vector_cost(const VpuConfig& config, const isa::VectorCommand& command);
 
-// `data[i]` holds operand i densely, without the dimensions in which it repeats.
-void evaluate_vector_command(const isa::VectorCommand& command, std::span<std::byte* const> data);
+// An operand's elements, densely, without the dimensions in which it repeats.
+struct VectorOperand {
+  TileData* loaded = nullptr;
+  Buffer stored;
+};
+void evaluate_vector_command(const isa::VectorCommand& command,
+                             std::span<const VectorOperand> operands);
 
 }  // namespace tvp

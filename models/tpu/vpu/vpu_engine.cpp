@@ -41,21 +41,24 @@ bool VpuEngine::execute(Job& job, Cycles now) {
   ready_at_ = job.results_at = now;
   if (is_empty(command)) return true;
 
-  std::array<std::byte*, isa::kMaxVectorOperands> data{};
+  std::array<VectorOperand, isa::kMaxVectorOperands> operands;
+  std::vector<std::uint64_t> stores;
   auto read = job.reads.begin();
   for (const VectorInstruction& instruction : program_of(command)) {
-    if (instruction.step == VectorStep::kLoad) {
-      data[instruction.immediate] = (read++)->data.data();
-    } else if (instruction.step == VectorStep::kStore) {
-      const isa::Operand& operand = command.operands[instruction.immediate];
-      const Strided walk = walk_of(command, operand);
-      job.writes.push_back({operand.offset,
-                            {.walk = walk, .streaming_since = job.start},
-                            job.moves_data ? Buffer(walk.bytes()) : Buffer()});
-      data[instruction.immediate] = job.writes.back().data.data();
-    }
+    if (instruction.step == VectorStep::kLoad)
+      operands[instruction.immediate].loaded = (read++)->data.get();
+    if (instruction.step == VectorStep::kStore) stores.push_back(instruction.immediate);
   }
-  if (job.moves_data) evaluate_vector_command(command, data);
+  if (job.moves_data) {
+    for (const std::uint64_t i : stores)
+      operands[i].stored = Buffer(walk_of(command, command.operands[i]).bytes());
+    evaluate_vector_command(command, operands);
+  }
+  for (const std::uint64_t i : stores) {
+    job.add_write(command.operands[i].offset,
+                  {.walk = walk_of(command, command.operands[i]), .streaming_since = job.start},
+                  std::move(operands[i].stored));
+  }
 
   const VectorCost cost = vector_cost(config_, command);
   ready_at_ = std::max(now, job.start + cost.issue);

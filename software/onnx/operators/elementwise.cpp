@@ -44,8 +44,7 @@ Operator variadic(std::string_view name, VectorOp op) {
 }
 
 Value power(const Value& base, const Value& exponent) {
-  const double fixed =
-      exponent.elements() == 1 ? uniform_value(exponent).value_or(0) : 0;
+  const double fixed = exponent.elements() == 1 ? uniform_value(exponent).value_or(0) : 0;
   const Value x = broadcast_to(base, broadcast_shape(base.shape(), exponent.shape()));
   if (fixed == 1) return x;
   if (fixed == 2) return x * x;
@@ -77,8 +76,10 @@ void is_infinite(Call& call) {
 }
 
 void convert(Call& call) {
-  require(call.opset() != 13 || call.type("to") != ElementType::kBf16 || call[0].type() == ElementType::kBf16,
-          "a cast to bfloat16 is not supported at opset 13, whose reference truncates where runtimes round; export at opset 14 or later");
+  require(call.opset() != 13 || call.type("to") != ElementType::kBf16 ||
+              call[0].type() == ElementType::kBf16,
+          "a cast to bfloat16 is not supported at opset 13, whose reference truncates where "
+          "runtimes round; export at opset 14 or later");
   if (call.opset() >= 6) return call.give(cast(call[0], call.type("to")));
   std::string name = lower_case(call.text("to"));
   if (name == "float" || name == "double") name = name == "float" ? "float32" : "float64";
