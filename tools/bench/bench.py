@@ -1,0 +1,96 @@
+"""Measure tensorvp beside its peers, on one thread each, and check the targets."""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import compare
+
+HERE = Path(__file__).parent
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def check(name: str, detail: str, value: float, target: float, at_least: bool = False) -> bool:
+    is_met = value >= target if at_least else value <= target
+    limit = f"{'at least' if at_least else 'at most'} {target:g}"
+    print(f"{name:46}{detail:>24}{value:10.2f}  {limit:14}{'ok' if is_met else 'MISSED'}")
+    return is_met
+
+
+def check_ratio(name: str, ours: float, theirs: float, target: float) -> bool:
+    return check(name, f"{1e3 * ours:.1f} ms / {1e3 * theirs:.1f} ms", ours / theirs, target)
+
+
+def bench_model(model: Path, rounds: int) -> list[bool]:
+    """The three runs take turns, so that a busy host slows all alike. The fastest of each counts."""
+    infer = partial(compare.one_thread_session(model).run, None, compare.inputs_of(model))
+    peer, full, timing = [], [], []
+    for _ in range(rounds):
+        peer += [seconds_of(infer), seconds_of(infer)]  # the second finds its caches warm
+        host = compare.simulate(model)["host"]
+        full.append(host["simulate_seconds"])
+        timing.append(compare.simulate(model, "--timing-only")["host"]["simulate_seconds"])
+    file_bytes = sum(file.stat().st_size for file in model.glob("model.onnx*"))
+    peak, allowed = host["peak_bytes"] / 1e6, 3 * file_bytes / 1e6 + 200
+    return [
+        check_ratio(f"{model.name}: bf16 values / ONNX Runtime", min(full), min(peer), 5),
+        check_ratio(f"{model.name}: timing only / ONNX Runtime", min(timing), min(peer), 0.5),
+        check(
+            f"{model.name}: peak memory, MB",
+            f"file {file_bytes / 1e6:.0f} MB",
+            peak,
+            round(allowed),
+        ),
+    ]
+
+
+def bench_scaling() -> list[bool]:
+    def seconds_a_command(side: int) -> tuple[float, float]:
+        report = compare.run(f"gemm:{side}x{side}x{side}", "--timing-only")
+        commands = report["units"]["chip0.core0.mxu0"]["operations"]
+        return report["host"]["simulate_seconds"] / commands, report["host"]["peak_bytes"] / 1e6
+
+    small, _ = min(seconds_a_command(16384) for _ in range(3))
+    large, peak = min(seconds_a_command(32768) for _ in range(3))
+    detail = f"{1e6 * large:.1f} us / {1e6 * small:.1f} us"
+    return [
+        check("gemm, timing only: a tile at 32768 / at 16384", detail, large / small, 1.25),
+        check("gemm 32768, timing only: peak memory, MB", "", peak, 300),
+    ]
+
+
+def bench_scalesim(python: Path, rounds: int) -> bool:
+    product = partial(compare.run, "gemm:1024x1024x1024", "--timing-only")
+    ours = min(seconds_of(product) for _ in range(rounds))
+    command = [str(python), str(HERE / "run_scalesim.py"), "1024"]
+    theirs = seconds_of(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
+    detail = f"{theirs:.0f} s / {1e3 * ours:.1f} ms"
+    return check("gemm 1024, whole process: SCALE-Sim / ours", detail, theirs / ours, 1000, True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scalesim_python", type=Path, help="an interpreter that has SCALE-Sim")
+    parser.add_argument("--folder", type=Path, default=Path("build/pretrained"))
+    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--no-scalesim", action="store_true", help="it takes minutes")
+    args = parser.parse_args()
+    models = [compare.exported(name, args.folder) for name in ("resnet50", "bert")]
+    met = [result for model in models for result in bench_model(model, args.rounds)]
+    met += bench_scaling()
+    if not args.no_scalesim:
+        met.append(bench_scalesim(args.scalesim_python, args.rounds))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()
