@@ -15,7 +15,7 @@ std::vector<std::string> split(std::string_view text, char separator);
 // The whole of `text` as a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-// The candidate that the fewest edits turn `word` into.
+// The candidate that the fewest edits turn `word` into. Those that start with it come first.
 std::string nearest_name(std::string_view word, const std::vector<std::string>& candidates);
 
 // Replaces control characters, so that a name from a file cannot drive the terminal.

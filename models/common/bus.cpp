@@ -36,8 +36,13 @@ void Bus::b_transport(Payload& payload, sc_core::sc_time& delay) {
 unsigned Bus::transport_dbg(Payload& payload) {
   const AddressDecoder::Window* window = decoder_.find(payload.get_address());
   if (window == nullptr) return 0;
-  payload.set_address(payload.get_address() - window->base);
-  return outputs_[window->port]->transport_dbg(payload);
+  const std::uint64_t offset = payload.get_address() - window->base;
+  const unsigned length = payload.get_data_length();
+  payload.set_address(offset);
+  payload.set_data_length(std::min<std::uint64_t>(length, window->size - offset));
+  const unsigned moved = outputs_[window->port]->transport_dbg(payload);
+  payload.set_data_length(length);
+  return moved;
 }
 
 bool Bus::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {

@@ -10,9 +10,10 @@ MANIFEST = {"format": 1, "hbm_bytes": 0, "macs": 0, "precision": "bf16", "platfo
 MANIFEST |= {"inputs": [], "outputs": [], "layers": [], "fixed_inputs": {}, "platform_keys": {}}
 HALT = "li a1, 0x40000018; sd a0, 0(a1)"
 LINUX_EXIT = "li a7, 93; ecall"
+ONE_SEGMENT = "-N --no-warn-rwx-segments -Ttext=0x80000000"
 
 
-def assemble(folder, lines, stop=HALT):
+def assemble(folder, lines, stop=HALT, layout=ONE_SEGMENT):
     # A jump reaches 1 MiB, so the checks go to `fail` through a register.
     body = "\n".join(lines).replace("j fail", "tail fail")
     (folder / "test.s").write_text(f"""
@@ -26,7 +27,7 @@ def assemble(folder, lines, stop=HALT):
     """)
     for command in (
         "riscv64-unknown-elf-as -march=rv64imac_zicsr_zifencei test.s -o test.o",
-        "riscv64-unknown-elf-ld -N --no-warn-rwx-segments -Ttext=0x80000000 test.o -o test.elf",
+        f"riscv64-unknown-elf-ld {layout} test.o -o test.elf",
     ):
         subprocess.run(command.split(), cwd=folder, check=True)
     return folder / "test.elf"
@@ -44,7 +45,7 @@ def test_instructions_follow_the_specification(tvp, cases):
 
 @pytest.mark.parametrize("cases", riscv_cases.USER_LEVEL)
 def test_qemu_agrees_with_the_expected_values(tmp_path, cases):
-    program = assemble(tmp_path, cases(), LINUX_EXIT)
+    program = assemble(tmp_path, cases(), LINUX_EXIT, layout="")
     assert subprocess.run(["qemu-riscv64", program]).returncode == 0
 
 
