@@ -65,7 +65,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 std::string nearest_name(std::string_view word, const std::vector<std::string>& candidates) {
   constexpr std::size_t kLongestCompared = 200;
   const auto nearest = std::ranges::min_element(candidates, {}, [&](std::string_view name) {
-    return std::pair(!name.starts_with(word), edit_distance(word.substr(0, kLongestCompared), name.substr(0, kLongestCompared)));
+    return std::pair(!name.starts_with(word), edit_distance(word.substr(0, kLongestCompared),
+                                                            name.substr(0, kLongestCompared)));
   });
   return nearest == candidates.end() ? "" : *nearest;
 }

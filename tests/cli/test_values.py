@@ -52,6 +52,19 @@ def test_each_precision_rounds_where_it_says(tvp):
     np.testing.assert_array_equal(y["bf16"], bf16(y["mixed"]))
 
 
+def test_a_residual_stream_is_not_rounded_in_bf16(tvp):
+    x = {"x": np.full((4, 8), 1024, np.float32), "step": bf16(normal(4, 8))}
+    nodes = [
+        node("MatMul", "step identity", "branch"),
+        node("Add", "x branch", "stream"),
+        node("LayerNormalization", "stream ones", "y"),
+    ]
+    constants = {"identity": np.eye(8, dtype=np.float32), "ones": np.ones(8, np.float32)}
+    (y,) = tvp.run(make_model(nodes, x, constants=constants), x).outputs
+    centred = x["step"] - x["step"].mean(1, keepdims=True)
+    assert relative_error(y, centred / centred.std(1, keepdims=True)) < 5e-3
+
+
 def softmax(x):
     weights = np.exp(x - x.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
