@@ -128,6 +128,9 @@ void Key::set(std::string_view text) const {
     return;
   }
   const double value = parse_quantity(text, unit);
+  require((value >= lowest && value <= highest) || unit == kNone || !parse_integer(word),
+          "'{}' has no unit, and so means {}; it takes {}", text, format_quantity(value, unit),
+          legal_values());
   check(value >= lowest && value <= highest);
   if (const auto* real = std::get_if<double*>(&field)) {
     **real = value;

@@ -22,6 +22,7 @@ tvp_library(tvp_compiler
     compiler/long_rows.cpp
     compiler/loop_nest.cpp
     compiler/memory_plan.cpp
+    compiler/precise_values.cpp
     compiler/scalar_code.cpp
     compiler/schedule.cpp
     compiler/tile_commands.cpp

@@ -1,4 +1,4 @@
-"""The black-box tests drive the program as users do; NumPy and ONNX's own library make the files."""
+"""The black-box tests drive the program as users do, with files that NumPy and ONNX write."""
 
 import pytest
 from harness import Tensorvp

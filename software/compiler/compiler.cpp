@@ -4,11 +4,11 @@
 #include <bit>
 #include <unordered_map>
 
-#include <unordered_set>
 #include "software/compiler/fusion.h"
 #include "software/compiler/kernel_emitter.h"
 #include "software/compiler/listing.h"
 #include "software/compiler/long_rows.h"
+#include "software/compiler/precise_values.h"
 #include "software/graph/fold.h"
 #include "support/input_error.h"
 
@@ -17,27 +17,6 @@ namespace {
 
 // Longer rows would not stay in the host's caches, nor spread over the cores.
 constexpr std::int64_t kLongestRow = 1 << 16;
-
-// A value whose sum or sum of squares is taken stays in fp32, unless the MXU reads it too. That is
-// a transformer's residual stream, whose rounding errors would add up from layer to layer.
-void keep_normalised_values_precise(const Graph& graph) {
-  std::unordered_set<Node*> summed;
-  std::unordered_set<Node*> multiplied;
-  for (const Node* node : graph.needed_nodes()) {
-    if (node->primitive == Primitive::kContract) {
-      multiplied.insert({node->inputs[0].node, node->inputs[1].node});
-    } else if (node->primitive == Primitive::kReduce && node->op == VectorOp::kAdd &&
-               node->inputs[0].view.windows.empty()) {
-      Node* term = node->inputs[0].node;
-      const bool is_square = term->op == VectorOp::kMul && term->primitive == Primitive::kMap &&
-                             term->inputs[0].node == term->inputs[1].node;
-      summed.insert(is_square ? term->inputs[0].node : term);
-    }
-  }
-  for (Node* node : summed) {
-    if (!node->inputs.empty() && !multiplied.contains(node)) node->is_precise = true;
-  }
-}
 
 // For each input whose values reach a gather unchanged, the smallest axis that they index.
 std::unordered_map<const Node*, std::int64_t> index_limits(const Graph& graph) {
@@ -136,7 +115,7 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
   split_long_rows(
       graph, std::min<std::int64_t>(kLongestRow, std::bit_floor<std::uint64_t>(row_bytes / 16)));
   fold_constants(graph);
-  keep_normalised_values_precise(graph);
+  mark_precise_values(graph);
   KernelList list = fuse(graph, options.precision, row_bytes);
   const MemoryPlan plan = place_arrays(list.arrays, chip);
   const std::vector<KernelSchedule> schedules = schedule_kernels(graph, list, plan, chip);

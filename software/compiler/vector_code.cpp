@@ -4,6 +4,7 @@
 #include <map>
 
 #include "models/numerics/lanes.h"
+#include "software/compiler/precise_values.h"
 #include "software/graph/fold.h"
 
 namespace tvp {
@@ -12,9 +13,6 @@ namespace {
 using isa::VectorInstruction;
 using isa::VectorStep;
 using enum ElementType;
-
-// Biases, scales and the like stay in fp32 when the rest is stored in bf16.
-constexpr std::int64_t kLargestPreciseConstant = 1 << 14;
 
 ElementType lane_type(ElementType type) { return is_float(type) ? kF32 : type; }
 
@@ -116,7 +114,7 @@ class Writer {
       return emit(VectorStep::kConstant, type, per_row, 0, bits);
     }
     const bool is_small_constant =
-        value.node->is_static && distinct.elements() <= kLargestPreciseConstant;
+        value.node->is_static && distinct.elements() <= kLargestPreciseOperand;
     return access(Use::kLoad, value,
                   is_small_constant ? type : stored_type(*value.node, precision_), per_row);
   }

@@ -27,15 +27,16 @@ class Call {
  public:
   using Inputs = std::vector<std::optional<Binding>>;
 
-  Call(Graph& graph, std::int64_t opset, const NodeDef& node, Inputs inputs)
+  Call(Graph& graph, const Model& model, const NodeDef& node, Inputs inputs)
       : graph_(graph),
-        opset_(opset),
+        model_(model),
         node_(node),
         inputs_(std::move(inputs)),
         outputs_(node.outputs.size()) {}
 
   Graph& graph() const { return graph_; }
-  std::int64_t opset() const { return opset_; }
+  std::int64_t opset() const { return model_.opset; }
+  const std::string& producer() const { return model_.producer; }
 
   std::size_t input_count() const { return inputs_.size(); }
   bool has(std::size_t input) const { return input < inputs_.size() && inputs_[input].has_value(); }
@@ -79,7 +80,7 @@ class Call {
   const T& attribute(const std::string& name, std::string_view kind) const;
 
   Graph& graph_;
-  std::int64_t opset_;
+  const Model& model_;
   const NodeDef& node_;
   Inputs inputs_;
   Inputs outputs_;

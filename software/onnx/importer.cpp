@@ -65,16 +65,22 @@ class Importer {
   }
 
  private:
-  static NodeDef with_callers_attributes(NodeDef node, const Scope& scope) {
-    for (auto& [name, attribute] : node.attributes) {
+  // A reference to what neither the caller nor a default sets leaves the attribute unset.
+  NodeDef with_callers_attributes(const NodeDef& node, const Scope& scope) const {
+    NodeDef result = node;
+    for (const auto& [name, attribute] : node.attributes) {
       const auto* reference = std::get_if<AttributeReference>(&attribute);
       if (reference == nullptr) continue;
-      require(scope.caller != nullptr && scope.caller->attributes.contains(reference->name),
-              "attribute '{}' stands for '{}', which the function's caller does not set", name,
-              reference->name);
-      attribute = Attribute(scope.caller->attributes.at(reference->name));
+      require(scope.caller != nullptr, "attribute '{}' refers to a caller's, outside any function",
+              name);
+      result.attributes.erase(name);
+      for (const auto* given :
+           {&scope.caller->attributes, &model_.functions.at(scope.caller->op).attribute_defaults}) {
+        if (given->contains(reference->name))
+          result.attributes.emplace(name, given->at(reference->name));
+      }
     }
-    return node;
+    return result;
   }
 
   void run(const NodeDef& node, Scope& scope) {
@@ -122,7 +128,7 @@ class Importer {
       require(name == "consumed_inputs" || std::ranges::count(known, name) > 0,
               "attribute '{}' is not supported", name);
     }
-    Call call(graph_, model_.opset, node, std::move(inputs));
+    Call call(graph_, model_, node, std::move(inputs));
     if (!op.lower) return branch(node, call[0], scope);
     op.lower(call);
     return call.outputs();
@@ -220,7 +226,14 @@ std::vector<std::string> import_model(const Model& model, const ImportOptions& o
     }
   }
 
-  const Call::Inputs outputs = Importer(model, graph).run(model.graph, scope);
+  Call::Inputs outputs;
+  try {
+    outputs = Importer(model, graph).run(model.graph, scope);
+  } catch (const InputError& error) {
+    if (notes.empty()) throw;
+    throw InputError("{}\n  an assumed size may be the cause:\n  {}", error.what(),
+                     fmt::join(notes, "\n  "));
+  }
   for (std::size_t i = 0; i < outputs.size(); ++i)
     add_output(graph, model.graph.outputs[i], outputs[i].value());
   for (const std::string& name : options.extra_outputs) {

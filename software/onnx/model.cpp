@@ -12,6 +12,27 @@ std::string qualified(const std::string& domain, const std::string& op) {
   return domain.empty() || domain == "ai.onnx" ? op : domain + "." + op;
 }
 
+// Fields that IR versions 9 and 10 added, which the library's classes do not know.
+constexpr int kNodeOverload = 8;
+constexpr int kFunctionAttributeDefault = 11;
+constexpr int kFunctionOverload = 13;
+
+std::vector<std::string> newer_field(const google::protobuf::UnknownFieldSet& fields, int number) {
+  std::vector<std::string> values;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const google::protobuf::UnknownField& field = fields.field(i);
+    if (field.number() == number &&
+        field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
+      values.push_back(field.length_delimited());
+    }
+  }
+  return values;
+}
+
+std::string overloaded(const std::string& op, const std::vector<std::string>& overload) {
+  return overload.empty() || overload.back().empty() ? op : op + ":" + overload.back();
+}
+
 InputDef read_input(const ::onnx::ValueInfoProto& proto) {
   if (!proto.type().has_tensor_type()) {
     return {proto.name(), Unsupported{"a sequence, map, optional or sparse type"}, std::nullopt};
@@ -22,8 +43,8 @@ InputDef read_input(const ::onnx::ValueInfoProto& proto) {
   input.shape.emplace();
   for (const auto& dim : tensor.shape().dim()) {
     const bool is_known = dim.has_dim_value() && dim.dim_value() >= 0;
-    input.shape->push_back(
-        {is_known ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
+    input.shape->push_back({is_known ? std::optional(dim.dim_value()) : std::nullopt,
+                            dim.dim_param() == "?" ? "" : dim.dim_param()});
   }
   return input;
 }
@@ -53,13 +74,23 @@ class ModelReader {
     for (const std::string& input : proto.input()) body.inputs.push_back({input, {}, std::nullopt});
     body.outputs = {proto.output().begin(), proto.output().end()};
     for (auto& node : *proto.mutable_node()) body.nodes.push_back(read(node));
+    for (const std::string& bytes :
+         newer_field(proto.unknown_fields(), kFunctionAttributeDefault)) {
+      AttributeProto attribute;
+      require(attribute.ParseFromString(bytes), "function '{}' has a damaged attribute",
+              proto.name());
+      require(!attribute.has_g(),
+              "function '{}': a graph as an attribute's default is not supported", proto.name());
+      body.attribute_defaults[attribute.name()] = read(attribute);
+    }
     return body;
   }
 
  private:
   NodeDef read(::onnx::NodeProto& proto) {
     NodeDef node = {proto.name(),
-                    qualified(proto.domain(), proto.op_type()),
+                    overloaded(qualified(proto.domain(), proto.op_type()),
+                               newer_field(proto.unknown_fields(), kNodeOverload)),
                     {proto.input().begin(), proto.input().end()},
                     {proto.output().begin(), proto.output().end()},
                     {}};
@@ -108,10 +139,15 @@ Model read_model(const std::filesystem::path& path) {
     for (const auto& opset : proto.opset_import()) {
       if (qualified(opset.domain(), "").empty()) model.opset = opset.version();
     }
+    model.producer = proto.producer_name();
     ModelReader reader(path);
     model.graph = reader.read(*proto.mutable_graph());
     for (auto& function : *proto.mutable_functions()) {
-      model.functions[qualified(function.domain(), function.name())] = reader.read(function);
+      const std::string name =
+          overloaded(qualified(function.domain(), function.name()),
+                     newer_field(function.unknown_fields(), kFunctionOverload));
+      require(model.functions.emplace(name, reader.read(function)).second,
+              "function '{}' is defined twice", name);
     }
     return model;
   });

@@ -32,7 +32,8 @@ using Attribute = std::variant<std::vector<std::int64_t>, std::vector<double>, s
 
 struct NodeDef {
   std::string name;
-  std::string op;  // with its domain in front, unless that is the standard one
+  std::string
+      op;  // with its domain in front, unless that is the standard one, and any overload behind
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, Attribute> attributes;
@@ -56,10 +57,12 @@ struct GraphDef {
   std::vector<std::string> outputs;
   std::map<std::string, TensorDef> initializers;
   std::vector<NodeDef> nodes;
+  std::map<std::string, Attribute> attribute_defaults;  // of a function
 };
 
 struct Model {
   std::int64_t opset = 1;
+  std::string producer;
   GraphDef graph;
   std::map<std::string, GraphDef> functions;  // named as NodeDef::op
 };

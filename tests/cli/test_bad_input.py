@@ -97,6 +97,12 @@ def test_an_index_out_of_range(tvp, index, mode):
     assert not (tvp.folder / "out").exists()
 
 
+def test_an_error_names_the_sizes_that_were_assumed(tvp):
+    x = {"x": (TensorProto.FLOAT, ["length"])}
+    model = make_model([node("Gather", "x at", "y")], x, constants={"at": 1})
+    assert "--dim length=N" in tvp.refusal("run", tvp.save(model))
+
+
 def test_a_model_larger_than_hbm(tvp):
     assert "does not fit in HBM" in tvp.refusal("run", "gemm:100000x100000x100000")
     model = make_model([node("Relu", "x", "y")], {"x": (TensorProto.FLOAT, [2**20, 2**20])})

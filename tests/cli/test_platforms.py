@@ -62,6 +62,7 @@ def test_a_file_as_people_type_it(tvp, typed):
         ("32", "[1, 2]", "chip.yaml:5: mxu.rows: it needs one value"),
         ("cols", "rows", "chip.yaml:6: 'mxu.rows' is set twice"),
         ("cols: 64", "dataflow: os", "chip.yaml:6: mxu.dataflow: 'os' is not supported"),
+        ("1GHz", "1050", "clock: '1050' has no unit, and so means 1050Hz"),
         ("1GHz", "1GiB", "chip.yaml:3: clock: '1GiB' has an unknown unit"),
         ("clock: 1GHz", "vmem.size: 16Mb", "could mean bits"),
         ("format: 1", "format: 2", "chip.yaml:1: format '2'"),

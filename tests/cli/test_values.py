@@ -140,6 +140,18 @@ def test_rows_longer_than_vmem(tvp):
     np.testing.assert_array_equal(at, x.argmax(1))
 
 
+def test_a_small_input_that_only_the_vpu_reads_is_not_rounded(tvp):
+    x = {"x": np.float32([257, 1001, 30521])}
+    (y,) = tvp.run(make_model([node("Cast", "x", "y", to=TensorProto.INT64)], x), x).outputs
+    np.testing.assert_array_equal(y, x["x"])
+
+
+def test_top_k_takes_nan_as_the_largest(tvp):
+    x = {"x": np.float32([1, np.nan, 3, np.nan, 3])}
+    model = make_model([node("TopK", "x k", "y at")], x, "at", {"k": [5]})
+    np.testing.assert_array_equal(tvp.run(model, x).outputs[0], [1, 3, 2, 4, 0])
+
+
 def test_integers_are_exact_in_bf16(tvp):
     x = np.int64([2**62 + 1, -(2**53) - 1, 257])
     (y,) = tvp.run(

@@ -170,8 +170,11 @@ class Builder:
         return self.op("Add", x, self.op("Cast", y, to=TensorProto.FLOAT)), shape
 
 
-RULES = """unary binary binary where transpose transpose reshape slice concat pad tile gather reduce
-softmax cumsum layer_norm matmul matmul conv conv pool through_integers""".split()
+RULES = [
+    "unary", "binary", "binary", "where", "transpose", "transpose", "reshape", "slice", "concat",
+    "pad", "tile", "gather", "reduce", "softmax", "cumsum", "layer_norm", "matmul", "matmul",
+    "conv", "conv", "pool", "through_integers",
+]  # fmt: skip
 LARGEST_TENSOR = 400_000
 
 

@@ -61,7 +61,9 @@ void attention(Call& call) {
   const Value scores = grouped_matmul(query, move_axis(key, 3, 2)) * scale;
   const Value capped = cap > 0 ? tanh(scores / cap) * cap : scores;
   const Value biased = masked(call, capped, call.has(4) ? call[4].size(2) : 0);
-  const Value weights = softmax(biased, {3});
+  // A query that may see no key, as a left-padded one, attends to nothing instead of giving NaN.
+  const Value sees_nothing = equal(reduce(VectorOp::kMax, biased, {3}), kMasked);
+  const Value weights = select(sees_nothing, scalar_like(biased, 0), softmax(biased, {3}));
 
   call.give(like_first_input(call, grouped_matmul(cast(weights, value.type()), value)));
   call.give(key, 1);

@@ -79,8 +79,13 @@ void top_k(Call& call) {
   const Value self = unsqueeze(rows, rank);
   const Value other = unsqueeze(rows, rank - 1);
   const Value position = iota(graph, length, rank, rank + 1);
-  Value beats = call.flag("largest", true) ? less(self, other) : less(other, self);
-  beats = beats | (equal(self, other) & less(position, iota(graph, length, rank - 1, rank + 1)));
+  const auto is_below = [](const Value& a, const Value& b) {  // NaN is the largest
+    return is_float(a.type()) ? less(a, b) | (is_nan(b) & equal(a, a)) : less(a, b);
+  };
+  const auto& [low, high] =
+      call.flag("largest", true) ? std::tie(self, other) : std::tie(other, self);
+  const Value is_earlier = less(position, iota(graph, length, rank - 1, rank + 1));
+  const Value beats = select(is_earlier, !is_below(high, low), is_below(low, high));
   const Value ranks =
       move_axis(reduce(kAdd, cast(beats, ElementType::kI64), {rank}), rank, rank - 1);
   const Value chosen =

@@ -78,6 +78,12 @@ std::vector<Stretch> stretches_of(const Call& call, const Axes& axes, const Meth
     std::int64_t to =
         sizes.empty() ? static_cast<std::int64_t>(static_cast<float>(exact)) : sizes[i];
     if (keeps_aspect) to = std::llround(exact);
+    const bool is_fractional = sizes.empty() && static_cast<float>(exact) != static_cast<float>(to);
+    require(!is_fractional || method.coordinates != "align_corners" || call.producer() == "pytorch",
+            "align_corners with a length of {:.6g} is not supported: ONNX's reference and the "
+            "runtimes disagree on it, and "
+            "only PyTorch's meaning is known; give sizes instead of scales",
+            exact);
     stretches.push_back(
         {from[i], to, scales[i], crops ? roi[i] : 0, crops ? roi[axes.size() + i] : 1});
   }
@@ -93,9 +99,10 @@ double source_coordinate(const std::string& rule, const Stretch& stretch, double
   if (rule == "pytorch_half_pixel") return to > 1 ? centred : 0;
   if (rule == "tf_half_pixel_for_nn") return centred + 0.5;
   if (rule == "asymmetric") return at / stretch.scale;
+  if (rule == "align_corners") return to > 1 ? at * (from - 1) / (to - 1) : 0;
   // The specification's reference takes the output's length before it is rounded down.
   const double length = stretch.scale * from;
-  if (rule == "align_corners") return to > 1 ? at * (from - 1) / (length - 1) : 0;
+
   const double share = to > 1 ? at / (length - 1) : 0.5;
   return (stretch.roi_start + share * (stretch.roi_end - stretch.roi_start)) * (from - 1);
 }
@@ -144,13 +151,14 @@ Value resize_axis(const Value& x, int axis, const Stretch& stretch, const Method
     std::for_each(weights.end() - taps, weights.end(), [&](double& weight) { weight /= total; });
   }
 
-  Value y = gather(x, graph.constant(make_tensor(sources, {stretch.to, taps})), axis);
+  // The taps go outside the positions, so that their sum crosses no lanes.
+  const auto by_tap = [&](const Tensor& table) { return transpose(graph.constant(table), {1, 0}); };
+  Value y = gather(x, by_tap(make_tensor(sources, {stretch.to, taps})), axis);
   if (taps > 1) {
-    const Shape shape = joined({stretch.to, taps}, Shape(x.rank() - axis - 1, 1));
-    y = reduce(VectorOp::kAdd, y * graph.constant(make_tensor(weights, shape).converted(y.type())),
-               {axis + 1});
+    const Value factors = by_tap(make_tensor(weights, {stretch.to, taps}).converted(y.type()));
+    y = reduce(VectorOp::kAdd, y * regroup(factors, 2, 0, Shape(x.rank() - axis - 1, 1)), {axis});
   }
-  y = regroup(y, axis + 1, 1, {});
+  y = regroup(y, axis, 1, {});
   if (std::ranges::count(is_inside, 0) == 0) return y;
   const Value mask =
       cast(along_axis(integers(graph, is_inside), axis, y.rank()), ElementType::kBool);
