@@ -27,6 +27,15 @@ constexpr std::array kFileKeys = {"format", "extends", "description", "unmodelle
 
 std::string name_of(const YAML::Node& key) { return lower_case(trimmed(key.Scalar())); }
 
+// What editors and pasting leave, and YAML refuses. Every line keeps its number.
+std::string tidied(std::string text) {
+  if (text.find('\0') != std::string::npos) return text;  // UTF-16, which yaml-cpp decodes
+  constexpr std::array<std::array<std::string_view, 2>, 5> kChanges = {
+      {{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}, {"\t", "        "}, {"```", "#"}}};
+  for (const auto& [from, to] : kChanges) text = replaced(text, from, to);
+  return text;
+}
+
 class Loader {
  public:
   Loader() : keys_(keys_of(platform_)) {}
@@ -96,7 +105,7 @@ class Loader {
 
   void read(const std::string& file, const std::string& text, const fs::path& folder,
             bool is_preset) {
-    const YAML::Node root = parse(file, text);
+    const YAML::Node root = parse(file, tidied(text));
     const auto place = [&](const YAML::Node& node) {
       return fmt::format("{}:{}", file, node.Mark().line + 1);
     };

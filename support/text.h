@@ -12,6 +12,7 @@ std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 // The whole of `text` as a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

@@ -41,6 +41,9 @@ def test_later_settings_override_earlier_ones(tvp):
     "typed",
     [
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("  ", "\t").replace(": ", ":\N{NO-BREAK SPACE}"),
+        f"```yaml\n{CLEAN}```\n",
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.upper(),

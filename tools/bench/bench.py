@@ -31,7 +31,7 @@ def check_ratio(name: str, ours: float, theirs: float, target: float) -> bool:
 
 
 def bench_model(model: Path, rounds: int) -> list[bool]:
-    """The three runs take turns, so that a busy host slows all alike. The fastest of each counts."""
+    """The runs take turns, so that a busy host slows all alike. The fastest of each counts."""
     infer = partial(compare.one_thread_session(model).run, None, compare.inputs_of(model))
     peer, full, timing = [], [], []
     for _ in range(rounds):
