@@ -3,6 +3,7 @@ project(tensorvp VERSION 0.1.0 LANGUAGES CXX)
 
 option(TVP_BUILD_TESTS "Build the tests" OFF)
 option(TVP_WERROR "Treat warnings as errors" OFF)
+set(TVP_DESIGN "" CACHE PATH "A folder whose CMakeLists.txt calls tvp_add_design()")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -18,6 +19,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic $<$<BOOL:${TVP_WERROR}>:-Werror>)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Rtl.cmake)
 
 # One library for each layer of the tree, linked only to the layers that it may use.
 function(tvp_library name)
@@ -29,9 +31,14 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(models)
+add_subdirectory(testbench)
 add_subdirectory(software)
 add_subdirectory(platforms)
 add_subdirectory(tools)
+
+if(TVP_DESIGN)
+  add_subdirectory(${TVP_DESIGN} design)
+endif()
 
 if(TVP_BUILD_TESTS)
   enable_testing()

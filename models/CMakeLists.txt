@@ -1,5 +1,6 @@
 tvp_library(tvp_numerics
   SOURCES
+    numerics/cell_rules.cpp
     numerics/integer_lanes.cpp
     numerics/lanes.cpp
     numerics/matrix_product.cpp

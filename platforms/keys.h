@@ -3,10 +3,15 @@
 #include <variant>
 #include <vector>
 
+#include <array>
 #include "platforms/platform.h"
 #include "platforms/quantity.h"
 
 namespace tvp {
+
+// In the order of Rounding.
+inline constexpr std::array kRoundingNames = {"nearest_even",    "nearest_away",    "toward_zero",
+                                              "toward_negative", "toward_positive", "to_odd"};
 
 // One platform key, bound to its field in one Platform.
 struct Key {

@@ -38,7 +38,7 @@ void watch_progress(Chip& chip, const Program& program, const RunOptions& option
 
 RunResult simulate(const ChipConfig& config, const Program& program,
                    const std::map<std::string, Tensor>& inputs, const RunOptions& options) {
-  Chip chip("chip0", config, options.timing_only);
+  Chip chip("chip0", config, options.timing_only, options.array_backend);
   Driver driver("host");
   sc_core::sc_signal<bool> interrupt("interrupt");
   driver.socket.bind(chip.host_socket());

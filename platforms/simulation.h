@@ -12,9 +12,12 @@
 
 namespace tvp {
 
+class ArrayBackend;
+
 struct RunOptions {
   bool timing_only = false;
   Cycles max_cycles = kNever;
+  ArrayBackend* array_backend = nullptr;
   // Told the share of the work that is done, and the layer being worked on.
   std::function<void(double share, const Layer&)> on_progress = nullptr;
 };

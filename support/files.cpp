@@ -40,6 +40,18 @@ void write_bytes(std::ostream& out, std::span<const std::byte> bytes) {
   out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
 }
 
+TemporaryFolder::TemporaryFolder() {
+  std::string name = fs::temp_directory_path() / "tensorvp-XXXXXX";
+  const bool is_made = mkdtemp(name.data()) != nullptr;
+  require(is_made, "cannot make {}: {}", name, last_error());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 OutputFiles::~OutputFiles() {
   std::error_code ignored;
   for (const Staged& file : staged_) fs::remove(file.draft, ignored);

@@ -15,6 +15,20 @@ SharedBytes map_file(const std::filesystem::path& path);
 
 void write_bytes(std::ostream& out, std::span<const std::byte> bytes);
 
+// A new folder, which goes with all that is in it.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 // Files that appear together and whole on commit(), or not at all.
 class OutputFiles {
  public:

@@ -22,6 +22,8 @@ std::string nearest_name(std::string_view word, const std::vector<std::string>& 
 // Replaces control characters, so that a name from a file cannot drive the terminal.
 std::string printable(std::string_view text);
 
+// As one word of a POSIX shell's command.
+std::string shell_quoted(std::string_view word);
 // "1.5 MiB".
 std::string format_bytes(std::uint64_t bytes);
 

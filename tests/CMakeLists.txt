@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+pkg_check_modules(Mpfr REQUIRED IMPORTED_TARGET mpfr)
 include(GoogleTest)
 
 add_executable(unit_tests
@@ -12,9 +13,21 @@ add_executable(unit_tests
   protocol/target_audit_test.cpp
   protocol/targets_test.cpp
   test_main.cpp
+  testbench/bench_test.cpp
+  testbench/cell_rules_test.cpp
+  testbench/exact_reference.cpp
   tpu/array_schedule_test.cpp
   tpu/commands_test.cpp)
-target_link_libraries(unit_tests PRIVATE tvp_platforms tvp_tpu PkgConfig::Highway GTest::gmock)
+target_link_libraries(unit_tests PRIVATE tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
+  GTest::gmock)
 # The tests' own code is not worth the time that optimising it takes.
 target_compile_options(unit_tests PRIVATE -O0)
+
+if(TVP_RTL)
+  tvp_verilate(tvp_rtl_cell PREFIX Vcell TOP systolic_cell SOURCES ${TVP_RTL_SOURCES})
+  target_sources(unit_tests PRIVATE testbench/cell_test.cpp testbench/composed_array_test.cpp)
+  set_source_files_properties(testbench/cell_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  target_link_libraries(unit_tests PRIVATE tvp_design tvp_rtl_cell)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples/own_design own_design)
+endif()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)

@@ -1,5 +1,6 @@
 tvp_library(tvp_tools
   SOURCES
+    report/cosim_report.cpp
     report/progress_bar.cpp
     report/run_json.cpp
     report/run_report.cpp
@@ -8,14 +9,21 @@ tvp_library(tvp_tools
     workload/inputs.cpp
     workload/npy.cpp
     workload/workload.cpp
-  USES tvp_compiler tvp_onnx tvp_platforms tvp_program nlohmann_json::nlohmann_json)
+  USES tvp_compiler tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
 
-add_executable(tensorvp
+# The whole program but its design, which tvp_add_design() replaces.
+add_library(tvp_cli OBJECT
   cli/compile_command.cpp
+  cli/cosim_command.cpp
+  cli/cosim_options.cpp
   cli/deliver.cpp
   cli/list_commands.cpp
   cli/main.cpp
-  cli/run_command.cpp)
-target_link_libraries(tensorvp PRIVATE tvp_tools tvp_systemc CLI11::CLI11)
-target_compile_definitions(tensorvp PRIVATE TVP_VERSION="${PROJECT_VERSION}")
+  cli/run_command.cpp
+  cli/run_cosim.cpp)
+target_link_libraries(tvp_cli PUBLIC tvp_tools PRIVATE CLI11::CLI11)
+target_compile_definitions(tvp_cli PRIVATE TVP_VERSION="${PROJECT_VERSION}")
+
+add_executable(tensorvp $<TARGET_OBJECTS:tvp_design>)
+target_link_libraries(tensorvp PRIVATE tvp_cli tvp_design)
 install(TARGETS tensorvp)

@@ -8,7 +8,14 @@ namespace tvp {
 
 // Why the simulated system stopped early.
 struct Fault {
-  enum class Kind : std::uint8_t { kBadCommand, kIndexOutOfRange, kTrap, kDeadlock, kCycleLimit };
+  enum class Kind : std::uint8_t {
+    kBadCommand,
+    kBadInput,
+    kMismatch,
+    kTrap,
+    kDeadlock,
+    kCycleLimit
+  };
 
   Kind kind;
   std::string message;

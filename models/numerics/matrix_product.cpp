@@ -86,7 +86,7 @@ class Multiplier {
         partial_(is_integer_ ? rows_ * product.n * sizeof(float) : 0) {}
 
   void run(std::byte* sums, bool first) {
-    const auto& [mode, a, b, batches, m, n, k] = product_;
+    const auto& [mode, a, b, batches, m, n, k, rules] = product_;
     for (std::size_t batch = 0; batch < batches; ++batch) {
       for (std::size_t row = 0; row < m; row += rows_) {
         const std::size_t rows = std::min(rows_, m - row);
@@ -150,10 +150,46 @@ class Multiplier {
   const std::byte* weights_ = nullptr;
 };
 
+// Rows [first, first + rows) of an operand. Its passes go side by side, or one below the other.
+std::vector<std::uint16_t> bit_patterns(ProductMode mode, const ProductOperand& operand,
+                                        std::size_t first, std::size_t rows, std::size_t length,
+                                        bool is_left) {
+  const auto passes = static_cast<std::size_t>(passes_of(mode));
+  const Buffer scratch(length * size_of(operand.type));
+  std::vector<float> values(length * passes);
+  std::vector<std::uint16_t> bits;
+  for (std::size_t row = first; row < first + rows; ++row) {
+    prepare(mode, operand.type, operand.read(row * scratch.size(), scratch.size(), scratch.data()),
+            length, values.data(), is_left ? kLeftTerms : kRightTerms, is_left ? passes : 1,
+            is_left ? 1 : length);
+    for (const float value : values)
+      bits.push_back(mode == ProductMode::kInt8 ? static_cast<int>(value) & 0xFF : to_bf16(value));
+  }
+  return bits;
+}
+
+void accumulate_by_rules(const MatrixProduct& product, std::uint32_t* sums, bool first) {
+  for (std::size_t batch = 0; batch < product.batch; ++batch) {
+    const auto [depth, a, b] = cell_operands(product, batch);
+    for (std::size_t i = 0; i < product.m * product.n; ++i, ++sums) {
+      *sums = add_column(product.rules, product.mode == ProductMode::kInt8, first ? 0 : *sums,
+                         std::span(a).subspan(i / product.n * depth, depth), &b[i % product.n],
+                         product.n);
+    }
+  }
+}
+
 }  // namespace
 
+CellOperands cell_operands(const MatrixProduct& product, std::size_t batch) {
+  const auto& [mode, a, b, batches, m, n, k, rules] = product;
+  return {k * passes_of(mode), bit_patterns(mode, a, batch * m, m, k, true),
+          bit_patterns(mode, b, batch * k, k, n, false)};
+}
+
 void accumulate_product(const MatrixProduct& product, std::byte* sums, bool first) {
-  Multiplier(product).run(sums, first);
+  if (product.rules == CellRules{}) return Multiplier(product).run(sums, first);
+  accumulate_by_rules(product, reinterpret_cast<std::uint32_t*>(sums), first);
 }
 
 }  // namespace tvp

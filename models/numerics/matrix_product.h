@@ -4,6 +4,8 @@
 #include <cstdint>
 
 #include <functional>
+#include <vector>
+#include "models/numerics/cell_rules.h"
 #include "models/numerics/element_type.h"
 
 namespace tvp {
@@ -31,7 +33,16 @@ struct MatrixProduct {
   ProductMode mode;
   ProductOperand a, b;
   std::size_t batch, m, n, k;
+  CellRules rules = {};
 };
+
+// One batch's operands as the cells take them, with each pass of fp32 as a step of its own.
+struct CellOperands {
+  std::size_t depth = 0;
+  std::vector<std::uint16_t> a;  // [m][depth]
+  std::vector<std::uint16_t> b;  // [depth][n]
+};
+CellOperands cell_operands(const MatrixProduct& product, std::size_t batch);
 
 // Continues the chains in `sums`, [batch][m][n] of float or int32, or starts them if `first`.
 void accumulate_product(const MatrixProduct& product, std::byte* sums, bool first);

@@ -6,9 +6,10 @@
 
 namespace tvp {
 
-Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only)
+Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only,
+           ArrayBackend* array_backend)
     : sc_module(name),
-      context_(config, timing_only),
+      context_(config, timing_only, array_backend),
       bus_("bus", 1),
       crossbar_("crossbar", context_.clock),
       host_("host", context_.clock),

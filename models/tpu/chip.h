@@ -12,7 +12,8 @@ namespace tvp {
 class Chip : public sc_core::sc_module {
  public:
   // With `timing_only`, commands that are not live move no data. The cycles are the same.
-  Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only);
+  Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only,
+       ArrayBackend* array_backend = nullptr);
 
   // Reaches the host registers, HBM, CMEM and each core's window.
   TargetSocket& host_socket() { return bus_.input(0); }

@@ -29,6 +29,7 @@ struct MxuConfig {
   std::uint64_t int8_rows_per_cycle = 0;
   std::uint64_t accumulator_size = 0;
   bool overlap = true;
+  CellRules numerics = {};
 
   // From a row entering the array to its sums being available.
   Cycles latency() const { return rows + cols - 1; }

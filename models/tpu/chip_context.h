@@ -9,14 +9,17 @@
 
 namespace tvp {
 
+class ArrayBackend;
+
 // What all the modules of one chip share.
 struct ChipContext {
-  ChipContext(const ChipConfig& chip, bool skips_data)
-      : config(chip), clock(chip.clock), timing_only(skips_data) {}
+  ChipContext(const ChipConfig& chip, bool skips_data, ArrayBackend* backend = nullptr)
+      : config(chip), clock(chip.clock), timing_only(skips_data), array_backend(backend) {}
 
   const ChipConfig config;
   const Clock clock;
   const bool timing_only;
+  ArrayBackend* const array_backend;
   Counters counters;
   std::function<void(Fault)> report_fault;
   // Called, if set, after each command completes, with its layer and multiply-adds.

@@ -51,7 +51,7 @@ TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, s
   add_unit("sync", isa::kSyncQueue, std::make_unique<SyncEngine>());
   for (std::uint64_t i = 0; i < config.mxu.count; ++i) {
     add_unit(fmt::format("mxu{}", i), isa::kFirstMxuQueue + i,
-             std::make_unique<MxuEngine>(config.mxu))
+             std::make_unique<MxuEngine>(config.mxu, chip.array_backend))
         .bind_memory(vmem_.bulk_socket());
   }
   add_unit("vpu", isa::kVpuQueue, std::make_unique<VpuEngine>(config.vpu))

@@ -29,6 +29,11 @@ mxu:
   overlap: {value: true, assumed: "as on v4"}
   dataflow: {value: ws, assumed: "as on v4"}
   model: tlm
+  numerics:
+    rounding: {value: nearest_even, assumed: "as Google documents for its conversion to bf16"}
+    flush_subnormals: {value: false, assumed: "IEEE 754's rule; a real TPU has no bf16 subnormals"}
+    products_per_rounding: {value: 1, assumed: "the real adders are not public"}
+    saturate: {value: false, assumed: "the real adders are not public"}
 vpu:
   lanes: {value: 128, published: "jax-ml/jax, tpu_info.py"}
   sublanes: {value: 8, published: "jax-ml/jax, tpu_info.py"}

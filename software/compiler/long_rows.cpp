@@ -15,7 +15,7 @@ Value reduce_axis(VectorOp op, const Value& x, int axis, std::int64_t limit) {
   const std::int64_t chunks = length / limit;
   const Value whole = regroup(slice(x, axis, 0, chunks * limit), axis, 1, {chunks, limit});
   const Value partial = regroup(reduce(op, whole, {axis + 1}), axis, 2, {chunks});
-  const Value total = reduce_axis(op, partial, axis, limit);
+  Value total = reduce_axis(op, partial, axis, limit);
   if (length % limit == 0) return total;
   return map(op, {total, reduce(op, slice(x, axis, chunks * limit, length % limit), {axis})});
 }

@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -77,6 +78,24 @@ def bench_scalesim(python: Path, rounds: int) -> bool:
     return check("gemm 1024, whole process: SCALE-Sim / ours", detail, theirs / ours, 1000, True)
 
 
+def bench_rtl(rounds: int) -> list[bool]:
+    build = Path("build/tools")
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+    run(["cmake", build, f"-DTVP_DESIGN={HERE.absolute() / 'rtl'}"])
+    run(["cmake", "--build", build, "--target", "rtl_speed"])
+    lines = [subprocess.check_output(build / "bin/rtl_speed") for _ in range(min(rounds, 3))]
+    flat, composed = (max(float(line.split()[i]) for line in lines) for i in (0, 1))
+    detail = f"{composed / 1e6:.1f} M / {flat / 1e6:.1f} M"
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = seconds_of(partial(run, ["cmake", "-GNinja", "-B", folder, "-DTVP_RTL=ON"]))
+        targets = ["tvp_design"]
+        seconds += seconds_of(partial(run, ["cmake", "--build", folder, "-j2", "-t", *targets]))
+    return [
+        check("RTL cell-cycles a second: composed / flat", detail, composed / flat, 0.8, True),
+        check("RTL's part of a clean build, s", "two jobs, no ccache", seconds, 90),
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scalesim_python", type=Path, help="an interpreter that has SCALE-Sim")
@@ -86,7 +105,7 @@ def main() -> None:
     args = parser.parse_args()
     models = [compare.exported(name, args.folder) for name in ("resnet50", "bert")]
     met = [result for model in models for result in bench_model(model, args.rounds)]
-    met += bench_scaling()
+    met += bench_scaling() + bench_rtl(args.rounds)
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

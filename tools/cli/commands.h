@@ -8,6 +8,7 @@
 #include "platforms/platform.h"
 #include "support/files.h"
 #include "support/stopwatch.h"
+#include "tools/cli/cosim_options.h"
 #include "tools/workload/workload.h"
 
 namespace tvp {
@@ -26,6 +27,9 @@ struct Arguments {
   bool timing_only = false;
   Cycles max_cycles = kNever;
 
+  std::string dumped_layer;
+  CosimOptions cosim;
+  std::uint64_t vectors = 20000;
   std::string program_file;
   bool listing = false;
 
@@ -41,6 +45,7 @@ struct Arguments {
 // Each throws InputError.
 ExitCode run_command(const Arguments& arguments);
 ExitCode compile_command(const Arguments& arguments);
+ExitCode cosim_command(const Arguments& arguments);
 ExitCode platforms_command(const Arguments& arguments);
 ExitCode operators_command(const Arguments& arguments);
 

@@ -48,7 +48,7 @@ ExitCode show_platform(const Arguments& arguments) {
   Rows rows = {{"key", "value", "mark", "source"}};
   for (const Key& key : keys_of(platform)) {
     const std::string name(key.name);
-    const auto& [mark, note, place] = platform.provenance[name];
+    const auto& [mark, note, place, is_preset] = platform.provenance[name];
     const Json value = std::visit([](const auto* field) { return Json(*field); }, key.field);
     json["keys"][name] = {{"value", value},         {"text", key.text()},
                           {"mark", mark},           {"source", mark.empty() ? place : note},

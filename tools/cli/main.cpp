@@ -52,8 +52,26 @@ void add_workload_options(CLI::App& command, WorkloadOptions& options) {
       ->transform(CLI::IsMember({"bf16", "mixed", "fp32", "int8"}, CLI::ignore_case));
 }
 
+void add_cosim_options(CLI::App& command, CosimOptions& options) {
+  command
+      .add_option("--compare", options.compare,
+                  "Check the RTL's values and cycles, or its values at any latency [cycles]")
+      ->type_name("")
+      ->transform(CLI::IsMember({"cycles", "values"}, CLI::ignore_case));
+  command
+      .add_option("--waves", options.waves,
+                  "Write the RTL's waves around a mismatch, or of the start")
+      ->type_name("FILE.fst|FILE.vcd");
+  command
+      .add_option("--dump-vectors", options.vector_folder,
+                  "Write weights, rows and expected results there, for $readmemh")
+      ->type_name("DIR");
+}
+
 int dispatch(int argc, char** argv) {
   Arguments arguments;
+  for (int i = 0; i < argc; ++i)
+    arguments.cosim.command_line += (i == 0 ? "" : " ") + shell_quoted(argv[i]);
   CLI::App app("A SystemC virtual platform of AI accelerators: values and cycles from one run.",
                "tensorvp");
   app.set_version_flag("--version", TVP_VERSION);
@@ -68,6 +86,20 @@ int dispatch(int argc, char** argv) {
   run.add_option("--max-cycles", arguments.max_cycles, "Fail if the run takes longer")
       ->type_name("N")
       ->check(check_count);
+
+  add_cosim_options(run, arguments.cosim);
+  run.add_option("--dump-layer", arguments.dumped_layer,
+                 "The layer whose vectors are written [the first that multiplies]")
+      ->type_name("NAME")
+      ->needs("--dump-vectors");
+
+  CLI::App& cosim =
+      add_command(app, "cosim", "Check the RTL against the model, with corner cases and coverage",
+                  "cosim --vectors 100000 --seed 7 --waves tile.fst", arguments);
+  cosim.add_option("--vectors", arguments.vectors, "Rows to compare [20000]")
+      ->type_name("N")
+      ->check(check_count);
+  add_cosim_options(cosim, arguments.cosim);
 
   CLI::App& compile =
       add_command(app, "compile", "Compile a workload to a program that 'run' takes",
@@ -93,8 +125,9 @@ int dispatch(int argc, char** argv) {
     throw InputError("{}; see --help", error.what());
   }
   require(!app.get_subcommands().empty(),
-          "give a command: run, compile, platforms or operators; see --help");
+          "give a command: run, compile, cosim, platforms or operators; see --help");
   if (run.parsed()) return run_command(arguments);
+  if (cosim.parsed()) return cosim_command(arguments);
   if (compile.parsed()) return compile_command(arguments);
   return platforms.parsed() ? platforms_command(arguments) : operators_command(arguments);
 }

@@ -1,4 +1,4 @@
-#include <unistd.h>
+
 
 #include <cctype>
 #include <fstream>
@@ -8,6 +8,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/run_cosim.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/run_report.h"
 #include "tools/workload/npy.h"
@@ -51,10 +52,11 @@ std::uint64_t peak_resident_bytes() {
 }
 
 RunResult simulate_with_progress(const Arguments& arguments, const Platform& platform,
-                                 const Program& program, const NamedTensors& inputs) {
+                                 const Program& program, const NamedTensors& inputs,
+                                 ArrayBackend* backend) {
   ProgressBar bar;
-  RunOptions options = {arguments.timing_only, arguments.max_cycles};
-  if (isatty(STDERR_FILENO) != 0) {
+  RunOptions options = {arguments.timing_only, arguments.max_cycles, backend};
+  if (bar.is_shown()) {
     options.on_progress = [&](double share, const Layer& layer) { bar.update(share, layer.name); };
   }
   return simulate(platform.chip, program, inputs, options);
@@ -75,18 +77,23 @@ ExitCode run_command(const Arguments& arguments) {
   if (arguments.timing_only && !arguments.outputs.empty()) {
     workload.notes.emplace_back("--timing-only computes no values, so no outputs are written");
   }
+  RunCosim cosim(arguments, platform, program, workload.notes);
   for (const std::string& note : workload.notes) tell("note", note);
 
   const Stopwatch simulating;
-  const RunResult result = in_context(
-      name, [&] { return simulate_with_progress(arguments, platform, program, inputs); });
+  RunResult result = in_context(name, [&] {
+    return simulate_with_progress(arguments, platform, program, inputs, cosim.backend());
+  });
   const double simulate_seconds = simulating.seconds();
-  if (result.fault && result.fault->kind == Fault::Kind::kIndexOutOfRange) {
+  if (result.fault && result.fault->kind == Fault::Kind::kBadInput) {
     throw InputError("{}: {}", name, result.fault->message);
   }
 
   OutputFiles files;
   std::vector<std::string> paths = stage_outputs(arguments.outputs, program, result, files);
+  const std::size_t told = workload.notes.size();
+  cosim.finish(result, files, workload.notes);
+  for (const std::string& note : std::span(workload.notes).subspan(told)) tell("note", note);
   const double other_seconds = arguments.seconds_before_main + arguments.since_main.seconds() -
                                workload.compile_seconds - simulate_seconds;
   const RunReport report = {
@@ -99,7 +106,10 @@ ExitCode run_command(const Arguments& arguments) {
       workload.notes,
       {other_seconds, workload.compile_seconds, simulate_seconds, peak_resident_bytes()}};
   if (result.fault) tell("error", result.fault->message);
-  deliver(arguments, files, run_json(report), result.fault ? "" : run_text(report));
+  nlohmann::ordered_json json = run_json(report);
+  std::string text = result.fault ? "" : run_text(report);
+  cosim.add_to_report(json, text);
+  deliver(arguments, files, json, text);
   return result.fault ? kSystemFailed : kDone;
 }
 

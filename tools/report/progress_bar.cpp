@@ -24,7 +24,7 @@ ProgressBar::~ProgressBar() {
 
 void ProgressBar::update(double share, const std::string& label) {
   const double now = watch_.seconds();
-  if (now - drawn_at_ < kRedrawSeconds) return;
+  if (!is_shown_ || now - drawn_at_ < kRedrawSeconds) return;
   drawn_at_ = now;
   share = std::clamp(share, 0.0, 1.0);
   const std::string left =

@@ -2,11 +2,12 @@
 
 #include <string>
 
+#include <unistd.h>
 #include "support/stopwatch.h"
 
 namespace tvp {
 
-// One line on standard error, which must be a terminal. It is gone when the bar is.
+// One line on standard error, if that is a terminal. It is gone when the bar is.
 class ProgressBar {
  public:
   ProgressBar() = default;
@@ -14,9 +15,11 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
+  bool is_shown() const { return is_shown_; }
   void update(double share, const std::string& label);
 
  private:
+  bool is_shown_ = isatty(STDERR_FILENO) != 0;
   Stopwatch watch_;
   double drawn_at_ = 0;
 };

@@ -70,7 +70,7 @@ std::vector<std::int64_t> offsets_of(const DmaCommand& command, const std::byte*
     if (index < -limit || index >= limit) {
       throw CommandError(
           fmt::format("index {} is out of range: it must be in [{}, {}]", index, -limit, limit - 1),
-          Fault::Kind::kIndexOutOfRange);
+          Fault::Kind::kBadInput);
     }
     offsets[i] = (index < 0 ? index + limit : index) * command.dims[gather.dim].source_stride;
   }

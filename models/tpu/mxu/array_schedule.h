@@ -7,6 +7,12 @@
 
 namespace tvp {
 
+struct FoldTime {
+  std::uint64_t batch, k, n;  // where its weights start in the product
+  Cycles load_at;
+  Cycles enters;  // its first row
+};
+
 // When weights and rows enter a weight-stationary array, fold by fold. A fold is one array-full
 // of weights and the rows that stream past it.
 //  - Weights shift into the shadow registers one array row a cycle, from the moment the previous
@@ -25,8 +31,9 @@ class ArraySchedule {
   explicit ArraySchedule(const MxuConfig& config) : config_(config) {}
 
   // Returns the cycle at which the last sums have left. The last row cannot enter before
-  // `operands_at`.
-  Cycles run(const Product& product, Cycles start, Cycles operands_at);
+  // `operands_at`. Lists the folds, if asked.
+  Cycles run(const Product& product, Cycles start, Cycles operands_at,
+             std::vector<FoldTime>* folds = nullptr);
   // When the next weights may start to shift in.
   Cycles load_free_at() const { return load_free_at_; }
 

@@ -81,7 +81,8 @@ void MxuEngine::start(Job& job) {
   job.add_read(command.a.offset, {walk_of(command, command.a, Role::kM, Role::kK)});
 }
 
-void MxuEngine::multiply(const Job& job, const Sums& shape, std::uint64_t k) {
+void MxuEngine::multiply(Job& job, const Sums& shape, std::uint64_t k,
+                         std::span<const FoldTime> folds) {
   const auto& command = job.as<MatrixCommand>();
   const auto [batches, m, n, mode] = shape;
   const bool first = accumulators_.size() == 0;
@@ -89,9 +90,17 @@ void MxuEngine::multiply(const Job& job, const Sums& shape, std::uint64_t k) {
   const auto operand = [](const Transfer& read, ElementType type) {
     return ProductOperand{type, std::bind_front(&TileData::read, read.data.get())};
   };
-  accumulate_product({mode, operand(job.reads[1], command.a.type),
-                      operand(job.reads[0], command.b.type), batches, m, n, k},
-                     accumulators_.data(), first);
+  const MatrixProduct product = {mode,
+                                 operand(job.reads[1], command.a.type),
+                                 operand(job.reads[0], command.b.type),
+                                 batches,
+                                 m,
+                                 n,
+                                 k,
+                                 config_.numerics};
+  if (backend_ == nullptr) return accumulate_product(product, accumulators_.data(), first);
+  job.results_at = backend_->multiply(
+      {product, folds, accumulators_.data(), first, job.results_at, job.header().layer});
 }
 
 bool MxuEngine::execute(Job& job, Cycles now) {
@@ -108,15 +117,18 @@ bool MxuEngine::execute(Job& job, Cycles now) {
   open_sums_ = command.last != 0 ? std::nullopt : std::optional(shape);
 
   if (command.first != 0) accumulators_ = {};
-  if (job.moves_data) multiply(job, shape, k);
+
   job.macs = shape.batch * shape.m * shape.n * k;
-  job.results_at = schedule_.run({.batch = shape.batch,
-                                  .m = shape.m,
-                                  .n = shape.n,
-                                  .k = k * static_cast<std::uint64_t>(passes_of(command.mode)),
-                                  .rows_per_cycle = config_.rows_per_cycle(command.mode),
-                                  .continues_sums = command.first == 0},
-                                 job.start, now);
+  std::vector<FoldTime> folds;
+  job.results_at =
+      schedule_.run({.batch = shape.batch,
+                     .m = shape.m,
+                     .n = shape.n,
+                     .k = k * static_cast<std::uint64_t>(passes_of(command.mode)),
+                     .rows_per_cycle = config_.rows_per_cycle(command.mode),
+                     .continues_sums = command.first == 0},
+                    job.start, now, job.moves_data && backend_ != nullptr ? &folds : nullptr);
+  if (job.moves_data) multiply(job, shape, k, folds);
   if (command.last != 0) {
     job.add_write(
         command.c.offset,

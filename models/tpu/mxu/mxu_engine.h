@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "models/tpu/command/engine.h"
+#include "models/tpu/mxu/array_backend.h"
 #include "models/tpu/mxu/array_schedule.h"
 
 namespace tvp {
@@ -11,7 +12,9 @@ namespace tvp {
 // sums in its accumulator buffer from a `first` command to a `last` one.
 class MxuEngine : public Engine {
  public:
-  explicit MxuEngine(const MxuConfig& config) : config_(config), schedule_(config) {}
+  // Without a backend, the model is the array.
+  MxuEngine(const MxuConfig& config, ArrayBackend* backend)
+      : config_(config), schedule_(config), backend_(backend) {}
 
   isa::CommandKind kind() const override { return isa::CommandKind::kMatrix; }
   Cycles ready_at(std::size_t /*jobs_running*/) const override {
@@ -27,10 +30,11 @@ class MxuEngine : public Engine {
     bool operator==(const Sums&) const = default;
   };
 
-  void multiply(const Job& job, const Sums& shape, std::uint64_t k);
+  void multiply(Job& job, const Sums& shape, std::uint64_t k, std::span<const FoldTime> folds);
 
   MxuConfig config_;
   ArraySchedule schedule_;
+  ArrayBackend* backend_;
   bool awaits_operands_ = false;
   std::optional<Sums> open_sums_;
   Buffer accumulators_;

@@ -45,7 +45,7 @@ Operator variadic(std::string_view name, VectorOp op) {
 
 Value power(const Value& base, const Value& exponent) {
   const double fixed = exponent.elements() == 1 ? uniform_value(exponent).value_or(0) : 0;
-  const Value x = broadcast_to(base, broadcast_shape(base.shape(), exponent.shape()));
+  Value x = broadcast_to(base, broadcast_shape(base.shape(), exponent.shape()));
   if (fixed == 1) return x;
   if (fixed == 2) return x * x;
   if (fixed == 3) return x * x * x;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "models/tpu/chip_config.h"
+#include "models/tpu/mxu/array_backend.h"
+#include "testbench/fold.h"
+
+namespace tvp::cosim {
+
+// One MXU command, as the folds that its sequencer scheduled. Each fold takes the results of the
+// one before it in k.
+class CommandFolds : public FoldSource {
+ public:
+  CommandFolds(const ArrayWork& work, const MxuConfig& config) : work_(work), config_(config) {}
+
+  std::optional<Fold> next() override;
+  // Once every fold has its results, puts them into the accumulator buffer.
+  void store_results() const;
+
+ private:
+  using Place = std::pair<std::uint64_t, std::uint64_t>;  // batch, and first column
+
+  std::byte* accumulator(const Place& place, std::size_t row) const;
+
+  const ArrayWork& work_;
+  const MxuConfig& config_;
+  std::size_t next_ = 0;
+  CellOperands operands_;  // of the current batch
+  std::map<Place, std::shared_ptr<const Sums>> latest_;
+};
+
+}  // namespace tvp::cosim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "models/tpu/chip_config.h"
+#include "models/tpu/mxu/array_backend.h"
+#include "testbench/debug.h"
+#include "testbench/vector_files.h"
+
+namespace tvp::cosim {
+
+Features features_of(const MxuConfig& config);
+// Makes designs of the wanted size. Throws InputError if the design has another.
+DesignFactory designs_of(const Features& wanted);
+
+// The arrays of a chip's MXUs, when they are RTL or their vectors are wanted. Each command runs
+// until its last row has left, so one design serves them all.
+class Cosimulation : public ArrayBackend {
+ public:
+  struct Options {
+    std::optional<Compare> compare;  // none: the model computes
+    std::string waves;
+    std::optional<std::uint32_t> dumped_layer;
+  };
+
+  Cosimulation(const MxuConfig& config, Options options);
+
+  Cycles multiply(const ArrayWork& work) override;
+
+  std::uint64_t macs_compared() const { return macs_compared_; }
+  const std::optional<Mismatch>& mismatch() const { return mismatch_; }
+  const VectorFiles& vectors() const { return vectors_; }
+
+ private:
+  void dump(const ArrayWork& work);
+  void check_supported(const ArrayWork& work) const;
+
+  MxuConfig config_;
+  Options options_;
+  DesignFactory fresh_design_;
+  std::unique_ptr<Design> design_;
+  VectorFiles vectors_;
+  std::uint64_t macs_compared_ = 0;
+  bool has_waves_ = false;
+  std::optional<Mismatch> mismatch_;
+};
+
+}  // namespace tvp::cosim

@@ -1,0 +1,24 @@
+// What helps with a mismatch. Each runs a fresh design, so the first run pays nothing for it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "testbench/bench.h"
+
+namespace tvp::cosim {
+
+// Returns a design that has been reset.
+using DesignFactory = std::function<std::unique_ptr<Design>()>;
+
+// Finds the array row of a wrong result from outside, by running ever shorter heads of its column.
+void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRules& rules);
+
+// Runs the folds again, and writes waves around the mismatch, or of the start if there is none.
+void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch,
+                  const DesignFactory& fresh_design, FoldSource& source, Cycles start,
+                  BenchOptions options);
+
+}  // namespace tvp::cosim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "testbench/design.h"
+#include "testbench/fold.h"
+
+namespace tvp::cosim {
+
+struct CoverageGroup {
+  std::string name;
+  std::size_t points = 0;
+  std::vector<std::string> missed;
+};
+
+// Counts the cases that compared rows went through. A step counts only if no later one in its
+// column changes the sum, since that could hide an error.
+class FunctionalCoverage {
+ public:
+  explicit FunctionalCoverage(const Features& features);
+
+  void sample(const Fold& fold);
+  std::vector<CoverageGroup> groups() const;
+
+ private:
+  // Bins by a key that is cheap to make.
+  struct Bins {
+    std::string name;
+    std::size_t count = 0;
+    std::map<int, std::string> missed = {};
+
+    void add(int key, const std::string& bin) {
+      missed[key] = bin;
+      ++count;
+    }
+    void hit(int key, bool happened = true) {
+      if (happened) missed.erase(key);
+    }
+  };
+
+  void add_float_bins();
+  void add_control_bins();
+  void sample_column(const Fold& fold, std::size_t row, std::size_t col);
+  void sample_floats(std::uint16_t operand, std::uint16_t weight, float sum);
+  void sample_integers(std::uint16_t operand, std::uint16_t weight, std::uint32_t sum);
+  void sample_control(const Fold& fold);
+
+  Features features_;
+  Bins classes_{"operand x weight x sum classes"};
+  Bins outcomes_{"rounding and range"};
+  Bins alignments_{"exponent differences"};
+  Bins cancellations_{"bits cancelled"};
+  Bins integers_{"int8"};
+  Bins control_{"control"};
+  Fold previous_;
+};
+
+}  // namespace tvp::cosim

@@ -1,0 +1,98 @@
+// What every adapter of a Verilated model needs. This header is public.
+#pragma once
+
+#include <verilated.h>
+#include <verilated_cov.h>
+#include <verilated_fst_c.h>
+
+#include <memory>
+#include <string>
+
+#include <utility>
+#include "testbench/design.h"
+
+namespace tvp::cosim {
+
+// A waveform file at 10 ns a cycle: VCD if its name ends in .vcd, and FST otherwise.
+class Waves {
+ public:
+  Waves(std::string file, std::uint64_t first_cycle);
+  Waves(const Waves&) = delete;
+  Waves& operator=(const Waves&) = delete;
+  ~Waves();
+
+  VerilatedFstC* writer() { return &writer_; }
+  // Twice a cycle.
+  void sample();
+
+ private:
+  std::string file_;
+  std::uint64_t half_cycles_;
+  VerilatedFstC writer_;
+};
+
+// A Verilated model. Its registers and inputs start with seeded random bits, as silicon's do.
+template <class Top>
+class Simulator {
+ public:
+  Simulator() : top_(configured(context_)) {}
+  Simulator(const Simulator&) = delete;
+  Simulator& operator=(const Simulator&) = delete;
+  ~Simulator() {
+    Verilated::threadContextp(&context_);
+    top_.final();
+  }
+
+  Top* operator->() { return &top_; }
+
+  // One cycle, which ends with the clock's rising edge.
+  void cycle(CData& clock) {
+    Verilated::threadContextp(&context_);
+    for (const CData level : {0, 1}) {
+      clock = level;
+      top_.eval();
+      if (waves_) waves_->sample();
+    }
+    // Leaving the random start is no toggle.
+    if (!std::exchange(has_run_, true)) context_.coveragep()->zero();
+  }
+
+  void start_waves(const std::string& file, std::uint64_t cycle) {
+    waves_ = std::make_unique<Waves>(file, cycle);
+    top_.trace(waves_->writer(), 0);
+  }
+
+  void write_coverage(const std::string& file) { context_.coveragep()->write(file.c_str()); }
+
+ private:
+  static VerilatedContext* configured(VerilatedContext& context) {
+    context.threads(1);
+    context.traceEverOn(true);
+    context.randReset(2);
+    context.randSeed(1);
+    return &context;
+  }
+
+  VerilatedContext context_;
+  Top top_;
+  std::unique_ptr<Waves> waves_;
+  bool has_run_ = false;
+};
+
+// A Design around one Verilated model, with waves and code coverage.
+template <class Top, class Base = Design>
+class VerilatedDesign : public Base {
+ public:
+  using Base::Base;
+
+  void start_waves(const std::string& file, std::uint64_t cycle, std::size_t /*row*/,
+                   std::size_t /*col*/) override {
+    top.start_waves(file, cycle);
+  }
+  void write_coverage(const std::string& file) override { top.write_coverage(file); }
+
+ protected:
+  Simulator<Top> top;
+};
+
+}  // namespace tvp::cosim

@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+
+#include "support/input_error.h"
+#include "testbench/code_coverage.h"
+#include "testbench/cosimulation.h"
+#include "testbench/stimulus.h"
+#include "tools/cli/commands.h"
+#include "tools/report/cosim_report.h"
+#include "tools/report/progress_bar.h"
+#include "tools/report/table.h"
+
+namespace tvp {
+namespace {
+
+constexpr Cycles kSettleCycles = 1000;
+
+// The design's own size, unless the user gave one. A preset's is not the user's.
+cosim::Features wanted_features(const Platform& platform) {
+  const auto is_preset = [&](const char* key) { return platform.provenance.at(key).is_preset; };
+  if (is_preset("mxu.rows") && is_preset("mxu.cols")) return {.rows = 0, .cols = 0};
+  return cosim::features_of(platform.chip.mxu);
+}
+
+}  // namespace
+
+ExitCode cosim_command(const Arguments& arguments) {
+  require(arguments.vectors > 0, "--vectors 0 would compare nothing");
+  const Platform platform = arguments.chosen_platform();
+  const CosimOptions& options = arguments.cosim;
+  const WaveDraft waves(options.waves);
+  const cosim::DesignFactory fresh_design = cosim::designs_of(wanted_features(platform));
+  const std::unique_ptr<cosim::Design> design = fresh_design();
+  const cosim::Features features = design->features();
+  const cosim::BenchOptions bench = {platform.chip.mxu.numerics, options.comparison(),
+                                     kSettleCycles};
+  require(features.rows % bench.rules.products_per_rounding == 0,
+          "mxu.numerics.products_per_rounding must divide the design's {} rows", features.rows);
+
+  cosim::Stimulus stimulus(features, arguments.vectors, arguments.seed);
+  cosim::FunctionalCoverage coverage(features);
+  cosim::VectorFiles vectors(features.rows, features.cols, bench.rules);
+  std::optional<ProgressBar> bar(std::in_place);
+  stimulus.on_finished = [&, rows = 0.0](const cosim::Fold& fold) mutable {
+    coverage.sample(fold);
+    if (!options.vector_folder.empty() && fold.reset_at == kNever) vectors.add(fold);
+    rows += static_cast<double>(fold.rows_done());
+    bar->update(rows / static_cast<double>(arguments.vectors), "");
+  };
+  cosim::BenchResult result = run_bench(*design, stimulus, bench);
+  bar.reset();
+  const std::vector<cosim::CoverageGroup> functional = coverage.groups();
+  const std::vector<cosim::CoverageGroup> code = code_coverage_of(*design);
+  if (result.mismatch) locate(*result.mismatch, fresh_design, bench.rules);
+  if (!waves.path().empty()) {
+    cosim::Stimulus again(features, arguments.vectors, arguments.seed);
+    record_waves(waves.path(), result.mismatch, fresh_design, again, 0, bench);
+  }
+
+  OutputFiles files;
+  std::vector<std::string> notes;
+  waves.stage(files, notes);
+  if (!options.vector_folder.empty()) vectors.stage(options.vector_folder, files, notes);
+  for (const std::string& note : notes) tell("note", note);
+  nlohmann::ordered_json json = comparison_json(result.macs, result.mismatch, options.replay());
+  json.update({{"rows", result.rows},
+               {"cycles", result.last_result_at},
+               {"coverage", share_hit(functional)},
+               {"functional_coverage", coverage_json(functional)},
+               {"code_coverage", coverage_json(code)},
+               {"notes", notes}});
+  if (const std::optional<cosim::Mismatch>& mismatch = result.mismatch) {
+    const std::string error = mismatch->message() + mismatch_text(*mismatch, options.replay());
+    json["error"] = error;
+    tell("error", error);
+    deliver(arguments, files, json, "");
+    return kSystemFailed;
+  }
+  deliver(arguments, files, json,
+          fmt::format("{} rows through a {}x{} array in {} cycles: {} multiply-adds agree with the "
+                      "model in {}\n\n{}",
+                      grouped(result.rows), features.rows, features.cols,
+                      grouped(result.last_result_at), grouped(result.macs),
+                      bench.compare == cosim::Compare::kCycles ? "value and cycle" : "value",
+                      coverage_text(functional, code)));
+  return kDone;
+}
+
+}  // namespace tvp
