@@ -64,7 +64,7 @@ class Bench {
 
   void step() {
     if (options_.waves && !has_waves_ && cycle_ >= options_.waves->from) {
-      design_.start_waves(options_.waves->file, cycle_, options_.waves->row, options_.waves->col);
+      design_.start_waves(options_.waves->file, cycle_, options_.waves->cell);
       has_waves_ = true;
     }
     if (take_due(stalls_)) return design_.tick(true);
@@ -123,12 +123,13 @@ class Bench {
     const Sums expected = model_results(fold, options_.rules, row, 1);
     const auto [model, design] = std::ranges::mismatch(expected, actual);
     if (model == expected.end()) return;
+    const auto lane = std::count(fold.enters.data(), &fold.enters[row], fold.enters[row]);
     Fold alone = fold;
     alone.operands.assign(fold.operands_of(row).begin(), fold.operands_of(row).end());
     alone.sums = std::make_shared<Sums>(fold.sums_of(row).begin(), fold.sums_of(row).end());
     fail("a result differs",
-         WrongResult{std::move(alone), static_cast<std::size_t>(model - expected.begin()), *model,
-                     *design});
+         WrongResult{std::move(alone), static_cast<std::size_t>(model - expected.begin()),
+                     static_cast<std::size_t>(lane), *model, *design});
   }
 
   // Returns false if a row is due and cannot enter.

@@ -19,7 +19,7 @@ enum class Compare : std::uint8_t {
 struct WaveWindow {
   std::string file;
   Cycles from, until;
-  std::size_t row, col;
+  Cell cell;
 };
 
 struct BenchOptions {

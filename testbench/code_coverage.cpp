@@ -11,13 +11,13 @@
 
 namespace tvp::cosim {
 
-std::vector<CoverageGroup> code_coverage_of(Design& design) {
+std::map<std::string, CodeCoverage::Counts> CodeCoverage::counts() const {
   const TemporaryFolder folder;
   const std::filesystem::path path = folder.path() / "coverage.dat";
-  design.write_coverage(path);
+  design_.write_coverage(path);
 
   // A line is C '<1>key<2>value<1>key<2>value...' count.
-  std::map<std::string, std::map<std::string, bool>> is_hit;
+  std::map<std::string, Counts> counts;
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
     const std::size_t end = line.rfind("' ");
@@ -28,18 +28,21 @@ std::vector<CoverageGroup> code_coverage_of(Design& design) {
       fields[parts.front()] = parts.back();
     }
     const std::string source = std::filesystem::path(fields["f"]).filename();
-    bool& hit = fields["page"].starts_with("v_toggle")
-                    ? is_hit["toggle"][fmt::format("{} {}", source, fields["o"])]
-                    : is_hit["line"][fmt::format("{}:{}:{} {}", source, fields["l"], fields["n"],
-                                                 fields["o"])];
-    hit = hit || line.substr(end + 2) != "0";
+    std::int64_t& count = fields["page"].starts_with("v_toggle")
+                              ? counts["toggle"][fmt::format("{} {}", source, fields["o"])]
+                              : counts["line"][fmt::format("{}:{}:{} {}", source, fields["l"],
+                                                           fields["n"], fields["o"])];
+    count += parse_integer(line.substr(end + 2)).value_or(0);
   }
+  return counts;
+}
 
+std::vector<CoverageGroup> CodeCoverage::groups() {
   std::vector<CoverageGroup> groups;
-  for (const auto& [kind, points] : is_hit) {
+  for (const auto& [kind, points] : counts()) {
     groups.push_back({kind, points.size(), {}});
-    for (const auto& [point, hit] : points) {
-      if (!hit) groups.back().missed.push_back(point);
+    for (const auto& [point, count] : points) {
+      if (count == toggles_before_[point]) groups.back().missed.push_back(point);
     }
   }
   return groups;

@@ -81,14 +81,14 @@ void record_waves(const std::string& file, const std::optional<Mismatch>& mismat
                   BenchOptions options) {
   const std::unique_ptr<Design> design = fresh_design();
   const Features features = design->features();
-  WaveWindow window = {file, start, start + features.rows + kCyclesWithoutMismatch, 0, 0};
+  WaveWindow window = {file, start, start + features.rows + kCyclesWithoutMismatch, {}};
   if (mismatch) {
     window.from = mismatch->cycle -
                   std::min(mismatch->cycle, 2 * features.rows + features.cols + kCyclesBefore);
     window.until = mismatch->cycle + kCyclesAfter;
     if (const std::optional<WrongResult>& wrong = mismatch->result) {
-      window.row = wrong->step ? wrong->step->row : features.rows - 1;
-      window.col = wrong->column;
+      window.cell = {wrong->step ? wrong->step->row : features.rows - 1, wrong->column,
+                     wrong->lane};
     }
   }
   options.waves = window;

@@ -36,6 +36,10 @@ struct Row {
   bool is_first, is_last;
 };
 
+struct Cell {
+  std::size_t row = 0, col = 0, lane = 0;
+};
+
 // In each cycle the bench pops results, pushes rows, offers the next weights, and ticks. It repeats
 // an offer that is refused. In a stalled cycle it only ticks.
 class Design {
@@ -54,7 +58,7 @@ class Design {
 
   // VerilatedDesign has these two. Waves start at `cycle`, and must show the given cell.
   virtual void start_waves(const std::string& /*file*/, std::uint64_t /*cycle*/,
-                           std::size_t /*row*/, std::size_t /*col*/) {}
+                           const Cell& /*cell*/) {}
   virtual void write_coverage(const std::string& /*file*/) {}
 };
 

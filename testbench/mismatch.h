@@ -20,7 +20,7 @@ struct WrongStep {
 
 struct WrongResult {
   Fold fold;  // with the failing row alone
-  std::size_t column;
+  std::size_t column, lane;
   std::uint32_t model, design;
   std::optional<WrongStep> step = std::nullopt;  // none if the row is right when it runs alone
 };

@@ -8,7 +8,6 @@
 #include <memory>
 #include <string>
 
-#include <utility>
 #include "testbench/design.h"
 
 namespace tvp::cosim {
@@ -53,8 +52,6 @@ class Simulator {
       top_.eval();
       if (waves_) waves_->sample();
     }
-    // Leaving the random start is no toggle.
-    if (!std::exchange(has_run_, true)) context_.coveragep()->zero();
   }
 
   void start_waves(const std::string& file, std::uint64_t cycle) {
@@ -76,7 +73,6 @@ class Simulator {
   VerilatedContext context_;
   Top top_;
   std::unique_ptr<Waves> waves_;
-  bool has_run_ = false;
 };
 
 // A Design around one Verilated model, with waves and code coverage.
@@ -85,8 +81,7 @@ class VerilatedDesign : public Base {
  public:
   using Base::Base;
 
-  void start_waves(const std::string& file, std::uint64_t cycle, std::size_t /*row*/,
-                   std::size_t /*col*/) override {
+  void start_waves(const std::string& file, std::uint64_t cycle, const Cell& /*cell*/) override {
     top.start_waves(file, cycle);
   }
   void write_coverage(const std::string& file) override { top.write_coverage(file); }

@@ -20,9 +20,8 @@ ComposedArray::ComposedArray(const Features& features)
     lanes_.emplace_back(features.rows / kTileSide, features.cols / kTileSide);
 }
 
-void ComposedArray::start_waves(const std::string& file, std::uint64_t cycle, std::size_t row,
-                                std::size_t col) {
-  lanes_[0].start_waves(file, cycle, row / kTileSide, col / kTileSide);
+void ComposedArray::start_waves(const std::string& file, std::uint64_t cycle, const Cell& cell) {
+  lanes_[cell.lane].start_waves(file, cycle, cell.row / kTileSide, cell.col / kTileSide);
 }
 
 std::uint64_t ComposedArray::cell_cycles() const {

@@ -13,9 +13,8 @@ class ComposedArray : public ArrayAdapter {
  public:
   explicit ComposedArray(const Features& features);
 
-  // Of the first lane's tile that holds the cell.
-  void start_waves(const std::string& file, std::uint64_t cycle, std::size_t row,
-                   std::size_t col) override;
+  // Of the tile that holds the cell.
+  void start_waves(const std::string& file, std::uint64_t cycle, const Cell& cell) override;
   // How many cells have been clocked, over all cycles.
   std::uint64_t cell_cycles() const;
 

@@ -148,7 +148,7 @@ std::vector<std::string> outcomes_missed(std::uint16_t later) {
 TEST(FunctionalCoverage, CountsACaseOnlyIfItsResultIsSeen) {
   using testing::Contains;
   EXPECT_THAT(outcomes_missed(0),
-              testing::AllOf(Not(Contains("tie, down (+)")), Contains("tie, up (+)"),
+              testing::AllOf(testing::Not(Contains("tie, down (+)")), Contains("tie, up (+)"),
                              Contains("tie, down (-)")));
   EXPECT_THAT(outcomes_missed(0x7F80), Contains("tie, down (+)"));
 }

@@ -38,6 +38,7 @@ ExitCode cosim_command(const Arguments& arguments) {
 
   cosim::Stimulus stimulus(features, arguments.vectors, arguments.seed);
   cosim::FunctionalCoverage coverage(features);
+  cosim::CodeCoverage code_coverage(*design);
   cosim::VectorFiles vectors(features.rows, features.cols, bench.rules);
   std::optional<ProgressBar> bar(std::in_place);
   stimulus.on_finished = [&, rows = 0.0](const cosim::Fold& fold) mutable {
@@ -49,7 +50,7 @@ ExitCode cosim_command(const Arguments& arguments) {
   cosim::BenchResult result = run_bench(*design, stimulus, bench);
   bar.reset();
   const std::vector<cosim::CoverageGroup> functional = coverage.groups();
-  const std::vector<cosim::CoverageGroup> code = code_coverage_of(*design);
+  const std::vector<cosim::CoverageGroup> code = code_coverage.groups();
   if (result.mismatch) locate(*result.mismatch, fresh_design, bench.rules);
   if (!waves.path().empty()) {
     cosim::Stimulus again(features, arguments.vectors, arguments.seed);
