@@ -68,20 +68,21 @@ std::uint32_t CornerValues::sum_against(std::uint16_t operand, std::uint16_t wei
   const auto nearest = [](double value) {
     return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   };
-  switch (below(10)) {
+  switch (below(11)) {
     case 0: return fp32_at(lowest_bit + 24);               // the product ends at half a unit
     case 1: return fp32_at(lowest_bit + between(25, 34));  // or just past it
     case 2: return fp32_at(exponent - between(23, 26));    // the sum starts there
     case 3: return nearest(-product) + (one_in(4) ? 0 : between(-1, 1) * (1 << below(23)));
     case 4: return nearest(-product) ^ fraction(between(1, 23));
-    case 5: {
+    case 5:
+    case 6: {
       // Together they land beside a power of two: the next, the smallest normal, or the overflow.
-      const int target = std::array{exponent + between(1, 24), 1, 255}[below(3)];
+      const int target = one_in(4) ? exponent + between(1, 24) : exponent < 127 ? 1 : 255;
       const double edge =
           std::copysign(std::ldexp(1, target - 127), one_in(4) ? -product : product);
-      return nearest(edge - product) + between(-1, 1);
+      return nearest(edge - product) + (one_in(2) ? 0 : between(-1, 1));
     }
-    case 6: return fp32_at(one_in(2) ? between(0, 254) : between(0, 1) * 254);
+    case 7: return fp32_at(one_in(2) ? between(0, 254) : between(0, 1) * 254);
     default: return fp32_at(exponent + between(-30, 30));
   }
 }

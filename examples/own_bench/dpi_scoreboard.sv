@@ -37,6 +37,8 @@ module dpi_scoreboard;
   int unsigned sums[Cols], results[Cols], expected[$], due[$], wanted;
   int cycle = 0, compared = 0, rounding = 0;
 
+  // Inputs are assigned whole: Verilator 5.006 misses a change to a part of one.
+
   // Between 2^-15 and 2^16, where sums have to round.
   function automatic shortint unsigned random_bf16();
     return {1'($urandom), 8'($urandom_range(142, 112)), 7'($urandom)};
@@ -62,7 +64,7 @@ module dpi_scoreboard;
     foreach (weights[i]) weights[i] = random_bf16();
     tvp_tile_load_weights(golden, weights);
     for (int row = Rows - 1; row >= 0; row--) begin
-      for (int col = 0; col < Cols; col++) weight[col*16+:16] = weights[row*Cols+col];
+      for (int col = 0; col < Cols; col++) weight = {weights[row*Cols+col], weight[Cols*16-1:16]};
       {load, load_last} = {1'b1, row == 0};
       tick();
     end
@@ -71,9 +73,9 @@ module dpi_scoreboard;
 
   task automatic push_row(bit is_first);
     foreach (operands[i]) operands[i] = random_bf16();
-    foreach (operands[i]) operand[i*16+:16] = operands[i];
+    foreach (operands[i]) operand = {operands[i], operand[Rows*16-1:16]};
     foreach (sums[i]) sums[i] = {random_bf16(), 16'($urandom)};
-    foreach (sums[i]) sum[i*32+:32] = sums[i];
+    foreach (sums[i]) sum = {sums[i], sum[Cols*32-1:32]};
     if (is_first) tvp_tile_swap_weights(golden);
     tvp_tile_push_row(golden, 0, operands, sums, results);
     foreach (results[i]) expected.push_back(results[i]);
