@@ -25,6 +25,17 @@ Key choice(std::string_view name, std::string& field, std::string_view meaning,
 
 }  // namespace
 
+// For an enum or a bool, with the choices in the order of its values.
+template <class Field>
+Key choice(std::string_view name, Field& field, std::string_view meaning,
+           std::vector<std::string> choices) {
+  static_assert(sizeof field == 1);
+  return {.name = name,
+          .field = reinterpret_cast<std::byte*>(&field),
+          .meaning = meaning,
+          .choices = std::move(choices)};
+}
+
 std::vector<Key> keys_of(Platform& platform) {
   auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm] = platform.chip;
   constexpr double kLongest = 1e6;  // cycles
@@ -57,10 +68,12 @@ std::vector<Key> keys_of(Platform& platform) {
              {"ws"}),
       choice("mxu.model", platform.mxu_model, "the array: the model, the RTL, or both compared",
              {"tlm", "rtl", "lockstep"}),
-      choice("mxu.numerics.rounding", platform.mxu_rounding, "how a cell rounds its sum",
-             {kRoundingNames.begin(), kRoundingNames.end()}),
-      {"mxu.numerics.flush_subnormals", &mxu.numerics.flushes_subnormals,
-       "whether subnormal operands and sums become zeros"},
+      choice("mxu.numerics.rounding", mxu.numerics.rounding, "how a cell rounds its sum",
+             {"nearest_even", "nearest_away", "toward_zero", "toward_negative", "toward_positive",
+              "to_odd"}),
+      choice("mxu.numerics.subnormals", mxu.numerics.subnormals,
+             "whether subnormal operands and sums become zeros",
+             {"keep", "flush", "flush_before_rounding"}),
       {"mxu.numerics.products_per_rounding", &mxu.numerics.products_per_rounding,
        "products that are added exactly before one rounding; it divides mxu.rows", kNone, 1, 1024},
       {"mxu.numerics.saturate", &mxu.numerics.saturates,
@@ -138,6 +151,11 @@ void Key::set(std::string_view text) const {
     **chosen = word;
     return;
   }
+  if (const auto* number = std::get_if<std::byte*>(&field)) {
+    check(std::ranges::count(choices, word) > 0);
+    **number = static_cast<std::byte>(std::ranges::find(choices, word) - choices.begin());
+    return;
+  }
   const double value = parse_quantity(text, unit);
   require((value >= lowest && value <= highest) || unit == kNone || !parse_integer(word),
           "'{}' has no unit, and so means {}; it takes {}", text, format_quantity(value, unit),
@@ -154,6 +172,8 @@ void Key::set(std::string_view text) const {
 std::string Key::text() const {
   if (const auto* flag = std::get_if<bool*>(&field)) return **flag ? "true" : "false";
   if (const auto* chosen = std::get_if<std::string*>(&field)) return **chosen;
+  if (const auto* number = std::get_if<std::byte*>(&field))
+    return choices.at(std::to_integer<std::size_t>(**number));
   if (const auto* real = std::get_if<double*>(&field)) return format_quantity(**real, unit);
   return format_quantity(static_cast<double>(*std::get<std::uint64_t*>(field)), unit);
 }

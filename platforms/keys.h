@@ -3,20 +3,17 @@
 #include <variant>
 #include <vector>
 
-#include <array>
+#include <cstddef>
 #include "platforms/platform.h"
 #include "platforms/quantity.h"
 
 namespace tvp {
 
-// In the order of Rounding.
-inline constexpr std::array kRoundingNames = {"nearest_even",    "nearest_away",    "toward_zero",
-                                              "toward_negative", "toward_positive", "to_odd"};
-
 // One platform key, bound to its field in one Platform.
 struct Key {
   std::string_view name;
-  std::variant<std::uint64_t*, double*, bool*, std::string*> field;
+  // A byte holds the number of a choice.
+  std::variant<std::uint64_t*, double*, bool*, std::string*, std::byte*> field;
   std::string_view meaning;
   Unit unit = Unit::kNone;
   double lowest = 0;

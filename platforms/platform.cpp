@@ -75,15 +75,14 @@ class Loader {
              fmt::format("hbm.page must be a multiple of hbm.burst (set at {})",
                          platform_.provenance["hbm.burst"].place));
     }
-    MxuConfig& mxu = platform_.chip.mxu;
+    const MxuConfig& mxu = platform_.chip.mxu;
     if (problems_.empty() && mxu.rows % mxu.numerics.products_per_rounding != 0) {
       report(platform_.provenance["mxu.numerics.products_per_rounding"].place,
              fmt::format("mxu.numerics.products_per_rounding must divide mxu.rows, which is {}",
                          mxu.rows));
     }
     throw_problems();
-    mxu.numerics.rounding = static_cast<Rounding>(
-        std::ranges::find(kRoundingNames, platform_.mxu_rounding) - kRoundingNames.begin());
+
     platform_.name = preset_texts().contains(lower_case(name)) ? lower_case(name)
                                                                : fs::path(name).stem().string();
     return platform_;

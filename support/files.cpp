@@ -8,6 +8,7 @@
 #include <fstream>
 #include <system_error>
 
+#include <algorithm>
 #include "support/input_error.h"
 
 namespace tvp {
@@ -65,6 +66,8 @@ void OutputFiles::add(const fs::path& path, const std::function<void(std::ostrea
     const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
     if (!error) fs::create_directories(target.parent_path(), error);
     require(!error, "cannot write {}: {}", path.string(), error.message());
+    require(std::ranges::count(staged_, target, &Staged::target) == 0,
+            "cannot write {}: two outputs have that name", path.string());
     draft = target.parent_path() / fmt::format(".tensorvp-{}-{}", getpid(), staged_.size());
     staged_.push_back({draft, target});
   }

@@ -6,6 +6,7 @@
 #include <deque>
 #include <set>
 
+#include <utility>
 #include "models/tpu/chip_config.h"
 
 namespace tvp::cosim {
@@ -29,11 +30,15 @@ class Bench {
     fetch();
     if (!folds_.empty()) time_ = cycle_ = folds_.front().fold.load_at;
     const Cycles until = options_.waves ? options_.waves->until : kNever;
-    for (Cycles settled = 0; !result_.mismatch && cycle_ < until; ++cycle_) {
-      if (folds_.empty() && settled++ == options_.settle) break;
-      step();
+    try {
+      for (Cycles settled = 0; !result_.mismatch && cycle_ < until; ++cycle_) {
+        if (folds_.empty() && settled++ == options_.settle) break;
+        step();
+      }
+      for (; result_.mismatch && options_.waves && cycle_ < until; ++cycle_) design_.tick(false);
+    } catch (const DesignError& error) {
+      fail(error.what());
     }
-    for (; result_.mismatch && options_.waves && cycle_ < until; ++cycle_) design_.tick(false);
     return std::move(result_);
   }
 
@@ -41,14 +46,13 @@ class Bench {
   struct InFlight {
     Fold fold;
     bool is_loaded = false;
-    std::size_t pushed = 0;
+    std::vector<Cycles> entered = {};  // on the design's clock, for each row so far
   };
 
   void fetch() {
     std::optional<Fold> fold = source_.next();
     if (!fold) return;
-    stalls_.insert(fold->stalls.begin(), fold->stalls.end());
-    if (fold->reset_at != kNever) resets_.insert(fold->reset_at);
+    for (const Cycles at : std::exchange(fold->stalls, {})) stalls_.insert(at);
     folds_.push_back({std::move(*fold)});
   }
 
@@ -56,47 +60,64 @@ class Bench {
     if (!result_.mismatch) result_.mismatch = {std::move(what), cycle_, std::move(result)};
   }
 
-  bool take_due(std::multiset<Cycles>& times) const {
-    if (times.empty() || *times.begin() > time_) return false;
-    times.erase(times.begin());
-    return true;
-  }
+  // In cycles that were not stalled, as the folds count them.
+  Cycles now() const { return time_ + lag_; }
 
   void step() {
     if (options_.waves && !has_waves_ && cycle_ >= options_.waves->from) {
       design_.start_waves(options_.waves->file, cycle_, options_.waves->cell);
       has_waves_ = true;
     }
-    if (take_due(stalls_)) return design_.tick(true);
-    if (take_due(resets_)) return reset();
+    if (!stalls_.empty() && *stalls_.begin() <= time_) return stall();
+    // A reset drops its own fold alone, and so waits for those before it.
+    const bool is_reset_due = std::ranges::any_of(
+        folds_, [this](const InFlight& each) { return each.fold.reset_at <= time_; });
+    if (is_reset_due && folds_.front().fold.reset_at <= time_) return reset();
     pop_rows();
-    const bool is_on_time = push_rows();
+    const bool is_on_time = push_rows() && !is_reset_due;
     load_weights();
     design_.tick(false);
     // The schedule waits for a design that is slower than the model, and so keeps its gaps.
-    if (is_on_time) ++time_;
-    const bool is_waiting =
-        !is_on_time || (!folds_.empty() && folds_.front().pushed > folds_.front().fold.rows_done());
-    if (is_waiting && ++waited_ > kPatience) {
-      fail(fmt::format("the design has given no result for {} cycles, after {} rows", kPatience,
+    ++(is_on_time ? time_ : lag_);
+    if ((!is_on_time || awaits_result()) && ++waited_ > kPatience) {
+      const char* what = awaits_result()            ? "given no result"
+                         : folds_.front().is_loaded ? "refused a row"
+                                                    : "refused weights";
+      fail(fmt::format("the design has {} for {} cycles, after {} rows", what, kPatience,
                        result_.rows));
     }
   }
 
+  bool awaits_result() const {
+    return !folds_.empty() && folds_.front().entered.size() > folds_.front().fold.rows_done();
+  }
+
+  void stall() {
+    stalls_.erase(stalls_.begin());
+    for (auto& [fold, is_loaded, entered] : folds_) {
+      if (is_loaded && entered.size() < fold.rows()) fold.stalls.push_back(now());
+    }
+    design_.tick(true);
+  }
+
   void reset() {
     design_.reset();
-    while (!folds_.empty() && folds_.front().fold.load_at <= time_) {
-      if (!folds_.front().is_loaded) fetch();
-      source_.finished(folds_.front().fold);
-      folds_.pop_front();
+    auto& [fold, is_loaded, entered] = folds_.front();
+    fold.reset_at = now();
+    std::fill(fold.enters.begin() + std::ssize(entered), fold.enters.end(), kNever);
+    if (is_loaded) {
+      source_.finished(fold);
+    } else {
+      fetch();
     }
+    folds_.pop_front();
     ++time_;
   }
 
   void pop_rows() {
     for (Sums sums(features_.cols, kUnwritten); !result_.mismatch && design_.pop_row(sums);
          std::ranges::fill(sums, kUnwritten)) {
-      if (folds_.empty() || folds_.front().pushed == folds_.front().fold.rows_done()) {
+      if (!awaits_result()) {
         return fail(fmt::format("the design gave a result that no row asked for, after {} rows",
                                 result_.rows));
       }
@@ -111,13 +132,20 @@ class Bench {
       source_.finished(fold);
       folds_.pop_front();
     }
+    if (options_.compare != Compare::kCycles || !awaits_result()) return;
+    const Fold& fold = folds_.front().fold;
+    if (now() >= fold.enters[fold.rows_done()] + latency_) {
+      fail(fmt::format(
+          "a row has not left the design {} cycles after it entered, as it does in the model",
+          latency_));
+    }
   }
 
   void check(const Fold& fold, std::size_t row, const Sums& actual) {
-    if (options_.compare == Compare::kCycles && time_ != fold.enters[row] + latency_) {
+    if (options_.compare == Compare::kCycles && now() != fold.enters[row] + latency_) {
       return fail(
           fmt::format("a row left the design {} cycles after it entered, and the model takes {}",
-                      time_ - fold.enters[row], latency_));
+                      now() - fold.enters[row], latency_));
     }
     result_.macs += fold.depth * fold.width;
     const Sums expected = model_results(fold, options_.rules, row, 1);
@@ -129,13 +157,13 @@ class Bench {
     alone.sums = std::make_shared<Sums>(fold.sums_of(row).begin(), fold.sums_of(row).end());
     fail("a result differs",
          WrongResult{std::move(alone), static_cast<std::size_t>(model - expected.begin()),
-                     static_cast<std::size_t>(lane), *model, *design});
+                     static_cast<std::size_t>(lane), folds_.front().entered[row], *model, *design});
   }
 
   // Returns false if a row is due and cannot enter.
   bool push_rows() {
-    for (auto& [fold, is_loaded, row] : folds_) {
-      for (; row < fold.rows(); ++row) {
+    for (auto& [fold, is_loaded, entered] : folds_) {
+      for (std::size_t row = entered.size(); row < fold.rows(); ++row) {
         if (fold.enters[row] > time_) return true;
         if (!is_loaded || fold.sums->size() < (row + 1) * fold.width) return false;
         if (!design_.push_row({padded_operands(fold, row, features_.rows, options_.rules),
@@ -145,6 +173,8 @@ class Bench {
             fail("the design refused a row that the model takes");
           return false;
         }
+        fold.enters[row] = now();
+        entered.push_back(cycle_);
       }
     }
     return true;
@@ -152,11 +182,12 @@ class Bench {
 
   void load_weights() {
     if (folds_.empty() || folds_.back().is_loaded || folds_.back().fold.load_at > time_) return;
-    if (folds_.size() > 1 && folds_[folds_.size() - 2].pushed == 0) return;
-    const Fold& fold = folds_.back().fold;
+    if (folds_.size() > 1 && folds_[folds_.size() - 2].entered.empty()) return;
+    Fold& fold = folds_.back().fold;
     if (design_.load_weights({padded_weights(fold, features_.rows, features_.cols), fold.depth,
                               fold.width, fold.is_int8})) {
       folds_.back().is_loaded = true;
+      fold.load_at = now();
       fetch();
     } else if (options_.compare == Compare::kCycles) {
       fail("the design refused weights that the model takes");
@@ -169,8 +200,9 @@ class Bench {
   Features features_;
   Cycles latency_;
   std::deque<InFlight> folds_;  // only the last may be waiting for its load
-  std::multiset<Cycles> stalls_, resets_;
+  std::multiset<Cycles> stalls_;
   Cycles time_ = 0;   // in the folds' schedule
+  Cycles lag_ = 0;    // of the design behind it
   Cycles cycle_ = 0;  // of the design's clock
   Cycles waited_ = 0;
   bool has_waves_ = false;

@@ -17,8 +17,13 @@ class CommandFolds : public FoldSource {
   CommandFolds(const ArrayWork& work, const MxuConfig& config) : work_(work), config_(config) {}
 
   std::optional<Fold> next() override;
+  void finished(const Fold& fold) override {
+    if (kept != nullptr) kept->push_back(fold);
+  }
   // Once every fold has its results, puts them into the accumulator buffer.
   void store_results() const;
+
+  std::vector<Fold>* kept = nullptr;  // receives the finished folds
 
  private:
   using Place = std::pair<std::uint64_t, std::uint64_t>;  // batch, and first column

@@ -24,6 +24,7 @@ DesignFactory designs_of(const Features& wanted) {
             "the design is {0}x{1}, and the platform's MXU is {2}x{3}; use --set mxu.rows={0} "
             "--set mxu.cols={1}",
             has.rows, has.cols, wanted.rows, wanted.cols);
+    require(has.has_bf16 || has.has_int8, "the design's adapter gives it neither bf16 nor int8");
     design->reset();
     return design;
   };
@@ -46,12 +47,30 @@ void Cosimulation::dump(const ArrayWork& work) {
 
 void Cosimulation::check_supported(const ArrayWork& work) const {
   const Features has = design_->features();
-  const auto check = [](bool holds, const char* cause) {
+  const auto check = [](bool holds, const std::string& cause) {
     if (!holds) throw CommandError(cause, Fault::Kind::kBadInput);
   };
-  check(has.has_int8 || work.product.mode != ProductMode::kInt8, "the design has no int8");
+  const bool is_int8 = work.product.mode == ProductMode::kInt8;
+  const char* type = is_int8 ? "int8" : "bf16";
+  check(is_int8 ? has.has_int8 : has.has_bf16, fmt::format("the design has no {}", type));
+  check(options_.compare != Compare::kCycles ||
+            has.lanes >= config_.rows_per_cycle(work.product.mode),
+        fmt::format("the design takes {0} rows a cycle; use --set mxu.rows_per_cycle.{1}={0}, or "
+                    "--compare values",
+                    has.lanes, type));
   check(has.takes_sums || (work.first && work.folds.back().k == 0),
         "the design takes no sums, so a product's k may not pass mxu.rows");
+}
+
+void Cosimulation::record(const ArrayWork& work, const BenchOptions& bench) const {
+  const std::unique_ptr<Design> design = fresh_design_();
+  for (std::vector<Fold> folds : history_) {
+    for (Fold& fold : folds) fold.results = std::make_shared<Sums>();
+    FoldList earlier(std::move(folds));
+    run_bench(*design, earlier, {bench.rules, Compare::kNothing});
+  }
+  CommandFolds again(work, config_);
+  record_waves(options_.waves, mismatch_, *design, again, work.folds[0].load_at, bench);
 }
 
 Cycles Cosimulation::multiply(const ArrayWork& work) {
@@ -63,13 +82,15 @@ Cycles Cosimulation::multiply(const ArrayWork& work) {
   check_supported(work);
   const BenchOptions bench = {config_.numerics, options_.compare.value()};
   CommandFolds folds(work, config_);
+  std::vector<Fold> kept;
+  if (!options_.waves.empty()) folds.kept = &kept;
   BenchResult result = run_bench(*design_, folds, bench);
   macs_compared_ += result.macs;
   mismatch_ = std::move(result.mismatch);
   if (mismatch_) locate(*mismatch_, fresh_design_, config_.numerics);
-  if (!options_.waves.empty() && (!std::exchange(has_waves_, true) || mismatch_)) {
-    CommandFolds again(work, config_);
-    record_waves(options_.waves, mismatch_, fresh_design_, again, work.folds[0].load_at, bench);
+  if (!options_.waves.empty()) {
+    if (history_.empty() || mismatch_) record(work, bench);
+    history_.push_back(std::move(kept));
   }
   if (mismatch_) {
     throw CommandError(mismatch_->message(), Fault::Kind::kMismatch);

@@ -35,6 +35,7 @@ class Cosimulation : public ArrayBackend {
 
  private:
   void dump(const ArrayWork& work);
+  void record(const ArrayWork& work, const BenchOptions& bench) const;
   void check_supported(const ArrayWork& work) const;
 
   MxuConfig config_;
@@ -43,7 +44,8 @@ class Cosimulation : public ArrayBackend {
   std::unique_ptr<Design> design_;
   VectorFiles vectors_;
   std::uint64_t macs_compared_ = 0;
-  bool has_waves_ = false;
+  // Only for waves: the commands so far, since a fault may depend on any of them.
+  std::vector<std::vector<Fold>> history_;
   std::optional<Mismatch> mismatch_;
 };
 

@@ -10,35 +10,43 @@ constexpr Cycles kCyclesWithoutMismatch = 2000;
 constexpr Cycles kCyclesBefore = 200;  // besides a load and a row's way through the array
 constexpr Cycles kCyclesAfter = 10;
 
-class OneFold : public FoldSource {
- public:
-  explicit OneFold(Fold fold) : fold_(std::move(fold)) {}
-  std::optional<Fold> next() override { return std::exchange(fold_, std::nullopt); }
-
- private:
-  std::optional<Fold> fold_;
-};
-
 struct Outcome {
   std::uint32_t model, design;
 };
 
-// Of the failing column's first `depth` products.
-Outcome run_head(const WrongResult& wrong, std::size_t depth, const DesignFactory& fresh_design,
-                 const CellRules& rules) {
+// Runs the first `depth` products of a one-row fold, in the lane that failed.
+Outcome run_head(const Fold& row, std::size_t depth, const WrongResult& wrong,
+                 const DesignFactory& fresh_design, const CellRules& rules) {
   const std::unique_ptr<Design> design = fresh_design();
   Fold fold;
-  fold.is_int8 = wrong.fold.is_int8;
+  fold.is_int8 = row.is_int8;
   fold.depth = depth;
-  fold.width = wrong.fold.width;
-  fold.weights = wrong.fold.weights;
-  fold.operands = wrong.fold.operands;
-  fold.sums = wrong.fold.sums;
-  fold.enters = {design->features().rows};
-  OneFold source(fold);
+  fold.width = row.width;
+  fold.weights = row.weights;
+  Sums sums;
+  for (std::size_t lane = 0; lane <= wrong.lane; ++lane) {
+    fold.operands.insert(fold.operands.end(), row.operands.data(), row.operands.data() + depth);
+    sums.insert(sums.end(), row.sums->begin(), row.sums->end());
+    fold.enters.push_back(design->features().rows);
+  }
+  fold.sums = std::make_shared<Sums>(std::move(sums));
+  FoldList source({fold});
   run_bench(*design, source, {rules, Compare::kNothing});
   const std::uint32_t model = model_results(fold, rules, 0, 1)[wrong.column];
-  return {model, fold.results->empty() ? model : (*fold.results)[wrong.column]};
+  return {model, fold.rows_done() < fold.rows()
+                     ? model
+                     : (*fold.results)[wrong.lane * fold.width + wrong.column]};
+}
+
+// The search sees a cell's result only through the cells below it.
+bool passes_unchanged(std::uint32_t sum, const WrongResult& wrong,
+                      const DesignFactory& fresh_design, const CellRules& rules) {
+  Fold idle = wrong.fold;
+  std::ranges::fill(idle.weights, 0);
+  std::ranges::fill(idle.operands, rules.idle_operand(idle.is_int8));
+  idle.sums = std::make_shared<Sums>(idle.width, sum);
+  const Outcome outcome = run_head(idle, 1, wrong, fresh_design, rules);
+  return outcome.model == outcome.design;
 }
 
 }  // namespace
@@ -49,14 +57,17 @@ void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRul
   const Fold& fold = wrong.fold;
   const std::size_t group = rules.products_per_rounding;
   const auto run_steps = [&](std::size_t steps) {
-    return run_head(wrong, std::min(steps * group, fold.depth), fresh_design, rules);
+    return run_head(fold, std::min(steps * group, fold.depth), wrong, fresh_design, rules);
   };
   // After `right` steps the two agree on `sum`, and after `parted` they differ.
   std::size_t right = 0;
   std::size_t parted = ceil_div(fold.depth, group);
   std::uint32_t sum = (*fold.sums)[wrong.column];
   Outcome outcome = run_steps(parted);
-  if (outcome.model == outcome.design) return;
+  if (outcome.model == outcome.design) {
+    wrong.why_no_step = "this row is right when it runs alone, so look at the control around it";
+    return;
+  }
   while (parted - right > 1) {
     const std::size_t middle = (right + parted) / 2;
     const Outcome there = run_steps(middle);
@@ -68,6 +79,11 @@ void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRul
       outcome = there;
     }
   }
+  if (!passes_unchanged(outcome.model, wrong, fresh_design, rules)) {
+    wrong.why_no_step =
+        "this column changes a sum even when it adds nothing, so any of its cells may be at fault";
+    return;
+  }
   WrongStep step = {right * group, {}, {}, sum, outcome.model, outcome.design};
   for (std::size_t k = step.row; k < std::min(parted * group, fold.depth); ++k) {
     step.operands.push_back(fold.operands[k]);
@@ -76,15 +92,13 @@ void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRul
   wrong.step = std::move(step);
 }
 
-void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch,
-                  const DesignFactory& fresh_design, FoldSource& source, Cycles start,
-                  BenchOptions options) {
-  const std::unique_ptr<Design> design = fresh_design();
-  const Features features = design->features();
+void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch, Design& design,
+                  FoldSource& source, Cycles start, BenchOptions options) {
+  const Features features = design.features();
   WaveWindow window = {file, start, start + features.rows + kCyclesWithoutMismatch, {}};
   if (mismatch) {
-    window.from = mismatch->cycle -
-                  std::min(mismatch->cycle, 2 * features.rows + features.cols + kCyclesBefore);
+    const Cycles first = mismatch->result ? mismatch->result->entered : mismatch->cycle;
+    window.from = first - std::min(first, 2 * features.rows + features.cols + kCyclesBefore);
     window.until = mismatch->cycle + kCyclesAfter;
     if (const std::optional<WrongResult>& wrong = mismatch->result) {
       window.cell = {wrong->step ? wrong->step->row : features.rows - 1, wrong->column,
@@ -92,7 +106,7 @@ void record_waves(const std::string& file, const std::optional<Mismatch>& mismat
     }
   }
   options.waves = window;
-  run_bench(*design, source, options);
+  run_bench(design, source, options);
 }
 
 }  // namespace tvp::cosim

@@ -17,8 +17,7 @@ using DesignFactory = std::function<std::unique_ptr<Design>()>;
 void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRules& rules);
 
 // Runs the folds again, and writes waves around the mismatch, or of the start if there is none.
-void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch,
-                  const DesignFactory& fresh_design, FoldSource& source, Cycles start,
-                  BenchOptions options);
+void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch, Design& design,
+                  FoldSource& source, Cycles start, BenchOptions options);
 
 }  // namespace tvp::cosim

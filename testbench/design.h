@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 
 namespace tvp::cosim {
@@ -16,11 +17,12 @@ struct Features {
   bool has_int8 = true;
   bool can_stall = true;
   bool takes_sums = true;  // or starts every sum at zero
+  bool has_bf16 = true;
 };
 
-// Values are bit patterns: bf16 and fp32, or int8 in the low byte and int32. Spans cover the whole
-// array, and last only for the call. Past `depth` and `width` they hold padding that changes no
-// sum.
+// Values are bit patterns: bf16 and fp32, or int8 in the low byte, under zeros, and int32. Spans
+// cover the whole array, and last only for the call. Past `depth` and `width` they hold padding
+// that changes no sum.
 struct Weights {
   std::span<const std::uint16_t> values;  // [row * cols + col]
   std::size_t depth, width;
@@ -38,6 +40,11 @@ struct Row {
 
 struct Cell {
   std::size_t row = 0, col = 0, lane = 0;
+};
+
+// Thrown by a design or its adapter to fail the run.
+struct DesignError : std::runtime_error {
+  using runtime_error::runtime_error;
 };
 
 // In each cycle the bench pops results, pushes rows, offers the next weights, and ticks. It repeats

@@ -45,8 +45,20 @@ class FoldSource {
  public:
   virtual ~FoldSource() = default;
   virtual std::optional<Fold> next() = 0;
-  // Its last row has left, or a reset has dropped it.
+  // Its last row has left, or a reset has dropped it. Its times are now those that the design kept.
   virtual void finished(const Fold& /*fold*/) {}
+};
+
+class FoldList : public FoldSource {
+ public:
+  explicit FoldList(std::vector<Fold> folds) : folds_(std::move(folds)) {}
+  std::optional<Fold> next() override {
+    return next_ < folds_.size() ? std::optional(folds_[next_++]) : std::nullopt;
+  }
+
+ private:
+  std::vector<Fold> folds_;
+  std::size_t next_ = 0;
 };
 
 // The model's results for some of a fold's rows, from the kernel that `mxu.model: tlm` runs.

@@ -49,7 +49,7 @@ int int8_key(int operand, int weight) { return (operand & 0xFF) << 8 | (weight &
 }  // namespace
 
 FunctionalCoverage::FunctionalCoverage(const Features& features) : features_(features) {
-  add_float_bins();
+  if (features.has_bf16) add_float_bins();
   add_control_bins();
   if (!features.has_int8) return;
   for (const int operand : kInt8Edges) {
@@ -92,7 +92,8 @@ void FunctionalCoverage::add_control_bins() {
   control_.add(kAllLanes, "every lane in use");
   control_.add(kResetInLoad, "a reset in a load");
   control_.add(kResetInStream, "a reset in mid-stream");
-  if (features_.has_int8) control_.add(kTypeChange, "a change of type right behind the last row");
+  if (features_.has_int8 && features_.has_bf16)
+    control_.add(kTypeChange, "a change of type right behind the last row");
   if (features_.rows > 1) control_.add(kPartDepth, "unused rows");
   if (features_.cols > 1) control_.add(kPartWidth, "unused columns");
   if (!features_.can_stall) return;

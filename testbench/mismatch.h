@@ -21,8 +21,10 @@ struct WrongStep {
 struct WrongResult {
   Fold fold;  // with the failing row alone
   std::size_t column, lane;
+  Cycles entered;
   std::uint32_t model, design;
-  std::optional<WrongStep> step = std::nullopt;  // none if the row is right when it runs alone
+  std::optional<WrongStep> step = std::nullopt;
+  std::string why_no_step = {};
 };
 
 struct Mismatch {

@@ -90,11 +90,12 @@ void Stimulus::schedule(Fold& fold, std::size_t rows, bool resets) {
 std::optional<Fold> Stimulus::next() {
   if (rows_left_ == 0) return std::nullopt;
   // The first sweeps come early, so that a short run meets the special values too.
-  const bool sweeps = ++folds_ % (sweeps_ < kFloatClasses ? 6 : 30) == 0;
+  const bool sweeps = features_.has_bf16 && ++folds_ % (sweeps_ < kFloatClasses ? 6 : 30) == 0;
   const bool resets = !sweeps && values_.one_in(16);
-  const bool is_dense = !sweeps && (!features_.takes_sums || values_.one_in(3));
+  const bool is_dense =
+      !sweeps && (!features_.takes_sums || !features_.has_bf16 || values_.one_in(3));
   Fold fold;
-  fold.is_int8 = is_dense && features_.has_int8 && values_.one_in(2);
+  fold.is_int8 = is_dense && features_.has_int8 && (!features_.has_bf16 || values_.one_in(2));
   fold.depth = side(features_.rows);
   fold.width = side(features_.cols);
   const std::size_t rows =

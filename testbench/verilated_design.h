@@ -49,9 +49,15 @@ class Simulator {
     Verilated::threadContextp(&context_);
     for (const CData level : {0, 1}) {
       clock = level;
+      context_.timeInc(1);
       top_.eval();
       if (waves_) waves_->sample();
     }
+    if (!context_.gotFinish()) return;
+    context_.gotFinish(false);
+    // The first cycle starts from random bits, about which no assertion holds.
+    if (context_.time() > 2)
+      throw DesignError("the design stopped, by an assertion, $error or $finish");
   }
 
   void start_waves(const std::string& file, std::uint64_t cycle) {
@@ -67,6 +73,7 @@ class Simulator {
     context.traceEverOn(true);
     context.randReset(2);
     context.randSeed(1);
+    context.fatalOnError(false);
     return &context;
   }
 

@@ -98,7 +98,7 @@ def main() -> None:
     runner = get_runner("icarus")
     with tempfile.TemporaryDirectory() as folder:
         runner.build(
-            sources=sorted(ROOT.glob("rtl/*.sv")),
+            sources=sorted(ROOT.glob("rtl/mxu/*.sv")),
             hdl_toplevel="systolic_array",
             parameters={"Rows": ROWS, "Cols": COLS},
             timescale=("1ns", "1ns"),

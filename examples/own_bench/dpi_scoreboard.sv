@@ -10,7 +10,7 @@ module dpi_scoreboard;
   import "DPI-C" function chandle tvp_tile_create(int rows, int cols);
   import "DPI-C" function void tvp_tile_destroy(chandle tile);
   import "DPI-C" function int tvp_tile_set_numerics(
-    chandle tile, int rounding, int flush_subnormals, int products_per_rounding, int saturate);
+    chandle tile, int rounding, int subnormals, int products_per_rounding, int saturate);
   import "DPI-C" function int tvp_tile_latency(chandle tile);
   import "DPI-C" function void tvp_tile_load_weights(
     chandle tile, input shortint unsigned weights[Rows*Cols]);

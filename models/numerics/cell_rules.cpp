@@ -73,7 +73,7 @@ class ExactSum {
     limbs_[at / kLimbBits] += term.is_negative ? -value : value;
   }
 
-  std::uint32_t rounded(Rounding rounding) {
+  std::uint32_t rounded(Rounding rounding, Subnormals subnormals) {
     if (is_nan_ || (has_infinity_[0] && has_infinity_[1])) return kCanonicalNan;
     if (has_infinity_[0] || has_infinity_[1])
       return kF32Infinity | (has_infinity_[1] ? kSignBit : 0);
@@ -84,7 +84,16 @@ class ExactSum {
       carry();
     }
     const int width = bit_width();
-    if (width > 0) return magnitude(width, rounding, is_negative) | (is_negative ? kSignBit : 0);
+    const std::uint32_t sign = is_negative ? kSignBit : 0;
+    if (width > 0 && width - 24 < kSubnormalUnit && subnormals != Subnormals::kKeep) {
+      // With an unbounded exponent, only the binade below the smallest normal can round up to it.
+      const bool reaches_normal = subnormals == Subnormals::kFlush &&
+                                  width - 24 == kSubnormalUnit - 1 &&
+                                  magnitude(width - 24, 0, rounding, is_negative) == 1U << 24;
+      return sign | (reaches_normal ? 1U << 23 : 0);
+    }
+    const int unit = std::max(width - 24, kSubnormalUnit);
+    if (width > 0) return sign | magnitude(unit, unit - kSubnormalUnit, rounding, is_negative);
     return (rounding == Rounding::kTowardNegative ? has_sign_[1] : !has_sign_[0]) ? kSignBit : 0;
   }
 
@@ -104,8 +113,9 @@ class ExactSum {
     return top * kLimbBits + static_cast<int>(std::bit_width<std::uint64_t>(limbs_[top]));
   }
 
-  std::uint32_t magnitude(int width, Rounding rounding, bool is_negative) const {
-    const int unit = std::max(width - 24, kSubnormalUnit);
+  // Rounded to a multiple of bit `unit`.
+  std::uint32_t magnitude(int unit, std::uint64_t exponent, Rounding rounding,
+                          bool is_negative) const {
     const int limb = (unit - 1) / kLimbBits;
     const int cut = (unit - 1) % kLimbBits;
     const std::uint64_t window =
@@ -114,8 +124,7 @@ class ExactSum {
         std::countr_zero(window) < cut ||
         std::any_of(limbs_.begin(), limbs_.begin() + limb, [](auto bits) { return bits != 0; });
     // The hidden bit adds one to the exponent's field, and so does a carry from rounding.
-    const std::uint64_t kept =
-        (static_cast<std::uint64_t>(unit - kSubnormalUnit) << 23) + (window >> (cut + 1));
+    const std::uint64_t kept = (exponent << 23) + (window >> (cut + 1));
     const bool overflows = kept >= kF32Infinity;
     const std::uint32_t finite = overflows ? kF32Infinity - 1 : kept;
     const bool half = overflows || (window >> cut & 1) != 0;
@@ -131,14 +140,13 @@ class ExactSum {
 std::uint32_t add_floats(const CellRules& rules, std::uint32_t sum,
                          std::span<const std::uint16_t> operands, const std::uint16_t* weights,
                          std::size_t stride) {
-  const bool flushes = rules.flushes_subnormals;
+  const bool flushes = rules.subnormals != Subnormals::kKeep;
   ExactSum exact;
   exact.add(decode(sum, 23, flushes));
   for (std::size_t k = 0; k < operands.size(); ++k) {
     exact.add(product(decode(operands[k], 7, flushes), decode(weights[k * stride], 7, flushes)));
   }
-  const std::uint32_t result = exact.rounded(rules.rounding);
-  return flushes && (result & kF32Infinity) == 0 ? result & kSignBit : result;
+  return exact.rounded(rules.rounding, rules.subnormals);
 }
 
 std::uint32_t add_integers(const CellRules& rules, std::uint32_t sum,

@@ -16,10 +16,12 @@ enum class Rounding : std::uint8_t {
   kToOdd,
 };
 
+enum class Subnormals : std::uint8_t { kKeep, kFlush, kFlushBeforeRounding };
+
 // How an array's cells add. docs/numerics.md states the rules.
 struct CellRules {
   Rounding rounding = Rounding::kNearestEven;
-  bool flushes_subnormals = false;
+  Subnormals subnormals = Subnormals::kKeep;
   std::uint64_t products_per_rounding = 1;
   bool saturates = false;
 

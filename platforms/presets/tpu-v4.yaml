@@ -32,7 +32,7 @@ mxu:
   model: tlm
   numerics:
     rounding: {value: nearest_even, assumed: "as Google documents for its conversion to bf16"}
-    flush_subnormals: {value: false, assumed: "IEEE 754's rule; a real TPU has no bf16 subnormals"}
+    subnormals: {value: keep, assumed: "IEEE 754's rule; a real TPU has no bf16 subnormals"}
     products_per_rounding: {value: 1, assumed: "the real adders are not public"}
     saturate: {value: false, assumed: "the real adders are not public"}
 vpu:

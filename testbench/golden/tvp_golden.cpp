@@ -35,13 +35,14 @@ void* tvp_tile_create(int rows, int cols) {
 
 void tvp_tile_destroy(void* tile) { delete static_cast<Tile*>(tile); }
 
-int tvp_tile_set_numerics(void* tile, int rounding, int flush_subnormals, int products_per_rounding,
+int tvp_tile_set_numerics(void* tile, int rounding, int subnormals, int products_per_rounding,
                           int saturate) {
   tvp::MxuConfig& config = tile_at(tile).config;
-  if (rounding < 0 || rounding > TVP_TO_ODD || products_per_rounding < 1 ||
+  if (rounding < 0 || rounding > TVP_TO_ODD || subnormals < 0 ||
+      subnormals > TVP_FLUSH_BEFORE_ROUNDING || products_per_rounding < 1 ||
       config.rows % products_per_rounding != 0)
     return -1;
-  config.numerics = {static_cast<tvp::Rounding>(rounding), flush_subnormals != 0,
+  config.numerics = {static_cast<tvp::Rounding>(rounding), static_cast<tvp::Subnormals>(subnormals),
                      static_cast<std::uint64_t>(products_per_rounding), saturate != 0};
   return 0;
 }

@@ -20,13 +20,15 @@ enum {
   TVP_TO_ODD
 };
 
+enum { TVP_KEEP, TVP_FLUSH, TVP_FLUSH_BEFORE_ROUNDING };
+
 /* Each side is 1 to 1024; otherwise it returns NULL. The weights start as zeros. */
 void* tvp_tile_create(int rows, int cols);
 void tvp_tile_destroy(void* tile);
 
-/* As the mxu.numerics keys; the default is (TVP_NEAREST_EVEN, 0, 1, 0). Returns 0, or -1 for an
- * unknown rounding or a number of products that does not divide the rows. */
-int tvp_tile_set_numerics(void* tile, int rounding, int flush_subnormals, int products_per_rounding,
+/* As the mxu.numerics keys; the default is (TVP_NEAREST_EVEN, TVP_KEEP, 1, 0). Returns 0, or -1 for
+ * an unknown choice or a number of products that does not divide the rows. */
+int tvp_tile_set_numerics(void* tile, int rounding, int subnormals, int products_per_rounding,
                           int saturate);
 
 /* Cycles from a row entering to its results leaving. */

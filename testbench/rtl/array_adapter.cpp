@@ -50,8 +50,11 @@ bool ArrayAdapter::load_weights(const Weights& weights) {
   weights_.assign(weights.values.begin(), weights.values.end());
   weights_width_ = weights.width;
   rows_to_load_ = features_.rows;
-  for (std::size_t i = weights.depth * features_.cols; i < weights_.size(); ++i)
-    weights_[i] = noise_();
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    weights_[i] |= i >= weights.depth * features_.cols ? noise_()
+                   : weights.is_int8                   ? noise_() << 8
+                                                       : 0;
+  }
   return true;
 }
 
@@ -64,7 +67,7 @@ bool ArrayAdapter::push_row(const Row& row) {
   inputs_.is_int8 = row.is_int8;
   for (std::size_t k = 0; k < row.depth; ++k) {
     inputs_.operand_valid[k * lanes + lane] = 1;
-    inputs_.operands[k * lanes + lane] = row.operands[k];
+    inputs_.operands[k * lanes + lane] = row.operands[k] | (row.is_int8 ? noise_() << 8 : 0);
   }
   for (std::size_t col = 0; col < row.width; ++col) {
     inputs_.sum_valid[col * lanes + lane] = 1;

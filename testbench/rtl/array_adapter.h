@@ -8,7 +8,7 @@
 
 namespace tvp::cosim {
 
-// The ports of rtl/systolic_array.sv, with one entry for each element or valid bit.
+// The ports of rtl/mxu/systolic_array.sv, with one entry for each element or valid bit.
 struct ArrayInputs {
   bool reset = false, stall = false, load_last = false, swap = false, is_int8 = false;
   std::vector<std::uint8_t> load, operand_valid, sum_valid;

@@ -7,8 +7,9 @@
 
 namespace tvp::cosim {
 
-// rtl/systolic_array.sv at any size whose sides are multiples of a tile's, with no rebuild. Lanes
-// share nothing but weights, so each is a grid of its own. The skew registers are ring buffers.
+// rtl/mxu/systolic_array.sv at any size whose sides are multiples of a tile's, with no rebuild.
+// Lanes share nothing but weights, so each is a grid of its own. The skew registers are ring
+// buffers.
 class ComposedArray : public ArrayAdapter {
  public:
   explicit ComposedArray(const Features& features);

@@ -9,7 +9,7 @@
 
 namespace tvp::cosim {
 
-// rtl/systolic_array.sv, Verilated whole at the size that the features give.
+// rtl/mxu/systolic_array.sv, Verilated whole at the size that the features give.
 template <class Top>
 class FlatArray : public VerilatedDesign<Top, ArrayAdapter> {
  public:

@@ -8,7 +8,7 @@
 
 namespace tvp::cosim {
 
-// Of rtl/systolic_tile.sv as it is built, with one lane. A byte holds an edge's valid bits.
+// Of rtl/mxu/systolic_tile.sv as it is built, with one lane. A byte holds an edge's valid bits.
 inline constexpr std::size_t kTileSide = 8;
 
 // What crosses a tile's edge going east, and going south.

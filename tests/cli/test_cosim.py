@@ -116,11 +116,11 @@ def test_waves_without_a_mismatch(tvp, name, mark):
 
 @pytest.mark.parametrize(
     "setting",
-    ["rounding=nearest_away", "flush_subnormals=true", "products_per_rounding=2", "saturate=true"],
+    ["rounding=nearest_away", "subnormals=flush", "products_per_rounding=2", "saturate=true"],
 )
 def test_cosim_tells_other_numerics_from_the_rtls(tvp, setting):
     done = tvp.call("cosim", f"--set=mxu.numerics.{setting}")
-    assert (done.returncode, "they part in the cell" in done.stderr) == (1, True)
+    assert (done.returncode, "a result differs" in done.stderr) == (1, True)
 
 
 def test_numerics_change_a_runs_values_and_not_its_cycles(tvp):
@@ -144,6 +144,7 @@ def test_numerics_change_a_runs_values_and_not_its_cycles(tvp):
         ("run gemm:8x8x8 --compare values", "needs --set mxu.model=lockstep"),
         ("run gemm:8x8x8 --dump-vectors v --dump-layer gem", "the nearest that does is 'gemm'"),
         ("cosim --set mxu.cols=7", "multiples of 8"),
+        ("cosim --vectors 1 --waves w.vcd --json w.vcd", "two outputs have that name"),
         ("cosim --vectors 0", "compare nothing"),
         ("cosim --waves w.txt", ".fst or .vcd"),
     ],
@@ -161,7 +162,11 @@ def test_the_example_designs_bug_is_caught_and_its_fix_passes():
     cell = json.loads(buggy.stdout)["mismatch"]["cell"]
     assert int(cell["model"]["hex"], 16) == int(cell["design"]["hex"], 16) + 1
     assert buggy.returncode == 1
-    assert call_design("fixed_array", "cosim", "--compare=values").returncode == 0
+    fixed = call_design("fixed_array", "cosim", "--compare=values", "--json=-")
+    assert fixed.returncode == 0
+    # It has one set of weights, so the overlaps that the bench offers never happen.
+    missed = json.loads(fixed.stdout)["functional_coverage"]["control"]["missed"]
+    assert "a load that starts in mid-stream" in missed
     assert call_design("fixed_array", "cosim").returncode == 1  # its timing is not the model's
 
 

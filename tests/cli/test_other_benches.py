@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from harness import PROGRAM, ROOT, make_model, node, normal, settings
 
-RTL = sorted(ROOT.glob("rtl/*.sv"))
+RTL = sorted(ROOT.glob("rtl/mxu/*.sv"))
 EXAMPLES = ROOT / "examples/own_bench"
 LIBRARY = PROGRAM.parent.parent / "lib"
 

@@ -24,7 +24,11 @@ enum class Flaw : std::uint8_t {
   kEarly,
   kLate,
   kKeepsRowsInReset,
-  kSlowLoad
+  kSlowLoad,
+  kVeryLate,
+  kLocksUntilReset,
+  kStuckBit,
+  kAsserts
 };
 
 constexpr Features kFeatures = {.rows = 5, .cols = 3};
@@ -36,6 +40,7 @@ class SoftwareArray : public Design {
   Features features() const override { return kFeatures; }
   void reset() override {
     if (flaw_ != Flaw::kKeepsRowsInReset) leaving_.clear();
+    is_locked_ = false;
   }
   bool load_weights(const Weights& weights) override {
     if (flaw_ == Flaw::kSlowLoad && !leaving_.empty()) return false;
@@ -56,7 +61,13 @@ class SoftwareArray : public Design {
       return flaw_ == flaw && row_number == 7;
     };
     if (strikes(Flaw::kOneFlip)) sums[0] ^= 1;
-    const Cycles latency = flaw_ == Flaw::kEarly ? 6 : flaw_ == Flaw::kLate ? 8 : 7;
+    if (flaw_ == Flaw::kStuckBit) sums[1] |= 1;
+    if (strikes(Flaw::kAsserts)) throw DesignError("an assertion failed");
+    is_locked_ = is_locked_ || strikes(Flaw::kLocksUntilReset);
+    const Cycles latency = flaw_ == Flaw::kVeryLate ? 3000
+                           : flaw_ == Flaw::kEarly  ? 6
+                           : flaw_ == Flaw::kLate   ? 8
+                                                    : 7;
     const int copies = strikes(Flaw::kLosesOne) || flaw_ == Flaw::kSilent ? 0
                        : strikes(Flaw::kRepeatsOne)                       ? 2
                                                                           : 1;
@@ -64,7 +75,7 @@ class SoftwareArray : public Design {
     return true;
   }
   bool pop_row(std::span<std::uint32_t> sums) override {
-    if (leaving_.empty() || leaving_.front().first > now_) return false;
+    if (is_locked_ || leaving_.empty() || leaving_.front().first > now_) return false;
     std::ranges::copy(leaving_.front().second, sums.begin());
     leaving_.pop_front();
     return true;
@@ -77,6 +88,7 @@ class SoftwareArray : public Design {
   std::deque<std::pair<Cycles, Sums>> leaving_;
   Cycles now_ = 0;
   int rows_ = 0;
+  bool is_locked_ = false;
 };
 
 BenchResult run_with(Flaw flaw, Compare compare) {
@@ -100,17 +112,19 @@ TEST(Bench, IsSilentOnASoundDesign) { EXPECT_EQ(verdict(Flaw::kNone, Compare::kC
 TEST(Bench, ACycleEarlyOrLateMattersOnlyWhenCyclesAreCompared) {
   EXPECT_THAT(verdict(Flaw::kEarly, Compare::kCycles),
               HasSubstr("6 cycles after it entered, and the model takes 7"));
-  EXPECT_THAT(verdict(Flaw::kLate, Compare::kCycles), HasSubstr("8 cycles after"));
+  EXPECT_THAT(verdict(Flaw::kLate, Compare::kCycles),
+              HasSubstr("has not left the design 7 cycles after"));
   EXPECT_THAT(verdict(Flaw::kSlowLoad, Compare::kCycles), HasSubstr("refused weights"));
-  for (const Flaw flaw : {Flaw::kEarly, Flaw::kLate, Flaw::kSlowLoad})
+  for (const Flaw flaw : {Flaw::kEarly, Flaw::kLate, Flaw::kVeryLate, Flaw::kSlowLoad})
     EXPECT_EQ(verdict(flaw, Compare::kValues), "agrees");
 }
 
 TEST(Bench, SeesResultsThatAreLostRepeatedOrLeftOver) {
   for (const Compare compare : {Compare::kValues, Compare::kCycles}) {
-    for (const Flaw flaw : {Flaw::kLosesOne, Flaw::kRepeatsOne, Flaw::kKeepsRowsInReset})
+    for (const Flaw flaw : {Flaw::kLosesOne, Flaw::kRepeatsOne, Flaw::kKeepsRowsInReset,
+                            Flaw::kSilent, Flaw::kLocksUntilReset})
       EXPECT_TRUE(run_with(flaw, compare).mismatch);
-    EXPECT_THAT(verdict(Flaw::kSilent, compare), HasSubstr("no result for"));
+    EXPECT_EQ(verdict(Flaw::kAsserts, compare), "an assertion failed");
   }
 }
 
@@ -128,6 +142,12 @@ TEST(Bench, BlamesNoCellForAFlipThatDoesNotRecur) {
       run_with(Flaw::kOneFlip, Compare::kCycles).mismatch.value().result.value();
   EXPECT_EQ(wrong.model ^ wrong.design, 1);
   EXPECT_FALSE(wrong.step);
+}
+
+TEST(Bench, BlamesNoCellWhenTheColumnSpoilsEverySum) {
+  EXPECT_THAT(
+      run_with(Flaw::kStuckBit, Compare::kCycles).mismatch.value().result.value().why_no_step,
+      HasSubstr("any of its cells"));
 }
 
 // 2^24 + 1 is a tie, which rounds down. The second cell then adds `later`.

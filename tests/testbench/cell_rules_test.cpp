@@ -38,11 +38,16 @@ std::uint32_t step(const CellRules& rules, bool is_int8, std::uint32_t sum, std:
 }
 
 TEST(CellRules, FlushingTakesOperandsSumsAndResultsToSignedZeros) {
-  const CellRules flushes = {.flushes_subnormals = true};
+  const CellRules flushes = {.subnormals = Subnormals::kFlush};
   EXPECT_EQ(step({}, false, 0, 0x0040, 0x7E80), 0x3F000000);  // 2^-127 * 2^126
   EXPECT_EQ(step(flushes, false, 0, 0x0040, 0x7E80), 0);
   EXPECT_EQ(step(flushes, false, 0x00400000, 0x0080, 0x3F80), 0x00800000);
   EXPECT_EQ(step(flushes, false, 0, 0x8080, 0x3F00), 0x80000000);
+  // 2^-126 less 2^-150, which has 24 bits, and less 2^-151, which rounds back up.
+  EXPECT_EQ(step(flushes, false, 0x00800000, 0x9A00, 0x1A00), 0);
+  EXPECT_EQ(step(flushes, false, 0x00800000, 0x9A00, 0x1980), 0x00800000);
+  EXPECT_EQ(
+      step({.subnormals = Subnormals::kFlushBeforeRounding}, false, 0x00800000, 0x9A00, 0x1980), 0);
 }
 
 TEST(CellRules, IntegersWrapOrSaturate) {

@@ -16,8 +16,10 @@ constexpr Cycles kSettleCycles = 1000;
 
 // The design's own size, unless the user gave one. A preset's is not the user's.
 cosim::Features wanted_features(const Platform& platform) {
+  constexpr std::array kSizeKeys = {"mxu.rows", "mxu.cols", "mxu.rows_per_cycle.bf16",
+                                    "mxu.rows_per_cycle.int8"};
   const auto is_preset = [&](const char* key) { return platform.provenance.at(key).is_preset; };
-  if (is_preset("mxu.rows") && is_preset("mxu.cols")) return {.rows = 0, .cols = 0};
+  if (std::ranges::all_of(kSizeKeys, is_preset)) return {.rows = 0, .cols = 0};
   return cosim::features_of(platform.chip.mxu);
 }
 
@@ -54,7 +56,7 @@ ExitCode cosim_command(const Arguments& arguments) {
   if (result.mismatch) locate(*result.mismatch, fresh_design, bench.rules);
   if (!waves.path().empty()) {
     cosim::Stimulus again(features, arguments.vectors, arguments.seed);
-    record_waves(waves.path(), result.mismatch, fresh_design, again, 0, bench);
+    record_waves(waves.path(), result.mismatch, *fresh_design(), again, 0, bench);
   }
 
   OutputFiles files;

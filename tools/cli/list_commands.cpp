@@ -49,7 +49,9 @@ ExitCode show_platform(const Arguments& arguments) {
   for (const Key& key : keys_of(platform)) {
     const std::string name(key.name);
     const auto& [mark, note, place, is_preset] = platform.provenance[name];
-    const Json value = std::visit([](const auto* field) { return Json(*field); }, key.field);
+    const Json value = !key.choices.empty()
+                           ? Json(key.text())
+                           : std::visit([](const auto* field) { return Json(*field); }, key.field);
     json["keys"][name] = {{"value", value},         {"text", key.text()},
                           {"mark", mark},           {"source", mark.empty() ? place : note},
                           {"meaning", key.meaning}, {"legal", key.legal_values()}};

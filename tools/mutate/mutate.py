@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -19,8 +20,6 @@ BUILD = Path("build/tools")
 ORIGINAL = BUILD / "original.il"
 SIZE = "-chparam Rows 3 -chparam Cols 3 -chparam Lanes 2"  # as in mutant_design.cpp
 SELECTOR = re.compile(r" -ctrl \S+ \d+ \d+")
-ARITHMETIC = re.compile(r"-module \S*(bf16_m|leading_zeros)")
-PROOF_SECONDS = 120
 
 
 def yosys(*commands: str) -> None:
@@ -32,9 +31,9 @@ def build_mutants(count: int, seed: int) -> list[str]:
     """Returns Yosys's command for each mutant, from number 1 on."""
     listing = BUILD / "mutants.ys"
     yosys(
-        f"read_verilog -sv -defer {' '.join(map(str, sorted(Path('rtl').glob('*.sv'))))}",
+        f"read_verilog -sv -defer {' '.join(map(str, sorted(Path('rtl/mxu').glob('*.sv'))))}",
         f"hierarchy -top systolic_array {SIZE}; rename -top systolic_array",
-        "proc; opt_expr; opt_clean; wreduce; opt_clean",
+        "proc; opt_expr; opt_clean; wreduce; opt_clean; rename -enumerate t:$dff t:$adff",
         f"write_rtlil {ORIGINAL}",
         f"mutate -list {count} -seed {seed} -ctrl mutant 16 1 -o {listing}",
     )
@@ -54,35 +53,35 @@ def is_killed(number: int, vectors: int) -> bool:
     return done.returncode != 0
 
 
-def is_equivalent(number: int, mutant: str) -> bool:
-    """Proves that no output of the adder, or of the whole array, can ever differ."""
-    top = "bf16_mac" if ARITHMETIC.search(mutant) else "systolic_array"
-    miter = BUILD / f"miter{number}.aig"
-    flatten = f"hierarchy -top {top}; flatten; async2sync; opt_clean; rename {top}"
-    yosys(
-        f"read_rtlil {ORIGINAL}; {flatten} original; design -stash saved",
-        f"read_rtlil {ORIGINAL}",
-        SELECTOR.sub("", mutant),
-        f"{flatten} mutant; design -copy-from saved original",
-        "miter -equiv -flatten original mutant miter; hierarchy -top miter",
-        "setundef -zero -init; opt_merge; techmap; dffunmap; aigmap; opt_clean",
-        f"write_aiger -zinit {miter}",
-    )
-    prove = "iprove" if top == "bf16_mac" else f"dprove -T {PROOF_SECONDS}"
-    try:
-        command = ["yosys-abc", "-c", f"read {miter.name}; strash; {prove}"]
-        said = subprocess.check_output(command, cwd=BUILD, text=True, timeout=PROOF_SECONDS)
-    except subprocess.TimeoutExpired:
-        return False
-    finally:
-        miter.unlink()
-    return "UNSATISFIABLE" in said or "Networks are equivalent" in said
+def adder_of(mutant: str) -> str | None:
+    if re.search(r"-module \S*(bf16_m|leading_zeros)", mutant):
+        return "bf16_mac"
+    return "int8_mac" if "-module int8_mac" in mutant else None
+
+
+def is_equivalent(mutant: str) -> bool:
+    """Proves that no output of the adder, or no input of a register or adder, can ever differ."""
+    top = adder_of(mutant) or "systolic_array"
+    cuts = "t:$dff t:$adff t:bf16_mac t:int8_mac"
+    flatten = f"hierarchy -top {top}; setattr -set keep_hierarchy 1 t:*_mac; flatten; opt_clean"
+    flatten += f"; expose -evert {cuts}; rename {top}"
+    with tempfile.TemporaryDirectory() as folder:
+        yosys(
+            f"read_rtlil {ORIGINAL}; {flatten} original; design -stash saved",
+            f"read_rtlil {ORIGINAL}",
+            SELECTOR.sub("", mutant),
+            f"{flatten} mutant; design -copy-from saved original",
+            "miter -equiv -flatten original mutant miter; hierarchy -top miter",
+            f"opt_merge; opt_expr; opt_clean; techmap; aigmap; write_aiger {folder}/miter.aig",
+        )
+        command = ["yosys-abc", "-c", "read miter.aig; strash; iprove"]
+        return "UNSATISFIABLE" in subprocess.check_output(command, cwd=folder, text=True)
 
 
 def verdict_of(vectors: int, number: int, mutant: str) -> str:
     if is_killed(number, vectors):
         return "killed"
-    if is_equivalent(number, mutant):
+    if is_equivalent(mutant):
         verdict = "proved equivalent"
     else:
         verdict = "killed by a longer run" if is_killed(number, 25 * vectors) else "SURVIVED"
@@ -95,8 +94,8 @@ def check_the_checks(mutants: list[str], verdicts: list[str], vectors: int) -> N
     if is_killed(0, vectors):
         sys.exit("the bench fails the original")
     killed = [i for i, verdict in enumerate(verdicts) if verdict == "killed"]
-    for i in {bool(ARITHMETIC.search(mutants[i])): i for i in killed}.values():
-        if is_equivalent(i + 1, mutants[i]):
+    for i in {adder_of(mutants[i]): i for i in killed}.values():
+        if is_equivalent(mutants[i]):
             sys.exit(f"the prover clears mutant {i + 1}, which the bench killed")
 
 

@@ -46,17 +46,15 @@ std::string wrong_result_text(const cosim::WrongResult& wrong) {
   add("model", wrong.model);
   add("design", wrong.design);
   const std::string text =
-      fmt::format("  leaving column {}, in {}:\n{}", wrong.column, type, table());
+      fmt::format("  leaving column {}, for the {} row that entered lane {} on cycle {}:\n{}",
+                  wrong.column, type, wrong.lane, wrong.entered, table());
   if (!wrong.step) {
     add("sum in", (*wrong.fold.sums)[wrong.column]);
     for (std::size_t k = 0; k < wrong.fold.depth; ++k) {
       add(fmt::format("operand {}", k), wrong.fold.operands[k]);
       add(fmt::format("weight {}", k), wrong.fold.weights[k * wrong.fold.width + wrong.column]);
     }
-    return text +
-           "  this row is right when it runs alone, so look at the control around it. Its column "
-           "had:\n" +
-           table();
+    return text + fmt::format("  {}. It had:\n{}", wrong.why_no_step, table());
   }
   const cosim::WrongStep& step = *wrong.step;
   add("sum in", step.sum);
@@ -76,6 +74,8 @@ Json mismatch_json(const cosim::Mismatch& mismatch, const std::string& replay) {
   const cosim::WrongResult& wrong = *mismatch.result;
   const bool is_int8 = wrong.fold.is_int8;
   json["column"] = wrong.column;
+  json["lane"] = wrong.lane;
+  json["entered"] = wrong.entered;
   json["model"] = value_json(wrong.model, is_int8);
   json["design"] = value_json(wrong.design, is_int8);
   if (!wrong.step) return json;
