@@ -57,7 +57,7 @@ function(tvp_add_design name)
   if(arg_COVERAGE)
     set(coverage COVERAGE)
   endif()
-  tvp_verilate(${name}_rtl TOP ${arg_TOP} ${coverage} SOURCES ${arg_SOURCES} 
+  tvp_verilate(${name}_rtl TOP ${arg_TOP} ${coverage} SOURCES ${arg_SOURCES}
     ARGS --assert ${arg_VERILATOR_ARGS})
   add_executable(${name} ${arg_ADAPTER})
   target_compile_features(${name} PRIVATE cxx_std_20)
