@@ -1,6 +1,6 @@
 """Random rows through the array in Icarus, checked by cocotb against the golden library.
 
-ROUNDING=2 in the environment makes the golden tile round toward zero, and so shows the test failing.
+With ROUNDING=2 in the environment, the golden tile rounds toward zero and the test fails.
 """
 
 import ctypes
