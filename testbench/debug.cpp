@@ -55,6 +55,10 @@ void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRul
   if (!mismatch.result) return;
   WrongResult& wrong = *mismatch.result;
   const Fold& fold = wrong.fold;
+  if (fold.depth == 0) {
+    wrong.why_no_step = "no array row is in use, so the sum should pass unchanged";
+    return;
+  }
   const std::size_t group = rules.products_per_rounding;
   const auto run_steps = [&](std::size_t steps) {
     return run_head(fold, std::min(steps * group, fold.depth), wrong, fresh_design, rules);

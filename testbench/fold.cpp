@@ -35,6 +35,7 @@ Sums model_results(const Fold& fold, const CellRules& rules, std::size_t first_r
   const auto sums = std::span(*fold.sums).subspan(first_row * fold.width, rows * fold.width);
   const auto operands = std::span(fold.operands).subspan(first_row * fold.depth);
   Sums results(sums.begin(), sums.end());
+  if (fold.depth == 0) return results;
   accumulate_product(
       {fold.is_int8 ? ProductMode::kInt8 : ProductMode::kBf16, operand_of(operands, fold.is_int8),
        operand_of(fold.weights, fold.is_int8), 1, rows, fold.width, fold.depth, rules},

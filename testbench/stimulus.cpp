@@ -96,7 +96,9 @@ std::optional<Fold> Stimulus::next() {
       !sweeps && (!features_.takes_sums || !features_.has_bf16 || values_.one_in(3));
   Fold fold;
   fold.is_int8 = is_dense && features_.has_int8 && (!features_.has_bf16 || values_.one_in(2));
-  fold.depth = side(features_.rows);
+  // Sums also pass through with no array row in use. Only int8 has padding that no rule can see.
+  const bool is_empty = fold.is_int8 && features_.takes_sums && values_.one_in(12);
+  fold.depth = is_empty ? 0 : side(features_.rows);
   fold.width = side(features_.cols);
   const std::size_t rows =
       std::min(rows_left_, sweeps ? kSweepRows : 1 + values_.below(values_.one_in(3) ? 3 : 32));

@@ -39,35 +39,44 @@ module systolic_array #(
   wire [Cols*Lanes*32-1:0] top_sum, bottom_sum;
 
   for (genvar row = 0; row < Rows; row++) begin : gen_row
-    delay_line #(.Depth(row), .ControlWidth(1 + Lanes), .DataWidth(1 + Lanes * 16)) u_skew (
+    delay_line #(.Depth(row), .Width(2 + Lanes * 17)) u_skew (
       .clk_i,
       .rst_ni,
       .stall_i,
-      .control_i({swap_i, operand_valid_i[row*Lanes+:Lanes]}),
-      .data_i   ({int8_i, operand_i[row*Lanes*16+:Lanes*16]}),
-      .control_o({swap[row], operand_valid[row*Lanes+:Lanes]}),
-      .data_o   ({int8[row], operand[row*Lanes*16+:Lanes*16]})
+      .value_i({swap_i, int8_i, operand_valid_i[row*Lanes+:Lanes], operand_i[row*Lanes*16+:Lanes*16]}),
+      .value_o({swap[row], int8[row], operand_valid[row*Lanes+:Lanes],
+                operand[row*Lanes*16+:Lanes*16]})
     );
   end
 
   for (genvar col = 0; col < Cols; col++) begin : gen_col
-    delay_line #(.Depth(col), .ControlWidth(1 + Lanes), .DataWidth(17 + Lanes * 32)) u_skew (
+    delay_line #(.Depth(col), .Width(1 + Lanes), .Resets(1'b1)) u_skew_control (
       .clk_i,
       .rst_ni,
       .stall_i,
-      .control_i({load_i[col], sum_valid_i[col*Lanes+:Lanes]}),
-      .data_i   ({load_last_i, weight_i[col*16+:16], sum_i[col*Lanes*32+:Lanes*32]}),
-      .control_o({load[col], top_valid[col*Lanes+:Lanes]}),
-      .data_o   ({load_last[col], weight[col*16+:16], top_sum[col*Lanes*32+:Lanes*32]})
+      .value_i({load_i[col], sum_valid_i[col*Lanes+:Lanes]}),
+      .value_o({load[col], top_valid[col*Lanes+:Lanes]})
     );
-    delay_line #(.Depth(Cols - 1 - col), .ControlWidth(Lanes), .DataWidth(Lanes * 32)) u_deskew (
+    delay_line #(.Depth(col), .Width(17 + Lanes * 32)) u_skew (
       .clk_i,
       .rst_ni,
       .stall_i,
-      .control_i(bottom_valid[col*Lanes+:Lanes]),
-      .data_i   (bottom_sum[col*Lanes*32+:Lanes*32]),
-      .control_o(sum_valid_o[col*Lanes+:Lanes]),
-      .data_o   (sum_o[col*Lanes*32+:Lanes*32])
+      .value_i({load_last_i, weight_i[col*16+:16], sum_i[col*Lanes*32+:Lanes*32]}),
+      .value_o({load_last[col], weight[col*16+:16], top_sum[col*Lanes*32+:Lanes*32]})
+    );
+    delay_line #(.Depth(Cols - 1 - col), .Width(Lanes), .Resets(1'b1)) u_deskew_control (
+      .clk_i,
+      .rst_ni,
+      .stall_i,
+      .value_i(bottom_valid[col*Lanes+:Lanes]),
+      .value_o(sum_valid_o[col*Lanes+:Lanes])
+    );
+    delay_line #(.Depth(Cols - 1 - col), .Width(Lanes * 32)) u_deskew (
+      .clk_i,
+      .rst_ni,
+      .stall_i,
+      .value_i(bottom_sum[col*Lanes*32+:Lanes*32]),
+      .value_o(sum_o[col*Lanes*32+:Lanes*32])
     );
   end
 

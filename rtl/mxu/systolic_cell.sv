@@ -38,26 +38,26 @@ module systolic_cell #(
   assign weight_d = swap_i ? weight_o : weight_q;
   assign fires    = operand_valid_i & sum_valid_i;
 
+  // What goes east needs no reset: a stale operand meets no sum, and a stale swap has passed before
+  // any new weight is complete.
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
-      complete_q      <= 1'b0;
-      swap_o          <= 1'b0;
-      operand_valid_o <= '0;
-      sum_valid_o     <= '0;
+      complete_q  <= 1'b0;
+      sum_valid_o <= '0;
     end else if (!stall_i) begin
-      complete_q      <= load_i & load_last_i | complete_q & ~swap_i;
-      swap_o          <= swap_i;
-      operand_valid_o <= fires;
-      sum_valid_o     <= sum_valid_i;
+      complete_q  <= load_i & load_last_i | complete_q & ~swap_i;
+      sum_valid_o <= sum_valid_i;
     end
   end
 
   always_ff @(posedge clk_i) begin
     if (!stall_i) begin
       if (shifts) weight_o <= weight_i;
-      weight_q  <= weight_d;
-      int8_o    <= int8_i;
-      operand_o <= operand_i;
+      weight_q        <= weight_d;
+      swap_o          <= swap_i;
+      int8_o          <= int8_i;
+      operand_valid_o <= fires;
+      operand_o       <= operand_i;
     end
   end
 

@@ -11,6 +11,7 @@
 extern "C" {
 #endif
 
+/* NOLINTBEGIN(performance-enum-size): C has no narrow enums. */
 enum {
   TVP_NEAREST_EVEN,
   TVP_NEAREST_AWAY,
@@ -21,6 +22,7 @@ enum {
 };
 
 enum { TVP_KEEP, TVP_FLUSH, TVP_FLUSH_BEFORE_ROUNDING };
+/* NOLINTEND(performance-enum-size) */
 
 /* Each side is 1 to 1024; otherwise it returns NULL. The weights start as zeros. */
 void* tvp_tile_create(int rows, int cols);

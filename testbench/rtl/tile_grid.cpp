@@ -46,8 +46,9 @@ TileGrid::Tile& TileGrid::built(std::size_t index) {
   if (!tiles_[index]) {
     tiles_[index] = std::make_unique<Tile>();
     Simulator<Vtile>& model = tiles_[index]->model;
-    model->rst_ni = 0;
-    model.cycle(model->clk_i);
+    model->rst_ni = model->stall_i = model->swap_i = model->operand_valid_i = 0;
+    // Until the random bits that no reset clears have left.
+    for (std::size_t i = 0; i < kTileSide; ++i) model.cycle(model->clk_i);
   }
   return *tiles_[index];
 }
