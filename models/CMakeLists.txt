@@ -22,7 +22,31 @@ tvp_library(tvp_common
     common/tile_data.cpp
   USES tvp_support tvp_systemc)
 
-tvp_library(tvp_memory SOURCES memory/fast_hbm_timing.cpp memory/memory.cpp USES tvp_common)
+# Without SystemC: a channel keeps its own time.
+tvp_library(tvp_dram
+  SOURCES
+    memory/dram/address_map.cpp
+    memory/dram/bank_states.cpp
+    memory/dram/config_rules.cpp
+    memory/dram/controller.cpp
+    memory/dram/dram_channel.cpp
+    memory/dram/dram_timing.cpp
+    memory/dram/protocol_checker.cpp
+    memory/dram/request_queues.cpp
+  USES tvp_support)
+
+tvp_library(tvp_memory
+  SOURCES
+    memory/detailed_hbm_timing.cpp
+    memory/ecc/ecc_unit.cpp
+    memory/ecc/fault_overlay.cpp
+    memory/ecc/fault_schedule.cpp
+    memory/ecc/secded.cpp
+    memory/fast_hbm_timing.cpp
+    memory/hbm.cpp
+    memory/hbm_timing.cpp
+    memory/memory.cpp
+  USES tvp_common tvp_dram)
 
 tvp_library(tvp_tpu
   SOURCES
@@ -31,6 +55,7 @@ tvp_library(tvp_tpu
     tpu/command/issue_port.cpp
     tpu/command/sync_flags.cpp
     tpu/dma/dma_engine.cpp
+    tpu/ecc_registers.cpp
     tpu/host_port.cpp
     tpu/mxu/array_schedule.cpp
     tpu/mxu/mxu_engine.cpp

@@ -9,10 +9,13 @@ configure_file(presets.cpp.in presets.cpp @ONLY)
 
 tvp_library(tvp_platforms
   SOURCES
+    fault_file.cpp
     keys.cpp
+    memory_places.cpp
     platform.cpp
     quantity.cpp
     simulation.cpp
+    yaml_file.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
   USES tvp_graph
   HIDES tvp_driver tvp_tpu yaml-cpp)

@@ -23,8 +23,6 @@ Key choice(std::string_view name, std::string& field, std::string_view meaning,
   return {.name = name, .field = &field, .meaning = meaning, .choices = std::move(choices)};
 }
 
-}  // namespace
-
 // For an enum or a bool, with the choices in the order of its values.
 template <class Field>
 Key choice(std::string_view name, Field& field, std::string_view meaning,
@@ -36,10 +34,80 @@ Key choice(std::string_view name, Field& field, std::string_view meaning,
           .choices = std::move(choices)};
 }
 
+std::vector<Key> hbm_keys(Platform& platform) {
+  HbmConfig& hbm = platform.chip.hbm;
+  ControllerConfig& controller = hbm.controller;
+  std::vector<std::string> sets;
+  for (const TimingSet& set : timing_sets()) sets.push_back(set.name);
+  std::vector<Key> keys = {
+      choice("hbm.model", hbm.model, "bursts against channels, or every DRAM command",
+             {"fast", "detailed"}),
+      choice("hbm.ecc", hbm.ecc, "check bits: none, on pins of their own, or in the memory",
+             {"none", "secded", "inline"}),
+      {"hbm.stacks", &hbm.stacks, "HBM stacks, or GDDR chips", kNone, 1, 64},
+      {"hbm.stack_size", &hbm.stack_size, "capacity of a stack", kBytes, 0x1p16, 0x1p40},
+      {"hbm.stack_bandwidth", &hbm.stack_bandwidth,
+       "peak rate of a stack; it sets the memory clock", kBytesPerSecond, 1e6, 1e15},
+      {"hbm.stack_channels", &hbm.stack_channels,
+       "channels in a stack, each with its command buses", kNone, 1, 32},
+      {"hbm.pseudo_channels", &hbm.pseudo_channels, "pseudo-channels in a channel", kNone, 1, 2},
+      {"hbm.height", &hbm.height, "dies in a stack, 4 or 8; 8 doubles the banks", kNone, 4, 8},
+      {"hbm.bank_groups", &hbm.bank_groups, "bank groups in a pseudo-channel of four dies", kNone,
+       1, 16},
+      {"hbm.group_banks", &hbm.group_banks, "banks in a group", kNone, 1, 32},
+      {"hbm.burst", &hbm.burst, "smallest transfer; it takes two memory clocks", kBytes, 8, 1024},
+      {"hbm.page", &hbm.page, "row of a bank", kBytes, 64, 0x1p16},
+      {"hbm.address_map", &hbm.address_map, "the parts of an address, highest first"},
+      {"hbm.address_hash", &hbm.address_hash,
+       "whether the row shifts bank and channel, to spread strides"},
+      {"hbm.queue", &hbm.queue, "DMA transactions in progress", kNone, 1, 4096},
+      {"hbm.latency", &hbm.latency, "time from a DMA's request to its first byte, on an idle chip",
+       kSeconds, 0, 1e-3},
+      {"hbm.efficiency", &hbm.efficiency,
+       "share of the peak rate that the paths from the DMA engines carry", kNone, 0.01, 1},
+      {"hbm.scrub_rate", &hbm.scrub_rate, "patrol scrubbing; 0 for none", kBytesPerSecond, 0, 1e12},
+      {"hbm.spare_pages", &hbm.spare_pages, "pages that can be retired", kNone, 0, 65536},
+      choice("hbm.controller.scheduler", controller.scheduler,
+             "oldest ready command first, or banks in turn", {"fr_fcfs", "round_robin"}),
+      choice("hbm.controller.page_policy", controller.page_policy,
+             "whether a row stays open after an access", {"open", "closed"}),
+      choice("hbm.controller.refresh", controller.refresh, "what one refresh command covers",
+             {"all_bank", "per_bank"}),
+      {"hbm.controller.read_queue", &controller.read_queue, "bursts that wait, in a pseudo-channel",
+       kNone, 1, 1024},
+      {"hbm.controller.write_queue", &controller.write_queue, "the same, for writes", kNone, 1,
+       1024},
+      {"hbm.controller.bank_queue", &controller.bank_queue,
+       "bursts of a bank that commands are chosen from", kNone, 1, 64},
+      {"hbm.controller.row_hit_cap", &controller.row_hit_cap,
+       "accesses after which a row's hits stop passing an older miss", kNone, 1, 1e6},
+      {"hbm.controller.check_cache", &controller.check_cache,
+       "bursts of inline check bits kept, in a pseudo-channel", kNone, 1, 256},
+      {"hbm.energy.activate", &hbm.energy.activate, "an activate with its precharge", kJoules, 0,
+       1e-3},
+      {"hbm.energy.read", &hbm.energy.read, "a burst", kJoules, 0, 1e-3},
+      {"hbm.energy.write", &hbm.energy.write, "a burst", kJoules, 0, 1e-3},
+      {"hbm.energy.refresh", &hbm.energy.refresh, "all banks of a pseudo-channel", kJoules, 0,
+       1e-3},
+      {"hbm.energy.open_power", &hbm.energy.open_power, "a pseudo-channel with an open row", kWatts,
+       0, 100},
+      {"hbm.energy.closed_power", &hbm.energy.closed_power, "one without", kWatts, 0, 100},
+      choice("hbm.timing_set", platform.hbm_timing_set,
+             "gives the timings below, in memory clocks, unless they are set", sets)};
+  for (const TimingField& field : timing_fields()) {
+    keys.push_back({field.key, &(hbm.timing.*field.member), field.meaning, kNone,
+                    static_cast<double>(field.lowest), static_cast<double>(field.highest)});
+  }
+  return keys;
+}
+
+}  // namespace
+
 std::vector<Key> keys_of(Platform& platform) {
   auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm] = platform.chip;
   constexpr double kLongest = 1e6;  // cycles
-  return {
+  const std::vector<std::string> sram_ecc = {"none", "secded"};
+  std::vector<Key> keys = {
       {"clock", &clock, "clock of the cores and on-chip memories", kHertz, 1e6, 1e11},
       shaping({"cores", &cores, "TensorCores", kNone, 1, 64}),
       {"sync_latency", &sync_latency, "cycles for a signal to reach another core", kNone, 1,
@@ -53,6 +121,7 @@ std::vector<Key> keys_of(Platform& platform) {
        "cycles that a core may run ahead of the kernel; results are the same", kNone, 0, 1e9},
       {"smem.size", &smem.size, "scalar memory of a core", kBytes, 0x1p12, 0x1p28},
       {"smem.latency", &smem.latency, "cycles of a scalar load or store there", kNone, 1, kLongest},
+      choice("smem.ecc", smem.ecc, "check bits there", sram_ecc),
       shaping({"mxu.count", &mxu.count, "MXUs in a core", kNone, 1, 16}),
       shaping({"mxu.rows", &mxu.rows, "rows of the array, along k", kNone, 1, 1024}),
       shaping({"mxu.cols", &mxu.cols, "columns of the array, along n", kNone, 1, 1024}),
@@ -97,6 +166,7 @@ std::vector<Key> keys_of(Platform& platform) {
        1, 64},
       {"vmem.write_ports", &vmem.write_ports, "registers written a cycle, by all units together",
        kNone, 1, 64},
+      choice("vmem.ecc", vmem.ecc, "check bits there", sram_ecc),
       shaping({"dma.count", &dma.count, "DMA engines in a core; the compiler uses up to three",
                kNone, 1, 8}),
       {"dma.in_flight", &dma.in_flight, "copies that one engine overlaps", kNone, 1, 256},
@@ -106,33 +176,20 @@ std::vector<Key> keys_of(Platform& platform) {
           {"cmem.size", &cmem.size, "memory that the cores share; 0 for none", kBytes, 0, 0x1p36}),
       {"cmem.read_width", &cmem.read_width, "bytes read a cycle", kBytes, 1, 0x1p20},
       {"cmem.write_width", &cmem.write_width, "bytes written a cycle", kBytes, 1, 0x1p20},
-      {"hbm.stacks", &hbm.stacks, "HBM stacks", kNone, 1, 64},
-      {"hbm.stack_size", &hbm.stack_size, "capacity of a stack", kBytes, 0x1p16, 0x1p40},
-      {"hbm.stack_bandwidth", &hbm.stack_bandwidth, "peak rate of a stack", kBytesPerSecond, 1e6,
-       1e15},
-      {"hbm.stack_channels", &hbm.stack_channels, "pseudo-channels in a stack", kNone, 1, 128},
-      {"hbm.burst", &hbm.burst, "smallest transfer", kBytes, 8, 1024},
-      {"hbm.page", &hbm.page, "row of a bank, and the unit of interleaving", kBytes, 64, 0x1p16},
-      {"hbm.queue", &hbm.queue, "transactions that the controller holds", kNone, 1, 4096},
-      {"hbm.latency", &hbm.latency, "time from a request to its first byte", kSeconds, 0, 1e-3},
-      {"hbm.activate_interval", &hbm.activate_interval, "time between row activations in a channel",
-       kSeconds, 0, 1e-3},
-      {"hbm.efficiency", &hbm.efficiency, "share of time left by refresh and bus turnarounds",
-       kNone, 0.01, 1},
-      choice("hbm.model", platform.hbm_model, "how HBM is simulated", {"fast"}),
-      choice("hbm.ecc", platform.hbm_ecc,
-             "check bits; they have pins of their own, and no bit flips, so both run alike",
-             {"secded", "none"}),
+      choice("cmem.ecc", cmem.ecc, "check bits there", sram_ecc),
       {"sparsecore.count", &platform.sparsecore_count, "SparseCores; none is modelled", kNone, 0,
        0},
       {"ici.link_bandwidth", &platform.ici_link_bandwidth,
        "nominal rate of a link, each way; one chip uses none", kBytesPerSecond, 0, 1e15},
   };
+  std::ranges::move(hbm_keys(platform), std::back_inserter(keys));
+  return keys;
 }
 
 std::string Key::legal_values() const {
   if (std::holds_alternative<bool*>(field)) return "true or false";
   if (!choices.empty()) return fmt::to_string(fmt::join(choices, " or "));
+  if (std::holds_alternative<std::string*>(field)) return "words";
   if (lowest == highest) return format_quantity(lowest, unit);
   return fmt::format("{} to {}", format_quantity(lowest, unit), format_quantity(highest, unit));
 }
@@ -147,7 +204,7 @@ void Key::set(std::string_view text) const {
     return check(**flag || word == "false" || word == "no" || word == "off" || word == "0");
   }
   if (const auto* chosen = std::get_if<std::string*>(&field)) {
-    check(std::ranges::count(choices, word) > 0);
+    check(choices.empty() || std::ranges::count(choices, word) > 0);
     **chosen = word;
     return;
   }

@@ -1,15 +1,15 @@
 #include "platforms/platform.h"
 
 #include <fmt/format.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
+#include "models/memory/dram/config_rules.h"
 #include "platforms/keys.h"
 #include "platforms/presets.h"
-#include "support/files.h"
+#include "platforms/yaml_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
@@ -19,22 +19,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kFormat = "1";
-constexpr std::size_t kLargestFile = kMiB;
 constexpr std::size_t kLongestChain = 16;
 constexpr std::size_t kMostProblems = 20;
 constexpr std::array kMarks = {"published", "measured", "derived", "assumed"};
 constexpr std::array kFileKeys = {"format", "extends", "description", "unmodelled"};
-
-std::string name_of(const YAML::Node& key) { return lower_case(trimmed(key.Scalar())); }
-
-// What editors and pasting leave, and YAML refuses. Every line keeps its number.
-std::string tidied(std::string text) {
-  if (text.find('\0') != std::string::npos) return text;  // UTF-16, which yaml-cpp decodes
-  constexpr std::array<std::array<std::string_view, 2>, 5> kChanges = {
-      {{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}, {"\t", "        "}, {"```", "#"}}};
-  for (const auto& [from, to] : kChanges) text = replaced(text, from, to);
-  return text;
-}
 
 class Loader {
  public:
@@ -51,13 +39,10 @@ class Loader {
     require(fs::exists(path, error),
             "'{}' is neither a file nor a preset; the nearest preset is {}, of: {}", path.string(),
             nearest_name(name, preset_names()), fmt::join(preset_names(), ", "));
-    const SharedBytes bytes = map_file(path);
-    require(bytes.size() <= kLargestFile, "{}: a platform file may take at most {}", path.string(),
-            format_bytes(kLargestFile));
+    const std::string text = read_yaml_text(path, "platform");
     require(chain_.insert(fs::canonical(path)).second, "{} extends itself", path.string());
     require(chain_.size() <= kLongestChain, "more than {} files extend each other", kLongestChain);
-    read(path.string(), std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()),
-         path.parent_path(), false);
+    read(path.string(), text, path.parent_path(), false);
   }
 
   void override(const std::string& assignment) {
@@ -69,12 +54,7 @@ class Loader {
   }
 
   Platform finish(const std::string& name) {
-    const HbmConfig& hbm = platform_.chip.hbm;
-    if (problems_.empty() && hbm.page % hbm.burst != 0) {
-      report(platform_.provenance["hbm.page"].place,
-             fmt::format("hbm.page must be a multiple of hbm.burst (set at {})",
-                         platform_.provenance["hbm.burst"].place));
-    }
+    if (problems_.empty()) finish_hbm();
     const MxuConfig& mxu = platform_.chip.mxu;
     if (problems_.empty() && mxu.rows % mxu.numerics.products_per_rounding != 0) {
       report(platform_.provenance["mxu.numerics.products_per_rounding"].place,
@@ -89,6 +69,28 @@ class Loader {
   }
 
  private:
+  void finish_hbm() {
+    HbmConfig& hbm = platform_.chip.hbm;
+    const TimingSet& set =
+        *std::ranges::find(timing_sets(), platform_.hbm_timing_set, &TimingSet::name);
+    const DramTiming scaled = set.at_clock(hbm.clock_hertz());
+    const Provenance derived = {"derived",
+                                fmt::format("{} at {:.4g} MHz", set.name, hbm.clock_hertz() / 1e6),
+                                platform_.provenance["hbm.timing_set"].place, true};
+    for (const TimingField& field : timing_fields()) {
+      if (platform_.provenance.emplace(field.key, derived).second)
+        hbm.timing.*field.member = scaled.*field.member;
+    }
+    for (const auto& [keys, what] : contradictions_in(hbm)) {
+      std::set<std::string> places;
+      for (const std::string& key : keys) {
+        if (!platform_.provenance[key].is_preset) places.insert(platform_.provenance[key].place);
+      }
+      if (places.empty()) places.insert(platform_.provenance[keys.back()].place);
+      report(fmt::to_string(fmt::join(places, " and ")), what);
+    }
+  }
+
   void throw_problems() const { require(problems_.empty(), "{}", fmt::join(problems_, "\n")); }
 
   void report(const std::string& place, const std::string& problem) {
@@ -96,28 +98,12 @@ class Loader {
     if (problems_.size() >= kMostProblems) throw_problems();
   }
 
-  static YAML::Node parse(const std::string& file, const std::string& text) {
-    try {
-      // A second document would be a stray "---", which hides the keys after it.
-      YAML::Node root = YAML::Load(text);
-      require(root.IsMap(), "{}: a platform file is a list of 'key: value' lines", file);
-      const std::vector<YAML::Node> documents = YAML::LoadAll(text);
-      require(documents.size() == 1 || documents[1].IsNull(),
-              "{}:{}: a second YAML document starts here", file, documents.back().Mark().line + 1);
-      return root;
-    } catch (const YAML::Exception& error) {
-      throw InputError("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg);
-    }
-  }
-
   void read(const std::string& file, const std::string& text, const fs::path& folder,
             bool is_preset) {
-    const YAML::Node root = parse(file, tidied(text));
-    const auto place = [&](const YAML::Node& node) {
-      return fmt::format("{}:{}", file, node.Mark().line + 1);
-    };
+    const YAML::Node root = parse_yaml(file, text, "platform");
+    const auto place = [&](const YAML::Node& node) { return place_of(file, node); };
     std::map<std::string, YAML::Node> top;
-    for (const auto& entry : root) top.emplace(name_of(entry.first), entry.second);
+    for (const auto& entry : root) top.emplace(word_of(entry.first), entry.second);
 
     if (!top.contains("format")) {
       report(file + ":1", fmt::format("'format: {}' is missing", kFormat));
@@ -151,8 +137,8 @@ class Loader {
   void read_section(const std::string& file, const YAML::Node& section, const std::string& prefix,
                     std::set<std::string>& seen) {
     for (const auto& entry : section) {
-      const std::string name = prefix + name_of(entry.first);
-      const std::string place = fmt::format("{}:{}", file, entry.first.Mark().line + 1);
+      const std::string name = prefix + word_of(entry.first);
+      const std::string place = place_of(file, entry.first);
       const bool is_section = std::ranges::any_of(
           keys_, [&](const Key& key) { return key.name.starts_with(name + "."); });
       if (is_section && (entry.second.IsMap() || entry.second.IsNull())) {
@@ -171,7 +157,7 @@ class Loader {
     std::string text = node.Scalar();
     if (node.IsMap() && find(name) != nullptr) {
       for (const auto& entry : node) {
-        const std::string field = name_of(entry.first);
+        const std::string field = word_of(entry.first);
         if (field == "value") {
           text = entry.second.Scalar();
         } else if (std::ranges::count(kMarks, field) > 0) {
@@ -183,7 +169,7 @@ class Loader {
       }
     }
     const bool is_unknown_section = node.IsMap() && node.size() > 0 && find(name) == nullptr;
-    set(is_unknown_section ? name + "." + name_of(node.begin()->first) : name, text, provenance);
+    set(is_unknown_section ? name + "." + word_of(node.begin()->first) : name, text, provenance);
   }
 
   const Key* find(const std::string& name) const {

@@ -23,6 +23,8 @@ std::vector<Suffix> suffixes_of(Unit unit) {
     case Unit::kNone: return {{"", 1}};
     case Unit::kHertz: return {{"Hz", 1}, {"kHz", 1e3}, {"MHz", 1e6}, {"GHz", 1e9}};
     case Unit::kSeconds: return {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}, {"ps", 1e-12}};
+    case Unit::kJoules: return {{"J", 1}, {"uJ", 1e-6}, {"nJ", 1e-9}, {"pJ", 1e-12}};
+    case Unit::kWatts: return {{"W", 1}, {"mW", 1e-3}};
     default: break;
   }
   std::vector<Suffix> suffixes = {{"B", 1},        {"KiB", 0x1p10}, {"MiB", 0x1p20},
@@ -39,7 +41,8 @@ double parse_quantity(std::string_view text, Unit unit) {
   double number = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   require(error == std::errc() && std::isfinite(number), "'{}' is not a number", text);
-  const std::string_view written = trimmed(text.substr(stop - text.data()));
+  const std::string written =
+      replaced(replaced(trimmed(text.substr(stop - text.data())), "\u00B5", "u"), "\u03BC", "u");
   if (written.empty()) return number;
 
   require(unit != Unit::kNone, "'{}' is not a plain number", text);

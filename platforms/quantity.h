@@ -6,7 +6,15 @@
 
 namespace tvp {
 
-enum class Unit : std::uint8_t { kNone, kBytes, kHertz, kBytesPerSecond, kSeconds };
+enum class Unit : std::uint8_t {
+  kNone,
+  kBytes,
+  kHertz,
+  kBytesPerSecond,
+  kSeconds,
+  kJoules,
+  kWatts
+};
 
 // "16MiB" or "1.05 GHz", in bytes, hertz and so on. Throws InputError.
 double parse_quantity(std::string_view text, Unit unit);

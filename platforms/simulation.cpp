@@ -1,6 +1,7 @@
 #include "platforms/simulation.h"
 
 #include "models/tpu/chip.h"
+#include "platforms/memory_places.h"
 #include "software/driver/driver.h"
 
 namespace tvp {
@@ -38,7 +39,7 @@ void watch_progress(Chip& chip, const Program& program, const RunOptions& option
 
 RunResult simulate(const ChipConfig& config, const Program& program,
                    const std::map<std::string, Tensor>& inputs, const RunOptions& options) {
-  Chip chip("chip0", config, options.timing_only, options.array_backend);
+  Chip chip("chip0", config, options.timing_only, options.array_backend, options.probes);
   Driver driver("host");
   sc_core::sc_signal<bool> interrupt("interrupt");
   driver.socket.bind(chip.host_socket());
@@ -51,6 +52,7 @@ RunResult simulate(const ChipConfig& config, const Program& program,
   for (const ProgramTensor& input : program.inputs) {
     if (input.is_live || !options.timing_only) driver.write(input, inputs.at(input.name));
   }
+  chip.plan_faults(options.faults, options.fault_seed);
   sc_core::sc_spawn([&] {
     driver.launch(program.entry);
     driver.wait_for_interrupt();
@@ -59,18 +61,28 @@ RunResult simulate(const ChipConfig& config, const Program& program,
   const Cycles limit = std::min(options.max_cycles, kLongestRunSeconds * config.clock);
   sc_core::sc_start(chip.context().clock.time_of(limit + 1), sc_core::SC_EXIT_ON_STARVATION);
 
-  RunResult result = {
-      std::min(driver.run_cycles(), limit), chip.context().counters, chip.fault(), {}};
-  if (result.fault) {
-    result.fault->message = with_layer(*result.fault, program);
-  } else if (driver.status() != isa::ChipStatus::kDone) {
-    result.fault =
-        sc_core::sc_pending_activity()
-            ? Fault{Fault::Kind::kCycleLimit, fmt::format("still running after {} cycles", limit)}
-            : deadlock(chip, program);
-  } else if (!options.timing_only) {
+  RunResult result;
+  result.cycles = std::min(driver.run_cycles(), limit);
+  const bool is_running = sc_core::sc_pending_activity();
+  const bool is_done = driver.status() == isa::ChipStatus::kDone;
+  result.dram = chip.finish_memories();
+  if (is_done && !options.timing_only) {
     for (const ProgramTensor& output : program.outputs)
       result.outputs.push_back(driver.read(output));
+  }
+  result.counters = chip.context().counters;
+  result.ecc = chip.context().ecc.counts;
+  result.fault = chip.fault();
+  if (result.fault) {
+    result.outputs.clear();
+    result.fault->message = with_layer(*result.fault, program);
+    if (result.fault->address)
+      result.fault->message +=
+          "; it arose at " + describe_address(*result.fault->address, config, program);
+  } else if (!is_done) {
+    result.fault = is_running ? Fault{Fault::Kind::kCycleLimit,
+                                      fmt::format("still running after {} cycles", limit)}
+                              : deadlock(chip, program);
   }
   return result;
 }

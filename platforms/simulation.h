@@ -5,8 +5,13 @@
 #include <optional>
 #include <vector>
 
+#include <span>
 #include "models/common/counters.h"
 #include "models/common/fault.h"
+#include "models/memory/dram/dram_stats.h"
+#include "models/memory/ecc/ecc_log.h"
+#include "models/memory/ecc/fault_schedule.h"
+#include "models/memory/hbm_probes.h"
 #include "models/tpu/chip_config.h"
 #include "software/program/program.h"
 
@@ -18,6 +23,9 @@ struct RunOptions {
   bool timing_only = false;
   Cycles max_cycles = kNever;
   ArrayBackend* array_backend = nullptr;
+  HbmProbes probes = {};
+  std::span<const PlannedFault> faults = {};
+  std::uint64_t fault_seed = 0;
   // Told the share of the work that is done, and the layer being worked on.
   std::function<void(double share, const Layer&)> on_progress = nullptr;
 };
@@ -25,8 +33,10 @@ struct RunOptions {
 struct RunResult {
   Cycles cycles = 0;
   Counters counters;
-  std::optional<Fault> fault;   // its message names the layer
-  std::vector<Tensor> outputs;  // none after a fault or a timing-only run
+  EccCounts ecc;
+  std::optional<DramStats> dram;  // of the detailed model
+  std::optional<Fault> fault;     // its message names the layer
+  std::vector<Tensor> outputs;    // none after a fault or a timing-only run
 };
 
 // Builds a chip and a host, and runs the program. `inputs` go by name; a timing-only run needs

@@ -1,1 +1,3 @@
-tvp_library(tvp_support SOURCES bytes.cpp files.cpp strided.cpp text.cpp USES fmt::fmt)
+tvp_library(tvp_support
+  SOURCES bytes.cpp files.cpp forked_jobs.cpp line_reader.cpp strided.cpp text.cpp
+  USES fmt::fmt)

@@ -23,6 +23,8 @@ constexpr T round_up(T value, std::type_identity_t<T> multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
+constexpr std::uint64_t bit(std::uint64_t position) { return std::uint64_t{1} << position; }
+
 // Whether [offset, offset + length) lies inside [0, size), even when the sum would overflow.
 constexpr bool fits(std::uint64_t offset, std::uint64_t length, std::uint64_t size) {
   return offset <= size && length <= size - offset;

@@ -59,6 +59,11 @@ OutputFiles::~OutputFiles() {
 }
 
 void OutputFiles::add(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  write(open(path));
+  close_last();
+}
+
+std::ostream& OutputFiles::open(const fs::path& path) {
   std::error_code error;
   fs::path draft = path;
   require(!fs::is_directory(path, error), "cannot write {}: it is a folder", path.string());
@@ -71,13 +76,20 @@ void OutputFiles::add(const fs::path& path, const std::function<void(std::ostrea
     draft = target.parent_path() / fmt::format(".tensorvp-{}-{}", getpid(), staged_.size());
     staged_.push_back({draft, target});
   }
-  std::ofstream out(draft, std::ios::binary);
-  if (out) write(out);
-  if (out) out.close();
+  std::ofstream& out = open_.emplace_back(path, std::ofstream(draft, std::ios::binary)).second;
   require(out.good(), "cannot write {}: {}", path.string(), last_error());
+  return out;
+}
+
+void OutputFiles::close_last() {
+  auto& [path, out] = open_.back();
+  out.close();
+  require(out.good(), "cannot write {}: {}", path.string(), last_error());
+  open_.pop_back();
 }
 
 void OutputFiles::commit() {
+  while (!open_.empty()) close_last();
   for (const Staged& file : staged_) {
     std::error_code error;
     fs::rename(file.draft, file.target, error);

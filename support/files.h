@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include <fstream>
+#include <list>
 #include "support/bytes.h"
 
 namespace tvp {
@@ -39,6 +41,8 @@ class OutputFiles {
 
   // Missing folders are created. A device or pipe, which cannot be replaced, is written at once.
   void add(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+  // For one that is written bit by bit, until commit().
+  std::ostream& open(const std::filesystem::path& path);
   void commit();
 
  private:
@@ -46,7 +50,10 @@ class OutputFiles {
     std::filesystem::path draft;
     std::filesystem::path target;
   };
+  void close_last();
+
   std::vector<Staged> staged_;
+  std::list<std::pair<std::filesystem::path, std::ofstream>> open_;
 };
 
 }  // namespace tvp

@@ -83,6 +83,13 @@ std::pair<std::int64_t, std::int64_t> Strided::bounds() const {
   return {low, high};
 }
 
+std::int64_t Strided::offset_of(std::int64_t byte) const {
+  std::int64_t offset = byte % element_bytes_;
+  for_each_row(byte / element_bytes_, 1,
+               [&](std::int64_t element, std::int64_t) { offset += element; });
+  return offset;
+}
+
 std::pair<Strided, Strided> Strided::split(std::int64_t most) const {
   int cut = rank_;
   for (; cut > 0 && loops_[cut - 1].count <= most; --cut) most /= loops_[cut - 1].count;

@@ -33,6 +33,8 @@ class Strided {
   // The lowest byte offset touched, and one past the highest.
   std::pair<std::int64_t, std::int64_t> bounds() const;
 
+  // Where a byte of the densely packed elements lies.
+  std::int64_t offset_of(std::int64_t byte) const;
   // The same walk as two: the outer loops, and as many inner ones as cover at most `most` elements.
   std::pair<Strided, Strided> split(std::int64_t most) const;
 

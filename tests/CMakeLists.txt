@@ -4,6 +4,9 @@ include(GoogleTest)
 
 add_executable(unit_tests
   common/storage_test.cpp
+  memory/checker_test.cpp
+  memory/controller_test.cpp
+  memory/ecc_test.cpp
   memory/timing_test.cpp
   numerics/scalar_rules_test.cpp
   numerics/simd_test.cpp
@@ -25,9 +28,13 @@ target_compile_options(unit_tests PRIVATE -O0)
 
 if(TVP_RTL)
   tvp_verilate(tvp_rtl_cell PREFIX Vcell TOP systolic_cell SOURCES ${TVP_RTL_SOURCES})
-  target_sources(unit_tests PRIVATE testbench/cell_test.cpp testbench/composed_array_test.cpp)
+  file(GLOB secded_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/ecc/*.sv)
+  tvp_verilate(tvp_rtl_secded TOP secded_loop
+    SOURCES ${secded_sources} ${PROJECT_SOURCE_DIR}/testbench/rtl/secded_loop.sv)
+  target_sources(unit_tests PRIVATE
+    testbench/cell_test.cpp testbench/composed_array_test.cpp testbench/secded_test.cpp)
   set_source_files_properties(testbench/cell_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
-  target_link_libraries(unit_tests PRIVATE tvp_design tvp_rtl_cell)
+  target_link_libraries(unit_tests PRIVATE tvp_design tvp_rtl_cell tvp_rtl_secded)
   add_subdirectory(${PROJECT_SOURCE_DIR}/examples/own_design own_design)
 endif()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)

@@ -1,6 +1,12 @@
 tvp_library(tvp_tools
   SOURCES
+    memory/campaign.cpp
+    memory/patterns.cpp
+    memory/player.cpp
+    memory/trace_reader.cpp
     report/cosim_report.cpp
+    report/host_usage.cpp
+    report/memory_report.cpp
     report/progress_bar.cpp
     report/run_json.cpp
     report/run_report.cpp
@@ -13,12 +19,14 @@ tvp_library(tvp_tools
 
 # The whole program but its design, which tvp_add_design() replaces.
 add_library(tvp_cli OBJECT
+  cli/campaign_command.cpp
   cli/compile_command.cpp
   cli/cosim_command.cpp
   cli/cosim_options.cpp
   cli/deliver.cpp
   cli/list_commands.cpp
   cli/main.cpp
+  cli/memory_command.cpp
   cli/run_command.cpp
   cli/run_cosim.cpp)
 target_link_libraries(tvp_cli PUBLIC tvp_tools PRIVATE CLI11::CLI11)

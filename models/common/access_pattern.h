@@ -14,6 +14,8 @@ namespace tvp {
 // The bytes that one transaction touches, relative to its address. Its data holds them densely,
 // in this order.
 struct AccessPattern {
+  static constexpr std::uint32_t kNoLayer = 0xFFFFFFFF;
+
   Strided walk;
   // An index list: the walk is repeated from each of these. Empty means once, from zero.
   std::vector<std::int64_t> offsets = {};
@@ -26,6 +28,11 @@ struct AccessPattern {
     return offsets.empty() ? std::span(&kOnce, 1) : std::span(offsets);
   }
   std::uint64_t bytes() const { return static_cast<std::uint64_t>(walk.bytes()) * starts().size(); }
+  // Where a byte of the data lies.
+  std::int64_t offset_of(std::size_t byte) const {
+    const auto each = static_cast<std::size_t>(walk.bytes());
+    return starts()[byte / each] + walk.offset_of(static_cast<std::int64_t>(byte % each));
+  }
   // The lowest byte offset touched, and one past the highest.
   std::pair<std::int64_t, std::int64_t> bounds() const {
     const auto [first, last] = std::ranges::minmax(starts());

@@ -39,6 +39,12 @@ inline tlm::tlm_response_status check_plain(const Payload& payload) {
   return tlm::TLM_OK_RESPONSE;
 }
 
+// An ignorable extension of a debug read: the host will use the data, so errors in it count.
+struct HostRead : tlm::tlm_extension<HostRead> {
+  tlm_extension_base* clone() const override { return new HostRead; }
+  void copy_from(const tlm_extension_base& /*other*/) override {}
+};
+
 // An ignorable extension of a debug write: its data will never change, so a memory may keep a
 // reference to it instead of a copy.
 struct ImmutableData : tlm::tlm_extension<ImmutableData> {

@@ -14,6 +14,7 @@ class Clock {
   explicit Clock(std::uint64_t hertz)
       : hertz_(hertz), ticks_per_second_(sc_core::sc_time(1, sc_core::SC_SEC).value()) {}
 
+  std::uint64_t hertz() const { return hertz_; }
   sc_core::sc_time time_of(Cycles cycle) const {
     return sc_core::sc_time::from_value(
         static_cast<std::uint64_t>((Wide{cycle} * ticks_per_second_ + hertz_ - 1) / hertz_));

@@ -6,6 +6,8 @@
 
 namespace tvp {
 
+inline constexpr const char* kUncorrectableError = "an uncorrectable memory error";
+
 // Why the simulated system stopped early.
 struct Fault {
   enum class Kind : std::uint8_t {
@@ -14,12 +16,15 @@ struct Fault {
     kMismatch,
     kTrap,
     kDeadlock,
-    kCycleLimit
+    kCycleLimit,
+    kUncorrectable,
+    kProtocol
   };
 
   Kind kind;
   std::string message;
   std::optional<std::uint32_t> layer = std::nullopt;
+  std::optional<std::uint64_t> address = std::nullopt;  // of an uncorrectable word, on the chip
 };
 
 }  // namespace tvp

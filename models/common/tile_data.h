@@ -11,16 +11,24 @@
 
 namespace tvp {
 
+// Marks a byte that an uncorrectable error has spoilt.
+struct Poison {
+  std::size_t offset;
+  std::uint64_t source;  // the word in which the error arose, on the chip
+};
+
 // The bytes of a bulk transaction, densely in the order of its pattern. They never change.
 //
 // A read borrows them from its memory instead of copying them, so that whoever uses them can take
 // a cache-sized piece at a time. The memory calls own() before it overwrites any of them.
 class TileData {
  public:
-  explicit TileData(Buffer bytes) : size_(bytes.size()), owned_(std::move(bytes)) {}
+  explicit TileData(Buffer bytes, std::vector<Poison> poison = {})
+      : size_(bytes.size()), owned_(std::move(bytes)), poison_(std::move(poison)) {}
   TileData(const SparseStorage& lender, std::uint64_t address, AccessPattern pattern);
 
   std::size_t size() const { return size_; }
+  const std::vector<Poison>& poison() const { return poison_; }
 
   // Returns where bytes [first, first + count) are: in place, or copied to `scratch`. They must be
   // whole elements.
@@ -46,6 +54,7 @@ class TileData {
 
   std::size_t size_;
   Buffer owned_;
+  std::vector<Poison> poison_;
   const SparseStorage* lender_ = nullptr;
   std::uint64_t address_ = 0;
   AccessPattern pattern_;

@@ -10,6 +10,7 @@ namespace tvp::isa {
 inline constexpr std::uint64_t kCoreRegisters = 0x4000'0000;
 inline constexpr std::uint64_t kIssuePort = 0x4001'0000;
 inline constexpr std::uint64_t kSyncFlags = 0x4002'0000;
+inline constexpr std::uint64_t kEccRegisters = 0x4003'0000;
 inline constexpr std::uint64_t kQueues = 0x4010'0000;
 inline constexpr std::uint64_t kSmem = 0x5000'0000;
 inline constexpr std::uint64_t kProgramRam = 0x8000'0000;

@@ -32,6 +32,18 @@ inline constexpr Register kFlagAdd{"FLAG_ADD", 0x08, kFlagCount, 0x20};
 // Stalls until the flag has reached the value written.
 inline constexpr Register kFlagWait{"FLAG_WAIT", 0x10, kFlagCount, 0x20};
 
+// At kEccRegisters. Each core has its own log of the whole chip's errors.
+inline constexpr Register kEccStatus{"ECC_STATUS", 0x00};  // writing a 1 clears a bit
+inline constexpr Register kEccEnable{"ECC_ENABLE", 0x08};  // the status bits that interrupt
+inline constexpr std::uint64_t kEccCorrectedBit = 1;
+inline constexpr std::uint64_t kEccUncorrectableBit = 2;
+// Of the first error since the status was clear; an uncorrectable one replaces a corrected one.
+inline constexpr Register kEccAddress{"ECC_ADDRESS", 0x10};
+inline constexpr Register kEccSyndrome{"ECC_SYNDROME", 0x18};
+inline constexpr Register kEccCorrected{"ECC_CORRECTED", 0x20};
+inline constexpr Register kEccUncorrectable{"ECC_UNCORRECTABLE", 0x28};
+inline constexpr Register kEccRetired{"ECC_RETIRED", 0x30};
+
 // At kHostRegisters.
 inline constexpr Register kLaunch{"LAUNCH", 0x00};  // starts every core at this address
 inline constexpr Register kStatus{"STATUS", 0x08};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
+#include "models/memory/burst_ranges.h"
 
 namespace tvp {
 namespace {
@@ -34,87 +36,115 @@ double blocks_touched(const Stretches& stretches, std::uint64_t unit) {
          1;
 }
 
-}  // namespace
-
-FastHbmTiming::FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters)
-    : config_(config), counters_(counters), channels_(config.channels()) {
-  const auto hertz = static_cast<double>(clock_hertz);
-  const double burst_seconds = static_cast<double>(config.burst * config.stack_channels) /
-                               static_cast<double>(config.stack_bandwidth);
-  burst_cycles_ = burst_seconds * hertz / config.efficiency;
-  activation_cycles_ = config.activate_interval * hertz / config.efficiency;
-  latency_ = std::max<Cycles>(1, std::llround(config.latency * hertz));
+// The buses carry a precharge for each activate, for all the pseudo-channels that share them.
+double clocks_between_activates(const HbmConfig& config) {
+  const DramTiming& t = config.timing;
+  const Cycles on_bus = config.pseudo_channels * (t.act_clocks + (t.command_buses == 1 ? 2 : 1));
+  return std::max({static_cast<double>(std::max(on_bus, t.rrd_s)), static_cast<double>(t.faw) / 4,
+                   static_cast<double>(t.rc) / static_cast<double>(config.banks())});
 }
 
-void FastHbmTiming::count_exactly(std::uint64_t address, const Strided& walk) {
-  const Stretches stretches = stretches_of(walk, config_.burst);
-  const std::int64_t stride = walk.row().stride;
-  std::uint64_t open_page = kNever;
-  walk.for_each_row([&](std::int64_t offset, std::int64_t count) {
-    const std::uint64_t lowest = address + offset + std::min<std::int64_t>(0, (count - 1) * stride);
-    for (std::int64_t i = 0; i < stretches.per_row; ++i) {
-      std::uint64_t at = lowest + i * stretches.pitch;
-      for (const std::uint64_t end = at + stretches.bytes; at < end;) {
-        const std::uint64_t page = at / config_.page;
-        const std::uint64_t stop = std::min(end, (page + 1) * config_.page);
-        const std::uint64_t bursts = ceil_div(stop, config_.burst) - at / config_.burst;
-        Channel& channel = channels_[config_.channel_of_page(page)];
-        channel.bursts += static_cast<double>(bursts);
-        if (page != open_page) channel.activations += 1;
-        open_page = page;
-        at = stop;
+double share_left_by_refresh(const HbmConfig& config) {
+  if (config.controller.refresh == RefreshPolicy::kPerBank) return 1;
+  return 1 - static_cast<double>(config.timing.rfc) / static_cast<double>(config.timing.refi);
+}
+
+}  // namespace
+
+FastHbmTiming::FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
+                             const HbmProbes& probes)
+    : HbmTiming(config, clock_hertz, counters, probes),
+      path_clocks_(kBurstClocks / config.efficiency),
+      burst_clocks_(kBurstClocks / share_left_by_refresh(config)),
+      activate_clocks_(clocks_between_activates(config) / share_left_by_refresh(config)),
+      lone_row_clocks_(std::max(0.0, static_cast<double>(config.timing.ccd_l) - path_clocks_)),
+      row_bursts_(static_cast<double>(map_.run_bytes()) / static_cast<double>(config.burst)),
+      shares_(config.all_pseudo_channels()),
+      free_at_(shares_.size()),
+      open_rows_(shares_.size() * config.banks(), kNever) {}
+
+void FastHbmTiming::count_exactly(bool write, std::uint64_t address, const AccessPattern& pattern) {
+  const std::uint64_t burst = config_.burst;
+  const std::uint64_t run = map_.run_bytes();
+  std::uint64_t last_checks = kNever;
+  for_each_burst_range(address, pattern, burst, [&](const BurstRange& range) {
+    for (std::uint64_t at = range.begin / burst * burst; at < range.end;) {
+      const std::uint64_t bursts = ceil_div(std::min(range.end - at, run - at % run), burst);
+      const DramLocation place = map_.locate(at);
+      const std::size_t index = place.channel * config_.pseudo_channels + place.pseudo;
+      Share& share = shares_[index];
+      share.bursts += static_cast<double>(bursts);
+      if (std::exchange(open_rows_[index * config_.banks() + place.bank], place.row) != place.row)
+        share.activates += 1;
+      if (config_.ecc == Ecc::kNone || (config_.ecc == Ecc::kSecded && !write)) {
+        at += bursts * burst;
+        continue;
+      }
+      for (std::uint64_t i = 0; i < bursts; ++i, at += burst) {
+        if (write && range.is_partial(at, burst)) share.ecc_bursts += 1;
+        const std::uint64_t checks = at / burst / kBurstsPerCheck;
+        if (config_.ecc == Ecc::kInline && std::exchange(last_checks, checks) != checks)
+          share.ecc_bursts += 1;
       }
     }
   });
 }
 
-void FastHbmTiming::spread_evenly(const Strided& walk, std::size_t repeats) {
+void FastHbmTiming::spread_evenly(bool write, std::uint64_t address, const AccessPattern& pattern) {
+  const Strided& walk = pattern.walk;
   const Stretches stretches = stretches_of(walk, config_.burst);
   const std::int64_t total = walk.elements() / walk.row().count * stretches.per_row;
-  const auto count = static_cast<double>(total);
-  const auto page = static_cast<double>(config_.page);
-  // Stretches less than a page apart share its activation.
-  double pages = blocks_touched(stretches, config_.page);
-  if (total > 1 && stretches.pitch >= stretches.bytes) {
-    pages = std::min(pages, static_cast<double>(stretches.pitch) / page);
+  // Stretches less than a block apart share it.
+  const auto blocks = [&](std::uint64_t unit) {
+    const double touched = blocks_touched(stretches, unit);
+    if (total == 1 || stretches.pitch < stretches.bytes) return touched;
+    return std::min(touched, static_cast<double>(stretches.pitch) / static_cast<double>(unit));
+  };
+  Share each = {.bursts = blocks(config_.burst),
+                .activates = blocks(config_.data_in(config_.page))};
+  if (config_.ecc == Ecc::kInline) each.ecc_bursts = blocks(kBurstsPerCheck * config_.burst);
+  if (write && config_.ecc != Ecc::kNone) {
+    const bool has_gaps =
+        stretches.per_row == 1 && std::abs(walk.row().stride) > walk.element_bytes();
+    const bool starts_inside = (address | stretches.pitch) % config_.burst != 0;
+    const bool ends_inside = starts_inside || stretches.bytes % config_.burst != 0;
+    each.ecc_bursts +=
+        has_gaps ? each.bursts
+                 : std::min<double>(each.bursts, (starts_inside ? 1 : 0) + (ends_inside ? 1 : 0));
   }
-  const double share = static_cast<double>(repeats) / static_cast<double>(channels_.size());
-  const double bursts = count * blocks_touched(stretches, config_.burst) * share;
-  for (Channel& channel : channels_) {
-    channel.bursts += bursts;
-    channel.activations += count * pages * share;
-  }
+  const double count =
+      static_cast<double>(total * pattern.starts().size()) / static_cast<double>(shares_.size());
+  std::ranges::fill(shares_,
+                    Share{count * each.bursts, count * each.ecc_bursts, count * each.activates});
 }
 
-Cycles FastHbmTiming::book(bool write, std::uint64_t address, const AccessPattern& pattern,
-                           Cycles now) {
+Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPattern& pattern,
+                            Cycles now) {
   const Strided& walk = pattern.walk;
-  if (walk.elements() == 0) return now + latency_;
   const Stretches stretches = stretches_of(walk, config_.burst);
   const std::int64_t pieces = walk.elements() / walk.row().count * stretches.per_row *
-                              ceil_div(stretches.bytes, static_cast<std::int64_t>(config_.page));
-  if (pieces > kPiecesCountedExactly * std::ssize(channels_)) {
-    spread_evenly(walk, pattern.starts().size());
+                              ceil_div<std::int64_t>(stretches.bytes, map_.run_bytes());
+  if (pieces > kPiecesCountedExactly * std::ssize(shares_)) {
+    spread_evenly(write, address, pattern);
   } else {
-    for (const std::int64_t start : pattern.starts()) count_exactly(address + start, walk);
+    count_exactly(write, address, pattern);
   }
-
   const auto start = static_cast<double>(std::min(now, pattern.streaming_since));
   auto end = static_cast<double>(now);
   double busy = 0;
-  for (Channel& channel : channels_) {
-    if (channel.bursts == 0) continue;
-    const double held =
-        std::max(channel.bursts * burst_cycles_, channel.activations * activation_cycles_);
-    channel = {.free_at = std::max(channel.free_at, start) + held};
-    end = std::max(end, channel.free_at);
+  for (std::size_t i = 0; i < shares_.size(); ++i) {
+    if (shares_[i].bursts == 0) continue;
+    const auto [bursts, ecc_bursts, activates] = std::exchange(shares_[i], {});
+    const double held = std::max({bursts * path_clocks_, (bursts + ecc_bursts) * burst_clocks_,
+                                  activates * activate_clocks_});
+    free_at_[i] = std::max(free_at_[i], start) + held * cycles_per_clock_;
+    // The last row has no other bank group to take turns with.
+    const double in_last_row = std::min(bursts / std::max(activates, 1.0), row_bursts_);
+    end = std::max(end, free_at_[i] + in_last_row * lone_row_clocks_ * cycles_per_clock_);
     busy += held;
   }
-
-  LayerCounters& layer = counters_.layer(pattern.layer);
-  (write ? layer.hbm_write_bytes : layer.hbm_read_bytes) += pattern.bytes();
-  layer.hbm_cycles += busy / static_cast<double>(channels_.size());
-  return static_cast<Cycles>(std::ceil(end)) + latency_;
+  count_busy(pattern.layer, busy);
+  return static_cast<Cycles>(std::ceil(end)) + latency();
 }
 
 }  // namespace tvp

@@ -2,38 +2,38 @@
 
 #include <vector>
 
-#include "models/common/counters.h"
-#include "models/memory/hbm_config.h"
-#include "models/memory/memory_timing.h"
+#include "models/memory/hbm_timing.h"
 
 namespace tvp {
 
-// The `fast` HBM model. Each channel serves its share of an access in order of arrival, and is
-// held for the longer of that share's bursts and its row activations.
-class FastHbmTiming : public MemoryTiming {
+// The `fast` HBM model. Each pseudo-channel serves its share of an access in order of arrival, and
+// is held for the longest of what that share needs: the path, the data bus, or the activates.
+class FastHbmTiming : public HbmTiming {
  public:
-  FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters);
-
-  Cycles book(bool write, std::uint64_t address, const AccessPattern& pattern, Cycles now) override;
-  Cycles latency() const override { return latency_; }
+  FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
+                const HbmProbes& probes = {});
 
  private:
-  struct Channel {
-    double free_at = 0;
-    // Of the access being booked.
+  struct Share {
     double bursts = 0;
-    double activations = 0;
+    double ecc_bursts = 0;
+    double activates = 0;
   };
 
-  void count_exactly(std::uint64_t address, const Strided& walk);
-  void spread_evenly(const Strided& walk, std::size_t repeats);
+  Cycles serve(bool write, std::uint64_t address, const AccessPattern& pattern,
+               Cycles now) override;
+  void count_exactly(bool write, std::uint64_t address, const AccessPattern& pattern);
+  void spread_evenly(bool write, std::uint64_t address, const AccessPattern& pattern);
 
-  HbmConfig config_;
-  Counters& counters_;
-  double burst_cycles_;
-  double activation_cycles_;
-  Cycles latency_;
-  std::vector<Channel> channels_;
+  // In memory clocks.
+  double path_clocks_;
+  double burst_clocks_;
+  double activate_clocks_;
+  double lone_row_clocks_;  // that tCCD_L adds to a burst
+  double row_bursts_;
+  std::vector<Share> shares_;    // of the access being booked
+  std::vector<double> free_at_;  // in cycles
+  std::vector<std::uint64_t> open_rows_;
 };
 
 }  // namespace tvp

@@ -10,6 +10,12 @@ namespace {
 // Private memories see scattered words, and there are thousands of them in a pod.
 constexpr int kPrivatePageBits = 12;
 
+AccessPattern bytes_in_a_row(std::uint64_t count) {
+  AccessPattern pattern;
+  pattern.walk.add_loop(static_cast<std::int64_t>(count), 1);
+  return pattern;
+}
+
 }  // namespace
 
 Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Options& options,
@@ -24,23 +30,76 @@ Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Op
                [this](std::uint64_t start, std::uint64_t size) {
                  if (has_granted_dmi_) socket_->invalidate_direct_mem_ptr(start, start + size - 1);
                }) {
+  timing_->on_finish = std::bind_front(&Memory::on_finish, this);
   socket_.register_b_transport(this, &Memory::b_transport);
   socket_.register_transport_dbg(this, &Memory::transport_dbg);
   socket_.register_get_direct_mem_ptr(this, &Memory::get_direct_mem_ptr);
 }
 
-void Memory::copy(const Payload& payload, std::uint64_t address, std::size_t first,
-                  std::size_t count) {
+// DMI would pass the decoder by.
+EccUnit& Memory::ecc() {
+  if (!ecc_) ecc_ = std::make_unique<EccUnit>(options_.ecc, size(), storage_);
+  if (std::exchange(has_granted_dmi_, false)) socket_->invalidate_direct_mem_ptr(0, size() - 1);
+  return *ecc_;
+}
+
+void Memory::plan_fault(const PlannedFault& fault, std::uint64_t seed) {
+  ecc().schedule().add(fault, seed);
+}
+
+bool Memory::finish_faults() {
+  may_be_faulty(0, 0);
+  return !ecc_ || !ecc_->schedule().is_past_limits();
+}
+
+void Memory::scrub(std::uint64_t address, std::uint64_t bytes) {
+  AccessPattern pattern = bytes_in_a_row(bytes);
+  pattern.layer = AccessPattern::kNoLayer;
+  wait(clock_.until(book_and_wait(false, address, pattern)));
+  options_.ecc.log->counts.scrubbed_bytes += bytes;
+  if (may_be_faulty(address, address + bytes) && ecc_->scrub(address, address + bytes))
+    wait(clock_.until(book_and_wait(true, address, pattern)));
+}
+
+Cycles Memory::book_and_wait(bool write, std::uint64_t address, const AccessPattern& pattern) {
+  const Cycles finish = timing_->book(write, address, pattern, clock_.now());
+  if (finish != kNever) return finish;
+  while (!finishes_.contains(&pattern)) wait(finish_known_);
+  return finishes_.extract(&pattern).mapped();
+}
+
+void Memory::on_finish(const AccessPattern& booked, Cycles finish) {
+  for (InProgress& access : in_progress_) {
+    if (access.finish != kNever || &transfer_of(*access.request.payload)->pattern != &booked)
+      continue;
+    return alarm_.at(access.finish = finish);
+  }
+  finishes_[&booked] = finish;
+  finish_known_.notify(sc_core::SC_ZERO_TIME);
+}
+
+bool Memory::copy(const Payload& payload, std::uint64_t address, std::size_t first,
+                  std::size_t count, const char* consumer) {
   const std::span data(data_of(payload) + first, count);
-  if (payload.is_read()) storage_.read(address, data);
-  if (!payload.is_write()) return;
-  recall_loans(address, address + count);
-  storage_.write(address, data);
+  const bool is_faulty = may_be_faulty(address, address + count);
+  if (payload.is_write()) {
+    if (is_faulty) ecc_->write(address, bytes_in_a_row(count), {});
+    recall_loans(address, address + count);
+    storage_.write(address, data);
+  }
+  if (!payload.is_read()) return true;
+  storage_.read(address, data);
+  if (!is_faulty) return true;
+  const std::vector<Poison> poison =
+      ecc_->read(address, bytes_in_a_row(count), data.data(), consumer != nullptr);
+  if (poison.empty() || consumer == nullptr) return true;
+  options_.ecc.log->on_poison_consumed(poison[0].source, consumer);
+  return false;
 }
 
 void Memory::b_transport(Payload& payload, sc_core::sc_time& delay) {
   payload.set_response_status(access(payload, delay));
-  payload.set_dmi_allowed(options_.is_private);
+  payload.set_dmi_allowed(grants_dmi());
 }
 
 tlm::tlm_response_status Memory::access(const Payload& payload, sc_core::sc_time& delay) {
@@ -55,22 +114,19 @@ tlm::tlm_response_status Memory::access(const Payload& payload, sc_core::sc_time
   }
 
   if (options_.is_private) {
+    if (ecc_) synchronise(delay);  // faults come at their time
     clock_.add(delay, timing_->latency());
   } else {
     synchronise(delay);
-    AccessPattern pattern;
-    pattern.walk.add_loop(width, 1);
-    delay = clock_.until(timing_->book(payload.is_write(), address, pattern, clock_.now()));
+    delay = clock_.until(book_and_wait(payload.is_write(), address, bytes_in_a_row(width)));
   }
 
-  if (enables == nullptr && width == length) {
-    copy(payload, address, 0, length);
-    return tlm::TLM_OK_RESPONSE;
-  }
-  for (unsigned i = 0; i < length; ++i) {
-    if (enables == nullptr || enables[i % payload.get_byte_enable_length()] == TLM_BYTE_ENABLED) {
-      copy(payload, address + i % width, i, 1);
-    }
+  const unsigned step = enables == nullptr && width == length ? length : 1;
+  for (unsigned i = 0; i < length; i += step) {
+    if (enables != nullptr && enables[i % payload.get_byte_enable_length()] != TLM_BYTE_ENABLED)
+      continue;
+    if (!copy(payload, address + i % width, i, step, "a scalar load"))
+      return tlm::TLM_GENERIC_ERROR_RESPONSE;
   }
   return tlm::TLM_OK_RESPONSE;
 }
@@ -80,19 +136,20 @@ unsigned Memory::transport_dbg(Payload& payload) {
   if (address >= size() || payload.get_command() == tlm::TLM_IGNORE_COMMAND) return 0;
   const std::uint64_t count = std::min<std::uint64_t>(payload.get_data_length(), size() - address);
   const auto* immutable = payload.get_extension<ImmutableData>();
-  if (immutable != nullptr && payload.is_write()) {
+  if (immutable != nullptr && payload.is_write() && !ecc_) {
     recall_loans(address, address + count);
     storage_.back(address, immutable->bytes.slice(0, count));
   } else {
-    copy(payload, address, 0, count);
+    copy(payload, address, 0, count,
+         payload.get_extension<HostRead>() != nullptr ? "the host" : nullptr);
   }
   return static_cast<unsigned>(count);
 }
 
 bool Memory::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {
   const std::uint64_t address = payload.get_address();
-  if (!options_.is_private || address >= size()) {
-    dmi.set_start_address(options_.is_private ? size() : 0);
+  if (!grants_dmi() || address >= size()) {
+    dmi.set_start_address(grants_dmi() ? size() : 0);
     return false;
   }
   const SparseStorage::Region region =
@@ -132,20 +189,34 @@ void Memory::recall_loans(std::uint64_t begin, std::uint64_t end) {
   });
 }
 
-void Memory::move_bulk_data(const Payload& payload) {
+void Memory::read_bulk(const Payload& payload) {
   if (!payload.is_response_ok() || !transfer_of(payload)->moves_data) return;
   Transfer& transfer = *transfer_of(payload);
+  const std::uint64_t address = payload.get_address();
+  const auto [low, high] = transfer.pattern.bounds();
+  transfer.data = std::make_shared<TileData>(storage_, address, transfer.pattern);
+  if (high > low && may_be_faulty(address + low, address + high)) {
+    Buffer bytes(transfer.data->size());
+    const std::byte* stored = transfer.data->read(0, bytes.size(), bytes.data());
+    std::memmove(bytes.data(), stored, bytes.size());
+    std::vector<Poison> poison = ecc_->read(address, transfer.pattern, bytes.data(), true);
+    transfer.data = std::make_shared<TileData>(std::move(bytes), std::move(poison));
+    return;
+  }
+  if (options_.is_private) transfer.data->own();  // a write by DMI gives no warning
+  std::erase_if(loans_, [](const Loan& loan) { return loan.data.expired(); });
+  loans_.push_back({address + low, address + high, transfer.data});
+}
+
+void Memory::write_bulk(const Payload& payload) {
+  if (!payload.is_response_ok() || !transfer_of(payload)->moves_data) return;
+  const Transfer& transfer = *transfer_of(payload);
   const Strided& walk = transfer.pattern.walk;
   const std::uint64_t address = payload.get_address();
   const auto [low, high] = transfer.pattern.bounds();
-  if (payload.is_read()) {
-    transfer.data = std::make_shared<TileData>(storage_, address, transfer.pattern);
-    if (options_.is_private) transfer.data->own();  // a write by DMI gives no warning
-    std::erase_if(loans_, [](const Loan& loan) { return loan.data.expired(); });
-    loans_.push_back({address + low, address + high, transfer.data});
-    return;
-  }
-  if (!payload.is_write()) return;
+  const std::vector<Poison>& poison = transfer.data->poison();
+  if (may_be_faulty(address + low, address + high) || !poison.empty())
+    ecc().write(address, transfer.pattern, poison);
   recall_loans(address + low, address + high);
   std::size_t done = 0;
   for (const std::int64_t start : transfer.pattern.starts()) {
@@ -168,16 +239,16 @@ bool Memory::accept(const BulkTarget::Request& request, Cycles now) {
     finish = std::max(finish, timing_->book(payload.is_write(), payload.get_address(),
                                             transfer_of(payload)->pattern, now));
   }
-  if (payload.is_read()) move_bulk_data(payload);
+  if (payload.is_read()) read_bulk(payload);
   in_progress_.push_back({request, finish});
-  alarm_.at(finish);
+  if (finish != kNever) alarm_.at(finish);
   return true;
 }
 
 void Memory::finish_due(Cycles now) {
   const auto finished = std::erase_if(in_progress_, [&](const InProgress& access) {
     if (access.finish > now) return false;
-    if (access.request.payload->is_write()) move_bulk_data(*access.request.payload);
+    if (access.request.payload->is_write()) write_bulk(*access.request.payload);
     bulk_.respond(access.request);
     return true;
   });

@@ -5,8 +5,10 @@
 #include <memory>
 #include <vector>
 
+#include <map>
 #include "models/common/bulk_target.h"
 #include "models/common/sparse_storage.h"
+#include "models/memory/ecc/ecc_unit.h"
 #include "models/memory/memory_timing.h"
 
 namespace tvp {
@@ -21,6 +23,7 @@ class Memory : public sc_core::sc_module {
     std::size_t queue = 64;  // bulk transactions in progress; more are held back
     // For a core's private memories: scalar accesses meet no contention, so DMI is granted.
     bool is_private = false;
+    EccOptions ecc = {};
   };
 
   Memory(const sc_core::sc_module_name& name, const Clock& clock, const Options& options,
@@ -29,6 +32,14 @@ class Memory : public sc_core::sc_module {
   TargetSocket& socket() { return socket_; }
   BulkTargetSocket& bulk_socket() { return bulk_.socket(); }
   std::uint64_t size() const { return options_.size; }
+  std::uint64_t base() const { return options_.ecc.base; }
+
+  void plan_fault(const PlannedFault& fault, std::uint64_t seed);
+  bool has_faults() const { return ecc_ != nullptr; }
+  // Plants those that no access has come after. Returns false if there were too many.
+  bool finish_faults();
+  // From a thread: reads a range, and writes it back if anything was corrected.
+  void scrub(std::uint64_t address, std::uint64_t bytes);
 
  private:
   struct InProgress {
@@ -46,12 +57,24 @@ class Memory : public sc_core::sc_module {
   tlm::tlm_response_status access(const Payload& payload, sc_core::sc_time& delay);
   unsigned transport_dbg(Payload& payload);
   bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi);
-  void copy(const Payload& payload, std::uint64_t address, std::size_t first, std::size_t count);
+  // Returns false if poison was consumed. A debugger has no `consumer`.
+  bool copy(const Payload& payload, std::uint64_t address, std::size_t first, std::size_t count,
+            const char* consumer);
+  // From a thread. Returns the cycle of the last byte, having waited only until that was known.
+  Cycles book_and_wait(bool write, std::uint64_t address, const AccessPattern& pattern);
+  void on_finish(const AccessPattern& booked, Cycles finish);
+
+  bool grants_dmi() const { return options_.is_private && !ecc_; }
+  EccUnit& ecc();
+  bool may_be_faulty(std::uint64_t begin, std::uint64_t end) {
+    return ecc_ && ecc_->may_touch(begin, end, clock_.now());
+  }
 
   bool accept(const BulkTarget::Request& request, Cycles now);
   tlm::tlm_response_status check_bulk(const Payload& payload) const;
   void recall_loans(std::uint64_t begin, std::uint64_t end);
-  void move_bulk_data(const Payload& payload);
+  void read_bulk(const Payload& payload);
+  void write_bulk(const Payload& payload);
   void finish_due(Cycles now);
 
   const Clock& clock_;
@@ -64,6 +87,9 @@ class Memory : public sc_core::sc_module {
   std::vector<InProgress> in_progress_;
   std::vector<Loan> loans_;
   bool has_granted_dmi_ = false;
+  std::unique_ptr<EccUnit> ecc_;                     // made for the first fault or poison
+  std::map<const AccessPattern*, Cycles> finishes_;  // for threads that wait
+  sc_core::sc_event finish_known_;
 };
 
 }  // namespace tvp

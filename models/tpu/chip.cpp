@@ -1,30 +1,38 @@
 #include "models/tpu/chip.h"
 
 #include "models/isa/address_map.h"
-#include "models/memory/fast_hbm_timing.h"
 #include "models/memory/sram_timing.h"
+#include "support/input_error.h"
 
 namespace tvp {
 
 Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only,
-           ArrayBackend* array_backend)
+           ArrayBackend* array_backend, const HbmProbes& probes)
     : sc_module(name),
       context_(config, timing_only, array_backend),
       bus_("bus", 1),
       crossbar_("crossbar", context_.clock),
       host_("host", context_.clock),
-      hbm_("hbm", context_.clock, {.size = config.hbm.size(), .queue = config.hbm.queue},
-           std::make_unique<FastHbmTiming>(config.hbm, config.clock, context_.counters)) {
+      hbm_(context_.config.hbm, context_.clock, context_.counters, probes,
+           {.base = isa::kHbm, .log = &context_.ecc}) {
   context_.report_fault = [this](Fault fault) { host_.report(std::move(fault)); };
+  context_.ecc.on_poison_consumed = [this](std::uint64_t address, const char* consumer) {
+    host_.report({Fault::Kind::kUncorrectable,
+                  fmt::format("{} reached {}", kUncorrectableError, consumer), std::nullopt,
+                  address});
+  };
   bus_.map(isa::kHostRegisters, isa::kRegisterPageSize, host_.registers());
   const auto attach = [this](std::uint64_t base, Memory& memory) {
     bus_.map(base, memory.size(), memory.socket());
     crossbar_.map(base, memory.size(), memory.bulk_socket());
+    memories_.push_back(&memory);
   };
-  attach(isa::kHbm, hbm_);
+  attach(isa::kHbm, hbm_.memory());
   if (config.cmem.size > 0) {
     cmem_ = std::make_unique<Memory>(
-        "cmem", context_.clock, Memory::Options{.size = config.cmem.size},
+        "cmem", context_.clock,
+        Memory::Options{.size = config.cmem.size,
+                        .ecc = {config.cmem.ecc, isa::kCmem, &context_.ecc}},
         std::make_unique<SramTiming>(SramConfig{.read_width = config.cmem.read_width,
                                                 .write_width = config.cmem.write_width}));
     attach(isa::kCmem, *cmem_);
@@ -37,8 +45,31 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool t
     bus_.map(isa::in_core(id, 0), isa::kCoreWindowSize, core.host_socket());
     host_.add_core(core.scalar());
     flags.push_back(&core.flags());
+    memories_.insert(memories_.end(), {&core.smem(), &core.vmem()});
   }
   for (SyncFlags* own : flags) own->connect(flags);
+}
+
+void Chip::plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed) {
+  std::mt19937_64 seeds(seed);
+  for (const PlannedFault& fault : faults) {
+    for (Memory* memory : memories_) {
+      if (fault.some_address() - memory->base() < memory->size())
+        memory->plan_fault(fault, seeds());
+    }
+  }
+}
+
+std::optional<DramStats> Chip::finish_memories() {
+  for (Memory* memory : memories_) {
+    require(memory->finish_faults(),
+            "the rates plant more than {} faults, or {} columns, rows and banks, in {}",
+            FaultSchedule::kMostFaults, FaultSchedule::kMostRegions, memory->name());
+  }
+  std::optional<DramStats> stats = hbm_.finish();
+  if (stats && stats->violations > 0)
+    host_.report({Fault::Kind::kProtocol, "an HBM command breaks " + stats->first_violations[0]});
+  return stats;
 }
 
 std::vector<Fault> Chip::describe_waits() const {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "models/memory/hbm.h"
 #include "models/tpu/host_port.h"
 #include "models/tpu/tensor_core.h"
 
@@ -13,7 +14,7 @@ class Chip : public sc_core::sc_module {
  public:
   // With `timing_only`, commands that are not live move no data. The cycles are the same.
   Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only,
-       ArrayBackend* array_backend = nullptr);
+       ArrayBackend* array_backend = nullptr, const HbmProbes& probes = {});
 
   // Reaches the host registers, HBM, CMEM and each core's window.
   TargetSocket& host_socket() { return bus_.input(0); }
@@ -24,14 +25,19 @@ class Chip : public sc_core::sc_module {
   // Who waits on what, one entry each.
   std::vector<Fault> describe_waits() const;
 
+  void plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed);
+  // After the run. Returns the detailed HBM model's statistics; what it finds wrong is a fault.
+  std::optional<DramStats> finish_memories();
+
  private:
   ChipContext context_;
   Bus bus_;
   Crossbar crossbar_;
   HostPort host_;
-  Memory hbm_;
+  Hbm hbm_;
   std::unique_ptr<Memory> cmem_;
   std::vector<std::unique_ptr<TensorCore>> cores_;
+  std::vector<Memory*> memories_;  // that can have faults
 };
 
 }  // namespace tvp

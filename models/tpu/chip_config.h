@@ -19,6 +19,7 @@ struct ScalarConfig {
 struct SmemConfig {
   std::uint64_t size = 0;
   Cycles latency = 0;
+  Ecc ecc = Ecc::kNone;
 };
 
 struct MxuConfig {
@@ -57,12 +58,14 @@ struct VmemConfig {
   std::uint64_t size = 0;
   std::uint64_t read_ports = 0;
   std::uint64_t write_ports = 0;
+  Ecc ecc = Ecc::kNone;
 };
 
 struct CmemConfig {
   std::uint64_t size = 0;
   std::uint64_t read_width = 0;
   std::uint64_t write_width = 0;
+  Ecc ecc = Ecc::kNone;
 };
 
 struct DmaConfig {

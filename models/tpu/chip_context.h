@@ -5,6 +5,7 @@
 #include "models/common/clock.h"
 #include "models/common/counters.h"
 #include "models/common/fault.h"
+#include "models/memory/ecc/ecc_log.h"
 #include "models/tpu/chip_config.h"
 
 namespace tvp {
@@ -21,6 +22,7 @@ struct ChipContext {
   const bool timing_only;
   ArrayBackend* const array_backend;
   Counters counters;
+  EccLog ecc;
   std::function<void(Fault)> report_fault;
   // Called, if set, after each command completes, with its layer and multiply-adds.
   std::function<void(std::uint32_t layer, std::uint64_t macs)> on_command_done;

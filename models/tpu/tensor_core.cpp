@@ -31,16 +31,24 @@ TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, s
       scalar_("scalar", chip, id),
       issue_("issue", chip, [this] { return scalar_.pc(); }),
       flags_("flags", chip),
+      ecc_("ecc", chip, [this](bool level) { scalar_.set_interrupt(level); }),
       ram_("ram", chip.clock, {.size = chip.config.scalar.ram_size, .is_private = true},
            private_timing(1)),
-      smem_("smem", chip.clock, {.size = chip.config.smem.size, .is_private = true},
+      smem_("smem", chip.clock,
+            {.size = chip.config.smem.size,
+             .is_private = true,
+             .ecc = {chip.config.smem.ecc, isa::in_core(id, isa::kSmem), &chip.ecc}},
             private_timing(chip.config.smem.latency)),
-      vmem_("vmem", chip.clock, {.size = chip.config.vmem.size}, vmem_timing(chip.config)) {
+      vmem_("vmem", chip.clock,
+            {.size = chip.config.vmem.size,
+             .ecc = {chip.config.vmem.ecc, isa::in_core(id, isa::kVmem), &chip.ecc}},
+            vmem_timing(chip.config)) {
   scalar_.bind_bus(bus_.input(kScalarInput));
   issue_.bind_bus(bus_.input(kIssueInput));
   bus_.map(isa::kCoreRegisters, isa::kRegisterPageSize, scalar_.registers());
   bus_.map(isa::kIssuePort, isa::kRegisterPageSize, issue_.socket());
   bus_.map(isa::kSyncFlags, isa::kRegisterPageSize, flags_.socket());
+  bus_.map(isa::kEccRegisters, isa::kRegisterPageSize, ecc_.socket());
   bus_.map(isa::kProgramRam, ram_.size(), ram_.socket());
   bus_.map(isa::kSmem, smem_.size(), smem_.socket());
   bus_.map(isa::kVmem, vmem_.size(), vmem_.socket());
@@ -76,6 +84,9 @@ void TensorCore::describe_waits(std::vector<Fault>& waits) const {
     waits.push_back({Fault::Kind::kDeadlock, fmt::format("{} waits for {}, at pc {:#x}",
                                                          scalar_.name(), *unmet, scalar_.pc())});
   }
+  if (scalar_.is_asleep())
+    waits.push_back({Fault::Kind::kDeadlock, fmt::format("{} waits for an interrupt, at pc {:#x}",
+                                                         scalar_.name(), scalar_.pc())});
   for (const auto& unit : units_) unit->describe_waits(waits);
 }
 

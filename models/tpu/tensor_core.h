@@ -8,6 +8,7 @@
 #include "models/memory/memory.h"
 #include "models/tpu/command/command_unit.h"
 #include "models/tpu/command/issue_port.h"
+#include "models/tpu/ecc_registers.h"
 #include "models/tpu/scalar/scalar_core.h"
 
 namespace tvp {
@@ -22,6 +23,8 @@ class TensorCore : public sc_core::sc_module {
   TargetSocket& host_socket() { return bus_.input(kHostInput); }
   ScalarCore& scalar() { return scalar_; }
   SyncFlags& flags() { return flags_; }
+  Memory& smem() { return smem_; }
+  Memory& vmem() { return vmem_; }
   void describe_waits(std::vector<Fault>& waits) const;
 
  private:
@@ -35,6 +38,7 @@ class TensorCore : public sc_core::sc_module {
   ScalarCore scalar_;
   IssuePort issue_;
   SyncFlags flags_;
+  EccRegisters ecc_;
   Memory ram_;
   Memory smem_;
   Memory vmem_;

@@ -1,12 +1,12 @@
 format: 1
+extends: tpu-v4
 description: "TPU v3: two TensorCores with two 128x128 MXUs each, 32 GiB of HBM2"
 unmodelled:
   - the two SparseCores
   - that each core owns half of the HBM
   - ICI links and pods
-  - HBM commands, refresh timing and ECC faults
   - the time of transfers from the host
-  - energy
+  - energy outside the HBM
 
 clock: {value: 940MHz, published: "Jouppi et al., CACM 63(7), 2020"}
 cores: {value: 2, published: "jax-ml/jax, tpu_info.py"}
@@ -62,15 +62,8 @@ hbm:
   stacks: {value: 4, published: "Jouppi et al., arXiv 2606.15870"}
   stack_size: {value: 8GiB, derived: "from 32 GiB"}
   stack_bandwidth: {value: 225GB/s, derived: "from 900 GB/s"}
-  stack_channels: {value: 16, published: "HBM2 pseudo-channels"}
-  burst: {value: 32B, published: "HBM2"}
-  page: {value: 1KiB, published: "HBM2"}
-  queue: {value: 32, assumed: "our own design; the real one is not public"}
-  latency: {value: 165ns, assumed: "as on v4"}
-  activate_interval: {value: 4ns, assumed: "as on v4"}
+  latency: {value: 123ns, assumed: "as on v4"}
   efficiency: {value: 0.81, assumed: "as on v4"}
-  model: fast
-  ecc: {value: secded, assumed: "as on v4"}
 sparsecore:
   count: 0
 ici:

@@ -4,9 +4,8 @@ unmodelled:
   - the four SparseCores
   - the measured MXU latency of 83 cycles (ours is rows + cols - 1)
   - ICI links and pods
-  - HBM commands, refresh timing and ECC faults
   - the time of transfers from the host
-  - energy
+  - energy outside the HBM
 
 clock: {value: 1050MHz, published: "Jouppi et al., TPU v4, ISCA 2023"}
 cores: {value: 2, published: "jax-ml/jax, tpu_info.py"}
@@ -19,6 +18,7 @@ scalar:
 smem:
   size: {value: 1MiB, published: "jax-ml/jax, tpu_info.py"}
   latency: {value: 4, measured: "ayaka14732/tpu-v4-latency-numbers"}
+  ecc: {value: none, assumed: "not published"}
 mxu:
   count: {value: 4, published: "jax-ml/jax, tpu_info.py"}
   rows: {value: 128, published: "jax-ml/jax, tpu_info.py"}
@@ -50,6 +50,7 @@ vmem:
   size: {value: 16MiB, published: "jax-ml/jax, tpu_info.py"}
   read_ports: {value: 2, assumed: "one for each load slot, and one for DMA"}
   write_ports: {value: 2, assumed: "one for the store slot, and one for DMA"}
+  ecc: {value: none, assumed: "not published"}
 dma:
   count: {value: 3, assumed: "our own design; the real one is not public"}
   in_flight: {value: 8, assumed: "our own design; the real one is not public"}
@@ -58,19 +59,44 @@ cmem:
   size: {value: 128MiB, published: "jax-ml/jax, tpu_info.py"}
   read_width: {value: 2KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}
   write_width: {value: 1KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}
+  ecc: {value: none, assumed: "not published"}
 hbm:
+  model: fast
+  ecc: {value: secded, assumed: "HBM2 has the check pins"}
   stacks: {value: 4, published: "Jouppi et al., arXiv 2606.15870"}
   stack_size: {value: 8GiB, derived: "from 32 GiB"}
   stack_bandwidth: {value: 300GB/s, derived: "from 1200 GB/s"}
-  stack_channels: {value: 16, published: "HBM2 pseudo-channels"}
+  stack_channels: {value: 8, published: "HBM2"}
+  pseudo_channels: {value: 2, published: "HBM2"}
+  height: {value: 8, assumed: "dies of 8 Gb"}
+  bank_groups: {value: 4, published: "HBM2"}
+  group_banks: {value: 4, published: "HBM2"}
   burst: {value: 32B, published: "HBM2"}
   page: {value: 1KiB, published: "HBM2"}
+  address_map: {value: row sid bank group stack channel pseudo column, assumed: "our own design"}
+  address_hash: {value: true, assumed: "our own design; the real one is not public"}
   queue: {value: 32, assumed: "our own design; the real one is not public"}
-  latency: {value: 165ns, derived: "fitted to the 484 cycles of a copy from HBM, tpu-v4-latency-numbers"}
-  activate_interval: {value: 4ns, derived: "a quarter of tFAW in DRAMSys's HBM2"}
+  latency: {value: 123ns, derived: "fitted to the 484 cycles of a copy from HBM, tpu-v4-latency-numbers"}
   efficiency: {value: 0.81, measured: "973 GB/s reading, tpu-v4-latency-numbers"}
-  model: fast
-  ecc: {value: secded, assumed: "HBM2 has the check pins"}
+  scrub_rate: {value: 0, assumed: "a real patrol takes hours, and so meets no short run"}
+  spare_pages: {value: 64, assumed: "our own design; the real one is not public"}
+  controller:
+    scheduler: {value: fr_fcfs, assumed: "our own design; the real one is not public"}
+    page_policy: {value: open, assumed: "our own design; the real one is not public"}
+    refresh: {value: all_bank, assumed: "our own design; the real one is not public"}
+    read_queue: {value: 128, assumed: "our own design; the real one is not public"}
+    write_queue: {value: 128, assumed: "our own design; the real one is not public"}
+    bank_queue: {value: 8, assumed: "our own design; the real one is not public"}
+    row_hit_cap: {value: 16, assumed: "our own design; the real one is not public"}
+    check_cache: {value: 16, assumed: "our own design; the real one is not public"}
+  energy:
+    activate: {value: 414pJ, assumed: "half of a 128-bit channel's in DRAMsim3's HBM2"}
+    read: {value: 402pJ, assumed: "half of a 128-bit channel's in DRAMsim3's HBM2"}
+    write: {value: 534pJ, assumed: "half of a 128-bit channel's in DRAMsim3's HBM2"}
+    refresh: {value: 30.42nJ, assumed: "half of a 128-bit channel's in DRAMsim3's HBM2"}
+    open_power: {value: 33mW, assumed: "half of a 128-bit channel's in DRAMsim3's HBM2"}
+    closed_power: {value: 24mW, assumed: "half of a 128-bit channel's in DRAMsim3's HBM2"}
+  timing_set: {value: hbm2, assumed: "the real timings are not public"}
 sparsecore:
   count: 0
 ici:

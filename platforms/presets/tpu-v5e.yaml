@@ -1,11 +1,11 @@
 format: 1
+extends: tpu-v4
 description: "TPU v5e: one TensorCore with four 128x128 MXUs, 16 GiB of HBM"
 unmodelled:
   - int4
   - ICI links and pods
-  - HBM commands, refresh timing and ECC faults
   - the time of transfers from the host
-  - energy
+  - energy outside the HBM
 
 clock: {value: 1500MHz, published: "jax-ml/scaling-book"}
 cores: {value: 1, published: "jax-ml/jax, tpu_info.py"}
@@ -61,15 +61,9 @@ hbm:
   stacks: {value: 2, assumed: "not published"}
   stack_size: {value: 8GiB, derived: "from 16 GiB"}
   stack_bandwidth: {value: 410GB/s, derived: "from 820 GB/s"}
-  stack_channels: {value: 16, assumed: "as on v4"}
-  burst: {value: 32B, assumed: "as on v4"}
-  page: {value: 1KiB, assumed: "as on v4"}
-  queue: {value: 32, assumed: "our own design; the real one is not public"}
-  latency: {value: 165ns, assumed: "as on v4"}
-  activate_interval: {value: 4ns, assumed: "as on v4"}
+  latency: {value: 123ns, assumed: "as on v4"}
   efficiency: {value: 0.81, assumed: "as on v4"}
-  model: fast
-  ecc: {value: secded, assumed: "as on v4"}
+  timing_set: {value: hbm2e, assumed: "the rate is that of HBM2E"}
 sparsecore:
   count: 0
 ici:

@@ -1,12 +1,12 @@
 format: 1
+extends: tpu-v4
 description: "TPU v6e (Trillium): one TensorCore with two double-rate 256x256 MXUs, 32 GiB of HBM"
 unmodelled:
   - the two SparseCores
   - fp8 and int4
   - ICI links and pods
-  - HBM commands, refresh timing and ECC faults
   - the time of transfers from the host
-  - energy
+  - energy outside the HBM
 
 clock: {value: 1750MHz, derived: "from 918 TFLOP/s, at two rows a cycle"}
 cores: {value: 1, published: "jax-ml/jax, tpu_info.py"}
@@ -62,15 +62,12 @@ hbm:
   stacks: {value: 2, assumed: "not published"}
   stack_size: {value: 16GiB, derived: "from 32 GiB"}
   stack_bandwidth: {value: 820GB/s, derived: "from 1640 GB/s"}
-  stack_channels: {value: 32, assumed: "the rate is that of HBM3"}
-  burst: {value: 32B, assumed: "as on v4"}
-  page: {value: 1KiB, assumed: "as on v4"}
-  queue: {value: 32, assumed: "our own design; the real one is not public"}
-  latency: {value: 165ns, assumed: "as on v4"}
-  activate_interval: {value: 4ns, assumed: "as on v4"}
+  stack_channels: {value: 16, assumed: "the rate is that of HBM3"}
+  latency: {value: 123ns, assumed: "as on v4"}
   efficiency: {value: 0.91, measured: "1490 GB/s at best in the GEMMs of PSAL-POSTECH/PyTorchSim"}
-  model: fast
-  ecc: {value: secded, assumed: "as on v4"}
+  controller:
+    refresh: {value: per_bank, assumed: "all-bank refresh alone would take those 9%"}
+  timing_set: {value: hbm3, assumed: "the rate is that of HBM3"}
 sparsecore:
   count: 0
 ici:

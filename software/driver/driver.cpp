@@ -46,6 +46,7 @@ Tensor Driver::read(const ProgramTensor& where) {
   Buffer bytes(where.stored_bytes());
   for (std::size_t done = 0; done < bytes.size(); done += kLongestTransfer) {
     Payload payload;
+    payload.set_extension(new HostRead);
     prepare(payload, tlm::TLM_READ_COMMAND, where.address + done, bytes.data() + done,
             std::min(kLongestTransfer, bytes.size() - done));
     debug_transport(payload);

@@ -2,12 +2,14 @@
 
 #include <memory>
 
+#include <algorithm>
 #include "models/isa/address_map.h"
 #include "software/program/elf_file.h"
 #include "software/program/manifest.h"
 #include "support/arithmetic.h"
 #include "support/files.h"
 #include "support/input_error.h"
+#include "support/strided.h"
 
 namespace tvp {
 namespace {
@@ -33,11 +35,23 @@ SharedBytes manifest_of(Elf* elf, const GElf_Ehdr& header, const SharedBytes& fi
                    kManifestSection);
 }
 
-void check_tensors(const std::vector<ProgramTensor>& tensors, std::uint64_t hbm_bytes) {
-  for (const ProgramTensor& tensor : tensors) {
+template <class Stored>
+void check_tensors(const std::vector<Stored>& tensors, std::uint64_t hbm_bytes) {
+  for (const Stored& tensor : tensors) {
     require(tensor.stored_bytes() == 0 ||
                 fits(tensor.address - isa::kHbm, tensor.stored_bytes(), hbm_bytes),
             "tensor '{}' lies outside the program's HBM", tensor.name);
+  }
+}
+
+void check_layout(const PackedConstant& constant) {
+  const std::int64_t elements = element_count({constant.elements});
+  intact(constant.shape.size() == constant.strides.size() &&
+         constant.shape.size() <= Strided::kMaxLoops && constant.offset >= 0 &&
+         constant.offset < elements);
+  for (std::size_t d = 0; d < constant.shape.size(); ++d) {
+    const std::int64_t longest = elements / std::max<std::int64_t>(1, constant.shape[d] - 1);
+    intact(constant.strides[d] >= -longest && constant.strides[d] <= longest);
   }
 }
 
@@ -57,6 +71,8 @@ Program parse(const SharedBytes& file) {
       read_manifest({reinterpret_cast<const char*>(manifest.data()), manifest.size()});
   check_tensors(program.inputs, program.hbm_bytes);
   check_tensors(program.outputs, program.hbm_bytes);
+  check_tensors(program.constants, program.hbm_bytes);
+  std::ranges::for_each(program.constants, check_layout);
   program.entry = header.e_entry;
   for (int i = 0; i < header.e_phnum; ++i) {
     GElf_Phdr segment;

@@ -16,6 +16,8 @@ void from_json(const nlohmann::json& json, ElementType& type) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramTensor, name, shape, declared, stored, address, is_live,
                                    index_limit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackedConstant, name, elements, stored, address, shape, strides,
+                                   offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, name, ops, product, is_int8)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, hbm_bytes, inputs, outputs, fixed_inputs, layers, macs,
                                    precision, platform, platform_keys)
@@ -30,6 +32,7 @@ constexpr int kDeepest = 8;
 std::string write_manifest(const Program& program) {
   nlohmann::json json = program;
   json["format"] = kFormat;
+  json["constants"] = program.constants;
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -41,7 +44,9 @@ Program read_manifest(std::string_view text) {
     });
     require(json.at("format") == kFormat, "it has program format {}, and this version reads {}",
             json.at("format").dump(), kFormat);
-    return json.get<Program>();
+    auto program = json.get<Program>();
+    program.constants = json.value("constants", program.constants);
+    return program;
   } catch (const nlohmann::json::exception& error) {
     throw InputError("its manifest is damaged: {}", error.what());
   }

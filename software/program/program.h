@@ -24,6 +24,19 @@ struct ProgramTensor {
   std::uint64_t stored_bytes() const { return element_count(shape) * size_of(stored); }
 };
 
+// One copy of a named constant, in the order in which a kernel reads it: position p of `shape`
+// holds the constant's element offset + sum(p * strides).
+struct PackedConstant {
+  std::string name;
+  std::int64_t elements = 0;  // of the whole constant
+  ElementType stored = ElementType::kF32;
+  std::uint64_t address = 0;
+  Shape shape, strides;
+  std::int64_t offset = 0;
+
+  std::uint64_t stored_bytes() const { return element_count(shape) * size_of(stored); }
+};
+
 // Commands name their layer by its position in Program::layers.
 struct Layer {
   std::string name;
@@ -47,6 +60,7 @@ struct Program {
 
   std::vector<ProgramTensor> inputs;
   std::vector<ProgramTensor> outputs;
+  std::vector<PackedConstant> constants;  // for faults, which go by name
   // Inputs that decide a shape, with the values that were compiled in.
   std::map<std::string, std::vector<double>> fixed_inputs;
   std::vector<Layer> layers;

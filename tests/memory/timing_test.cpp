@@ -3,22 +3,21 @@
 #include "models/common/clock.h"
 #include "models/memory/fast_hbm_timing.h"
 #include "models/memory/sram_timing.h"
+#include "platforms/platform.h"
 
 namespace tvp {
 namespace {
 
 constexpr Cycles kLatency = 100;
 // At 1 GHz: 4 channels, a burst each 2 cycles, and an activation each 8.
-constexpr HbmConfig kHbm = {.stacks = 1,
-                            .stack_size = kGiB,
-                            .stack_bandwidth = 64'000'000'000,
-                            .stack_channels = 4,
-                            .burst = 32,
-                            .page = 1024,
-                            .queue = 8,
-                            .latency = 100e-9,
-                            .activate_interval = 8e-9,
-                            .efficiency = 1};
+HbmConfig small_hbm(const std::string& ecc = "none") {
+  return load_platform("tpu-v4",
+                       {"hbm.stacks=1", "hbm.stack_bandwidth=64GB/s", "hbm.stack_channels=4",
+                        "hbm.pseudo_channels=1", "hbm.latency=100ns", "hbm.timing.tfaw=32",
+                        "hbm.timing.tccd_l=2", "hbm.efficiency=1",
+                        "hbm.controller.refresh=per_bank", "hbm.ecc=" + ecc})
+      .chip.hbm;
+}
 
 AccessPattern rows(std::int64_t count, std::int64_t pitch, std::int64_t bytes) {
   AccessPattern pattern;
@@ -36,7 +35,7 @@ class FastHbm : public testing::Test {
 
  private:
   Counters counters_;
-  FastHbmTiming hbm_{kHbm, 1'000'000'000, counters_};
+  FastHbmTiming hbm_{small_hbm(), 1'000'000'000, counters_};
 };
 
 TEST_F(FastHbm, AStreamUsesEveryChannel) { expect_done_after(0, rows(1, 0, kMiB), 16384); }
@@ -51,6 +50,24 @@ TEST_F(FastHbm, PartOfABurstCostsAWholeOne) { expect_done_after(0, rows(4096, 64
 
 TEST_F(FastHbm, ScatteredBurstsWaitForActivations) {
   expect_done_after(0, rows(4096, 8192, 32), 8192);
+}
+
+TEST(FastHbmEcc, PartialWritesAndInlineCheckBitsCostBursts) {
+  const auto cycles = [](const std::string& ecc, bool write, const AccessPattern& pattern) {
+    Counters counters;
+    return static_cast<double>(
+        FastHbmTiming(small_hbm(ecc), 1'000'000'000, counters).book(write, 0, pattern, 0) -
+        kLatency);
+  };
+  for (const std::int64_t count : {15, 15 * 1024}) {  // counted exactly, and spread evenly
+    const AccessPattern whole = rows(count, 64, 32);
+    const AccessPattern halves = rows(count, 64, 16);
+    EXPECT_EQ(cycles("secded", true, whole), cycles("none", true, whole));
+    EXPECT_EQ(cycles("secded", false, halves), cycles("none", false, halves));
+    EXPECT_EQ(cycles("secded", true, halves), 2 * cycles("none", true, halves));
+    const AccessPattern stream = rows(1, 0, 32 * count);
+    EXPECT_NEAR(cycles("inline", false, stream) / cycles("none", false, stream), 16.0 / 15, 0.001);
+  }
 }
 
 TEST(Sram, AThirdReadWaitsForOneOfTwoPortsAndAWriteDoesNot) {

@@ -69,6 +69,18 @@ TEST_F(Targets, CoreRegisters) {
   audit(core.registers(), {.address = isa::kCoreId.offset, .data = word, .writes = false});
 }
 
+TEST_F(Targets, EccRegisters) {
+  EccRegisters registers("ecc", chip, [](bool) {});
+  audit(registers.socket(), {isa::kEccEnable.offset, {3, 0, 0, 0, 0, 0, 0, 0}});
+}
+
+TEST_F(Targets, DetailedHbm) {
+  const HbmConfig config = load_platform("hbm2-stack").chip.hbm;
+  Hbm hbm(config, chip.clock, chip.counters, {.checks_protocol = true}, {.log = &chip.ecc});
+  hbm.memory().plan_fault({.bits = {{config.size() - 1, 0}}}, 0);
+  audit(hbm.memory().socket(), {.address = config.size() - 8, .data = word, .end = config.size()});
+}
+
 TEST_F(Targets, SyncFlagValues) {
   SyncFlags flags("flags", chip);
   audit(flags.socket(), {.address = isa::kFlagValue.offset, .data = word, .writes = false});

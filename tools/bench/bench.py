@@ -1,6 +1,7 @@
 """Measure tensorvp beside its peers, on one thread each, and check the targets."""
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -78,6 +79,46 @@ def bench_scalesim(python: Path, rounds: int) -> bool:
     return check("gemm 1024, whole process: SCALE-Sim / ours", detail, theirs / ours, 1000, True)
 
 
+def bench_hbm(model: Path, rounds: int) -> list[bool]:
+    """DRAMsim3 is not packaged, so its rates are those recorded on a 2.0 GHz Xeon."""
+    met = []
+    for pattern, recorded, target in ("seq_read", 320_000, 3), ("random_read", 47_000, 8):
+        command = [
+            "build/bin/tensorvp",
+            "memory",
+            "-p",
+            "hbm2-stack",
+            "--pattern",
+            pattern,
+            "--json",
+            "-",
+        ]
+        reports = [json.loads(subprocess.check_output(command)) for _ in range(rounds)]
+        rate = max(report["requests"] / report["host"]["simulate_seconds"] for report in reports)
+        detail = f"{rate / 1e3:.0f} k / {recorded / 1e3:.0f} k"
+        met.append(
+            check(
+                f"HBM {pattern}: requests a second / DRAMsim3",
+                detail,
+                rate / recorded,
+                target,
+                True,
+            )
+        )
+    seconds: dict[str, list[float]] = {"secded": [], "none": []}
+    for _ in range(3 * rounds):
+        for ecc, times in seconds.items():
+            times.append(
+                compare.simulate(model, f"--set=hbm.ecc={ecc}")["host"]["simulate_seconds"]
+            )
+    return [
+        *met,
+        check_ratio(
+            f"{model.name}: SECDED / no ECC", min(seconds["secded"]), min(seconds["none"]), 1.02
+        ),
+    ]
+
+
 def bench_rtl(rounds: int) -> list[bool]:
     build = Path("build/tools")
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
@@ -105,7 +146,7 @@ def main() -> None:
     args = parser.parse_args()
     models = [compare.exported(name, args.folder) for name in ("resnet50", "bert")]
     met = [result for model in models for result in bench_model(model, args.rounds)]
-    met += bench_scaling() + bench_rtl(args.rounds)
+    met += bench_scaling() + bench_hbm(models[0], args.rounds) + bench_rtl(args.rounds)
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

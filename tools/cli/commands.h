@@ -9,11 +9,26 @@
 #include "support/files.h"
 #include "support/stopwatch.h"
 #include "tools/cli/cosim_options.h"
+#include "tools/report/host_usage.h"
 #include "tools/workload/workload.h"
 
 namespace tvp {
 
 enum ExitCode : std::uint8_t { kDone = 0, kSystemFailed = 1, kBadInput = 2 };
+
+struct MemoryOptions {
+  std::string trace;
+  std::string pattern;
+  std::string load;
+  std::uint64_t requests = 0;  // 0 if it was not given, as is the next
+  std::uint64_t request_bytes = 0;
+};
+
+struct CampaignOptions {
+  std::uint64_t trials = 100;
+  std::uint64_t jobs = 0;
+  double tolerance = 0;
+};
 
 // Everything that the command line can say.
 struct Arguments {
@@ -30,6 +45,13 @@ struct Arguments {
   std::string dumped_layer;
   CosimOptions cosim;
   std::uint64_t vectors = 20000;
+  std::string faults;
+  std::optional<std::uint64_t> fault_seed;
+  std::string memory_trace;
+  bool checks_memory = false;
+  MemoryOptions memory;
+  CampaignOptions campaign;
+
   std::string program_file;
   bool listing = false;
 
@@ -37,6 +59,10 @@ struct Arguments {
   // Loading the shared libraries, which keeps the processor busy throughout.
   double seconds_before_main = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 
+  HostUsage usage(double compile_seconds, double simulate_seconds) const {
+    return host_usage(seconds_before_main + since_main.seconds(), compile_seconds,
+                      simulate_seconds);
+  }
   Platform chosen_platform() const {
     return load_platform(platform.empty() ? std::string(kDefaultPlatform) : platform, overrides);
   }
@@ -46,6 +72,8 @@ struct Arguments {
 ExitCode run_command(const Arguments& arguments);
 ExitCode compile_command(const Arguments& arguments);
 ExitCode cosim_command(const Arguments& arguments);
+ExitCode memory_command(const Arguments& arguments);
+ExitCode campaign_command(const Arguments& arguments);
 ExitCode platforms_command(const Arguments& arguments);
 ExitCode operators_command(const Arguments& arguments);
 

@@ -6,6 +6,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/memory/request_source.h"
 
 namespace tvp {
 namespace {
@@ -68,6 +69,68 @@ void add_cosim_options(CLI::App& command, CosimOptions& options) {
       ->type_name("DIR");
 }
 
+CLI::Option* add_number(CLI::App& command, const std::string& flag, std::uint64_t& value,
+                        std::uint64_t highest, const std::string& help) {
+  const auto check = [highest](const std::string& text) {
+    const std::int64_t number = parse_integer(text).value_or(0);
+    return number >= 1 && std::cmp_less_equal(number, highest)
+               ? ""
+               : fmt::format("'{}' is not a whole number from 1 to {}", text, highest);
+  };
+  return command.add_option(flag, value, help)->type_name("N")->check(check);
+}
+
+void add_fault_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--faults", arguments.faults, "Plant the memory faults of this file")
+      ->type_name("FILE");
+  command.add_option("--fault-seed", arguments.fault_seed, "Seed of the faults alone [--seed]")
+      ->type_name("N")
+      ->check(check_count);
+}
+
+CLI::App& add_memory_command(CLI::App& app, Arguments& arguments) {
+  MemoryOptions& options = arguments.memory;
+  CLI::App& memory =
+      add_command(app, "memory", "Play a trace or a pattern on the HBM, command by command",
+                  "memory --pattern random_read -p hbm2-stack", arguments);
+  memory.add_option("trace", options.trace, "A trace for DRAMsim3, Ramulator or DRAMSys")
+      ->type_name("");
+  memory
+      .add_option(
+          "--pattern", options.pattern,
+          "seq_ or random_ with read, write or mix; triad, pingpong, idle_read or stride_BYTES")
+      ->type_name("NAME");
+  memory
+      .add_option("--load", options.load,
+                  "saturated, serial or every_CLOCKS [a trace's own clocks, or saturated]")
+      ->type_name("LOAD");
+  add_number(memory, "--requests", options.requests, 1'000'000'000,
+             "Stop after so many [12288 a pseudo-channel, or the whole trace]");
+  add_number(memory, "--request-bytes", options.request_bytes, kLargestRequest,
+             "The size of a request that gives none [a burst]");
+  return memory;
+}
+
+CLI::App& add_campaign_command(CLI::App& app, Arguments& arguments) {
+  CampaignOptions& options = arguments.campaign;
+  CLI::App& campaign = add_command(
+      app, "campaign", "Run a workload many times with random faults, with ECC and without",
+      "campaign model.onnx --trials 1000 --tolerance 0.01", arguments);
+  add_workload_options(campaign, arguments.workload);
+  add_fault_options(campaign, arguments);
+  add_number(campaign, "--trials", options.trials, 1'000'000,
+             "Runs with ECC, and as many without [100]");
+  add_number(campaign, "--jobs", options.jobs, 512, "Runs at a time [the host's cores]");
+  campaign
+      .add_option("--tolerance", options.tolerance,
+                  "Relative L2 error that still counts as right [none]")
+      ->type_name("X")
+      ->check([](const std::string& text) {
+        return std::strtod(text.c_str(), nullptr) >= 0 ? "" : "it takes a number from 0 up";
+      });
+  return campaign;
+}
+
 int dispatch(int argc, char** argv) {
   Arguments arguments;
   for (int i = 0; i < argc; ++i)
@@ -87,6 +150,12 @@ int dispatch(int argc, char** argv) {
       ->type_name("N")
       ->check(check_count);
 
+  add_fault_options(run, arguments);
+  run.add_option("--memory-trace", arguments.memory_trace,
+                 "Write the HBM requests, for 'memory' and DRAMsim3")
+      ->type_name("FILE");
+  run.add_flag("--check-memory", arguments.checks_memory,
+               "Check the detailed HBM's commands against the protocol");
   add_cosim_options(run, arguments.cosim);
   run.add_option("--dump-layer", arguments.dumped_layer,
                  "The layer whose vectors are written [the first that multiplies]")
@@ -100,6 +169,9 @@ int dispatch(int argc, char** argv) {
       ->type_name("N")
       ->check(check_count);
   add_cosim_options(cosim, arguments.cosim);
+
+  const CLI::App& memory = add_memory_command(app, arguments);
+  const CLI::App& campaign = add_campaign_command(app, arguments);
 
   CLI::App& compile =
       add_command(app, "compile", "Compile a workload to a program that 'run' takes",
@@ -124,10 +196,13 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see --help", error.what());
   }
-  require(!app.get_subcommands().empty(),
-          "give a command: run, compile, cosim, platforms or operators; see --help");
+  require(
+      !app.get_subcommands().empty(),
+      "give a command: run, compile, cosim, memory, campaign, platforms or operators; see --help");
   if (run.parsed()) return run_command(arguments);
   if (cosim.parsed()) return cosim_command(arguments);
+  if (memory.parsed()) return memory_command(arguments);
+  if (campaign.parsed()) return campaign_command(arguments);
   if (compile.parsed()) return compile_command(arguments);
   return platforms.parsed() ? platforms_command(arguments) : operators_command(arguments);
 }

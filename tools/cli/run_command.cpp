@@ -1,10 +1,8 @@
-
-
 #include <cctype>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "platforms/fault_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
@@ -41,21 +39,26 @@ std::vector<std::string> stage_outputs(const std::string& folder, const Program&
   return paths;
 }
 
-// VmHWM is this program's own peak; getrusage's would start from that of the process that ran it.
-std::uint64_t peak_resident_bytes() {
-  std::ifstream status("/proc/self/status");
-  std::uint64_t kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kibibytes;
-  }
-  return kibibytes * kKiB;
+void add_ecc_notes(const RunResult& result, const RunOptions& options,
+                   std::vector<std::string>& notes) {
+  const EccCounts& ecc = result.ecc;
+  if (result.fault) return;
+  if (ecc.undetected > 0)
+    notes.push_back(
+        fmt::format("{} wrong words were read as good, so the outputs may be wrong; the chip "
+                    "itself cannot know this",
+                    ecc.undetected));
+  if (ecc.uncorrectable > 0)
+    notes.emplace_back("uncorrectable errors were detected, in data that nothing used");
+  const auto late = std::ranges::count_if(
+      options.faults, [&](const PlannedFault& fault) { return fault.at > result.cycles; });
+  if (late > 0)
+    notes.push_back(fmt::format("the run ended before the time of {} of the faults", late));
 }
 
-RunResult simulate_with_progress(const Arguments& arguments, const Platform& platform,
-                                 const Program& program, const NamedTensors& inputs,
-                                 ArrayBackend* backend) {
+RunResult simulate_with_progress(const Platform& platform, const Program& program,
+                                 const NamedTensors& inputs, RunOptions options) {
   ProgressBar bar;
-  RunOptions options = {arguments.timing_only, arguments.max_cycles, backend};
   if (bar.is_shown()) {
     options.on_progress = [&](double share, const Layer& layer) { bar.update(share, layer.name); };
   }
@@ -66,6 +69,10 @@ RunResult simulate_with_progress(const Arguments& arguments, const Platform& pla
 
 ExitCode run_command(const Arguments& arguments) {
   const Platform platform = arguments.chosen_platform();
+  require(arguments.faults.empty() || !arguments.timing_only,
+          "--faults needs the values, which --timing-only skips");
+  require(!arguments.checks_memory || platform.chip.hbm.model == HbmModel::kDetailed,
+          "--check-memory needs --set hbm.model=detailed");
   const std::string& name = arguments.workload.workload;
   Workload workload =
       prepare_workload(arguments.workload, platform, {.for_timing_only = arguments.timing_only});
@@ -77,34 +84,42 @@ ExitCode run_command(const Arguments& arguments) {
   if (arguments.timing_only && !arguments.outputs.empty()) {
     workload.notes.emplace_back("--timing-only computes no values, so no outputs are written");
   }
+  std::vector<PlannedFault> faults;
+  if (!arguments.faults.empty()) faults = read_fault_file(arguments.faults, platform.chip, program);
   RunCosim cosim(arguments, platform, program, workload.notes);
   for (const std::string& note : workload.notes) tell("note", note);
 
+  RunOptions options = {arguments.timing_only,
+                        arguments.max_cycles,
+                        cosim.backend(),
+                        {arguments.checks_memory},
+                        faults,
+                        arguments.fault_seed.value_or(arguments.seed)};
+  OutputFiles files;
+  if (!arguments.memory_trace.empty()) options.probes.trace = &files.open(arguments.memory_trace);
   const Stopwatch simulating;
-  RunResult result = in_context(name, [&] {
-    return simulate_with_progress(arguments, platform, program, inputs, cosim.backend());
-  });
+  RunResult result =
+      in_context(name, [&] { return simulate_with_progress(platform, program, inputs, options); });
   const double simulate_seconds = simulating.seconds();
-  if (result.fault && result.fault->kind == Fault::Kind::kBadInput) {
+  // After a wrong word, an index out of range is the chip's doing.
+  if (result.fault && result.fault->kind == Fault::Kind::kBadInput && result.ecc.undetected == 0) {
     throw InputError("{}: {}", name, result.fault->message);
   }
 
-  OutputFiles files;
   std::vector<std::string> paths = stage_outputs(arguments.outputs, program, result, files);
   const std::size_t told = workload.notes.size();
   cosim.finish(result, files, workload.notes);
+  add_ecc_notes(result, options, workload.notes);
   for (const std::string& note : std::span(workload.notes).subspan(told)) tell("note", note);
-  const double other_seconds = arguments.seconds_before_main + arguments.since_main.seconds() -
-                               workload.compile_seconds - simulate_seconds;
-  const RunReport report = {
-      platform,
-      name,
-      program,
-      result,
-      arguments.timing_only,
-      std::move(paths),
-      workload.notes,
-      {other_seconds, workload.compile_seconds, simulate_seconds, peak_resident_bytes()}};
+
+  const RunReport report = {platform,
+                            name,
+                            program,
+                            result,
+                            arguments.timing_only,
+                            std::move(paths),
+                            workload.notes,
+                            arguments.usage(workload.compile_seconds, simulate_seconds)};
   if (result.fault) tell("error", result.fault->message);
   nlohmann::ordered_json json = run_json(report);
   std::string text = result.fault ? "" : run_text(report);

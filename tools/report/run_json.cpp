@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
 
 namespace tvp {
@@ -49,10 +50,9 @@ Json run_json(const RunReport& report) {
   for (const auto& [name, unit] : result.counters.units) {
     json["units"][name] = {{"busy_cycles", unit.busy_cycles}, {"operations", unit.operations}};
   }
-  json["host"] = {{"load_seconds", report.host.load_seconds},
-                  {"compile_seconds", report.host.compile_seconds},
-                  {"simulate_seconds", report.host.simulate_seconds},
-                  {"peak_bytes", report.host.peak_bytes}};
+  json["ecc"] = ecc_json(result.ecc, report.platform.chip, report.program);
+  if (result.dram) json["hbm"] = dram_json(*result.dram, report.platform.chip.hbm);
+  json["host"] = host_json(report.host);
   json["notes"] = report.notes;
   if (result.fault) json["error"] = result.fault->message;
   return json;

@@ -6,6 +6,7 @@
 
 #include "platforms/platform.h"
 #include "platforms/simulation.h"
+#include "tools/report/host_usage.h"
 
 namespace tvp {
 
@@ -16,11 +17,6 @@ struct LayerReport {
   Cycles cycles;
   double utilisation;      // useful multiply-adds, as a share of the MXUs' peak
   std::string_view bound;  // mxu, vpu, hbm or dma
-};
-
-struct HostUsage {
-  double load_seconds, compile_seconds, simulate_seconds;
-  std::uint64_t peak_bytes;
 };
 
 struct RunReport {

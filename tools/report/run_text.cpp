@@ -4,6 +4,7 @@
 
 #include "software/graph/view.h"
 #include "support/text.h"
+#include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
 #include "tools/report/table.h"
 
@@ -28,6 +29,14 @@ std::string product_of(const Layer& layer) {
   if (layer.product.size() != 4) return "";
   const std::string one = fmt::to_string(fmt::join(part(layer.product, 1, 4), "x"));
   return layer.product[0] == 1 ? one : fmt::format("{}*{}", layer.product[0], one);
+}
+
+std::string memory_lines(const RunReport& report) {
+  const RunResult& result = report.result;
+  return (result.dram
+              ? fmt::format("hbm   {}\n", dram_summary(*result.dram, report.platform.chip.hbm))
+              : "") +
+         (result.ecc.planted > 0 ? fmt::format("ecc   {}\n", ecc_summary(result.ecc)) : "");
 }
 
 std::string outputs_of(const RunReport& report) {
@@ -79,15 +88,15 @@ std::string run_text(const RunReport& report) {
   const HostUsage& host = report.host;
   return fmt::format(
       "{} on {}, {}{}\n\n{}\nchip  {}, {} ({}% of peak), HBM {} ({}% of peak)\n"
-      "host  load {:.2f} s, compile {:.2f} s, simulate {:.2f} s, peak memory {}\n{}",
+      "{}host  load {:.2f} s, compile {:.2f} s, simulate {:.2f} s, peak memory {}\n{}",
       printable(report.workload), printable(report.platform.name),
       printable(report.program.precision), report.timing_only ? ", timing only" : "",
       format_table(rows, "lllrrrl"), with_prefix(report.seconds(), "s"),
       with_prefix(2 * static_cast<double>(macs) * per_second, "OP/s"), percent(use),
       with_prefix(hbm_rate, "B/s"),
       percent(hbm_rate / static_cast<double>(report.platform.chip.hbm.bandwidth())),
-      host.load_seconds, host.compile_seconds, host.simulate_seconds, format_bytes(host.peak_bytes),
-      outputs_of(report));
+      memory_lines(report), host.load_seconds, host.compile_seconds, host.simulate_seconds,
+      format_bytes(host.peak_bytes), outputs_of(report));
 }
 
 }  // namespace tvp

@@ -121,6 +121,8 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
 
   try {
     const std::size_t done = job.reads.size();
+    if (engine_->kind() != isa::CommandKind::kDma)
+      std::ranges::for_each(job.reads, check_unpoisoned);
     if (!engine_->execute(job, now)) {
       send(entry, tlm::TLM_READ_COMMAND, std::span(job.reads).subspan(done));
       return false;
@@ -187,7 +189,7 @@ void CommandUnit::fail(const Job& job, const CommandError& error) {
   chip_.report_fault(
       {error.kind,
        fmt::format("{} ({}, command from pc {:#x})", error.what(), name(), job.header().pc),
-       job.header().layer});
+       job.header().layer, error.address});
 }
 
 void CommandUnit::describe_waits(std::vector<Fault>& waits) const {

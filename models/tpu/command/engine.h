@@ -17,9 +17,11 @@ namespace tvp {
 
 // A command that cannot be carried out. It faults the chip.
 struct CommandError : std::runtime_error {
-  explicit CommandError(const std::string& message, Fault::Kind cause = Fault::Kind::kBadCommand)
-      : runtime_error(message), kind(cause) {}
+  explicit CommandError(const std::string& message, Fault::Kind cause = Fault::Kind::kBadCommand,
+                        std::optional<std::uint64_t> word = std::nullopt)
+      : runtime_error(message), kind(cause), address(word) {}
   Fault::Kind kind;
+  std::optional<std::uint64_t> address;
 };
 
 template <class... Args>
@@ -40,6 +42,13 @@ void check_unused(const std::array<T, N>& entries, std::size_t used, std::string
   const std::array<T, N> zeros{};
   check_command(std::memcmp(entries.data() + used, zeros.data(), (N - used) * sizeof(T)) == 0,
                 "unused {} must be zero", name);
+}
+
+// Poison may be copied, but not used.
+inline void check_unpoisoned(const Transfer& read) {
+  if (!read.data || read.data->poison().empty()) return;
+  throw CommandError(fmt::format("{} reached a command", kUncorrectableError),
+                     Fault::Kind::kUncorrectable, read.data->poison()[0].source);
 }
 
 // The number of positions in a tile, which must be within the limit.

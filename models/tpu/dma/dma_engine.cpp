@@ -78,7 +78,7 @@ std::vector<std::int64_t> offsets_of(const DmaCommand& command, const std::byte*
 }
 
 // The whole tile: `source`, which may be missing, inside its border of fill values.
-Buffer padded(const DmaCommand& command, TileData* source, std::int64_t elements) {
+TileData padded(const DmaCommand& command, TileData* source, std::int64_t elements) {
   const std::int64_t bytes = command.element_bytes;
   Buffer tile(static_cast<std::size_t>(elements * bytes));
   if (command.fill == 0) {
@@ -87,7 +87,7 @@ Buffer padded(const DmaCommand& command, TileData* source, std::int64_t elements
     copy_elements(tile.data(), bytes, reinterpret_cast<const std::byte*>(&command.fill), 0,
                   elements, bytes);
   }
-  if (source == nullptr) return tile;
+  if (source == nullptr) return TileData(std::move(tile));
 
   Strided inside(bytes);
   std::int64_t corner = 0;
@@ -98,7 +98,10 @@ Buffer padded(const DmaCommand& command, TileData* source, std::int64_t elements
     corner += dim.lead * stride;
   }
   inside.scatter(source->own(), tile.data() + corner);
-  return tile;
+  std::vector<Poison> poison = source->poison();
+  for (Poison& byte : poison)
+    byte.offset = corner + inside.offset_of(static_cast<std::int64_t>(byte.offset));
+  return TileData(std::move(tile), std::move(poison));
 }
 
 }  // namespace
@@ -136,6 +139,7 @@ bool DmaEngine::execute(Job& job, Cycles now) {
   const auto& command = job.as<DmaCommand>();
   const bool gathers = command.gather.index_bytes != 0;
   if (gathers && job.reads.size() == 1) {
+    check_unpoisoned(job.reads[0]);
     read_source(job, offsets_of(command, job.reads[0].data->own()));
     return false;
   }

@@ -12,13 +12,28 @@ using namespace riscv;
 using Cause = Trap::Cause;
 
 enum Csr : std::uint16_t {
+  kMstatus = 0x300,
   kMisa = 0x301,
+  kMie = 0x304,
+  kMtvec = 0x305,
   kMscratch = 0x340,
+  kMepc = 0x341,
+  kMcause = 0x342,
+  kMtval = 0x343,
+  kMip = 0x344,
   kCycle = 0xC00,
   kInstret = 0xC02,
   kMhartid = 0xF14,
 };
 constexpr std::uint64_t kRv64Imac = 0x8000'0000'0000'1105;
+
+constexpr Word kMret = 0x30200073;
+constexpr Word kWfi = 0x10500073;
+constexpr std::uint64_t kExternalInterrupt = 11;
+// In mstatus: MIE, MPIE, and MPP, which is always machine mode.
+constexpr std::uint64_t kEnabled = bit(3);
+constexpr std::uint64_t kWasEnabled = bit(7);
+constexpr std::uint64_t kWasMachineMode = bit(11) | bit(12);
 
 enum Atomic : std::uint8_t {
   kAmoAdd = 0x00,
@@ -116,7 +131,17 @@ void Hart::reset(std::uint64_t pc, Cycles cycle) {
   reservation_.reset();
 }
 
+void Hart::take_interrupt() {
+  mepc_ = pc_;
+  mcause_ = bit(63) | kExternalInterrupt;
+  mstatus_ = kWasEnabled;
+  const bool is_vectored = (mtvec_ & 1) != 0;
+  pc_ = (mtvec_ & ~std::uint64_t{3}) + (is_vectored ? 4 * kExternalInterrupt : 0);
+}
+
 void Hart::step() {
+  if (mie_ != 0 && (mstatus_ & kEnabled) != 0 && memory_.interrupt_is_pending(cycle_))
+    take_interrupt();
   Word instruction = memory_.fetch(pc_);
   std::uint64_t next_pc = pc_ + 2;
   if ((instruction & 3) == 3) {
@@ -174,7 +199,7 @@ std::optional<std::uint64_t> Hart::execute(Word instruction, std::uint64_t& next
     case kMiscMem:  // with no caches and no reordering, fence and fence.i have nothing to do
       legal_if(funct3_of(instruction) <= 1, instruction);
       return std::nullopt;
-    case kSystem: return system(instruction, a);
+    case kSystem: return system(instruction, a, next_pc);
     default: throw Trap{Cause::kIllegalInstruction, instruction};
   }
 }
@@ -215,7 +240,14 @@ std::uint64_t Hart::atomic(Word instruction, std::uint64_t address, std::uint64_
 
 std::optional<std::uint64_t> Hart::read_csr(Word number) const {
   switch (number) {
+    case kMstatus: return mstatus_ | kWasMachineMode;
     case kMisa: return kRv64Imac;
+    case kMie: return mie_;
+    case kMtvec: return mtvec_;
+    case kMepc: return mepc_;
+    case kMcause: return mcause_;
+    case kMtval: return 0;
+    case kMip: return memory_.interrupt_is_pending(cycle_) ? bit(kExternalInterrupt) : 0;
     case kMscratch: return mscratch_;
     case kCycle: return cycle_;
     case kInstret: return retired_;
@@ -224,7 +256,26 @@ std::optional<std::uint64_t> Hart::read_csr(Word number) const {
   }
 }
 
-std::uint64_t Hart::system(Word instruction, std::uint64_t operand) {
+// Bits and registers that are not here ignore a write.
+void Hart::write_csr(Word number, std::uint64_t value) {
+  if (number == kMstatus) mstatus_ = value & (kEnabled | kWasEnabled);
+  if (number == kMie) mie_ = value & bit(kExternalInterrupt);
+  if (number == kMtvec) mtvec_ = value & ~bit(1);
+  if (number == kMscratch) mscratch_ = value;
+  if (number == kMepc) mepc_ = value & ~bit(0);
+  if (number == kMcause) mcause_ = value;
+}
+
+std::uint64_t Hart::system(Word instruction, std::uint64_t operand, std::uint64_t& next_pc) {
+  if (instruction == kMret) {
+    mstatus_ = kWasEnabled | ((mstatus_ & kWasEnabled) != 0 ? kEnabled : 0);
+    next_pc = mepc_;
+    return 0;
+  }
+  if (instruction == kWfi) {
+    memory_.wait_for_interrupt(mie_ != 0, cycle_);
+    return 0;
+  }
   if (instruction == kEcall) throw Trap{Cause::kEnvironmentCall, pc_};
   if (instruction == kEbreak) throw Trap{Cause::kBreakpoint, pc_};
 
@@ -236,10 +287,10 @@ std::uint64_t Hart::system(Word instruction, std::uint64_t operand) {
   if (access == 0 || !old) throw Trap{Cause::kIllegalInstruction, instruction};
   if (funct3_of(instruction) > 3) operand = source;
   if (access == kWrite || source != 0) {
-    legal_if(number >> 10 != 3, instruction);  // read-only; a write to misa is ignored
-    if (number == kMscratch) {
-      mscratch_ = access == kWrite ? operand : access == kSet ? *old | operand : *old & ~operand;
-    }
+    legal_if(number >> 10 != 3, instruction);  // read-only
+    write_csr(number, access == kWrite ? operand
+                      : access == kSet ? *old | operand
+                                       : *old & ~operand);
   }
   return *old;
 }

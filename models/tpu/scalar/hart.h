@@ -27,13 +27,17 @@ struct Trap {
   std::string_view description() const;
 };
 
-// What a hart reads and writes. Each access may move `cycle` on, and throws a Trap if it fails.
+// What a hart reads, writes and hears. Each access may move `cycle` on, and throws a Trap if it
+// fails.
 class HartMemory {
  public:
   virtual ~HartMemory() = default;
   virtual std::uint16_t fetch(std::uint64_t address) = 0;
   virtual std::uint64_t load(std::uint64_t address, unsigned bytes, Cycles& cycle) = 0;
   virtual void store(std::uint64_t address, unsigned bytes, std::uint64_t value, Cycles& cycle) = 0;
+  virtual bool interrupt_is_pending(Cycles cycle) = 0;
+  // One that is not enabled never ends the wait.
+  virtual void wait_for_interrupt(bool is_enabled, Cycles& cycle) = 0;
 };
 
 // An RV64IMAC processor with Zicsr, in machine mode. It is in order: an instruction takes one
@@ -56,7 +60,9 @@ class Hart {
   std::optional<std::uint64_t> execute(std::uint32_t instruction, std::uint64_t& next_pc);
   std::uint64_t load(std::uint32_t instruction, std::uint64_t address);
   std::uint64_t atomic(std::uint32_t instruction, std::uint64_t address, std::uint64_t operand);
-  std::uint64_t system(std::uint32_t instruction, std::uint64_t operand);
+  std::uint64_t system(std::uint32_t instruction, std::uint64_t operand, std::uint64_t& next_pc);
+  void take_interrupt();
+  void write_csr(std::uint32_t number, std::uint64_t value);
   std::optional<std::uint64_t> read_csr(std::uint32_t number) const;
 
   HartMemory& memory_;
@@ -65,7 +71,7 @@ class Hart {
   std::uint64_t pc_ = 0;
   Cycles cycle_ = 0;
   std::uint64_t retired_ = 0;
-  std::uint64_t mscratch_ = 0;
+  std::uint64_t mscratch_ = 0, mstatus_ = 0, mie_ = 0, mtvec_ = 0, mepc_ = 0, mcause_ = 0;
   std::optional<std::uint64_t> reservation_;
 };
 

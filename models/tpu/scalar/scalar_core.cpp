@@ -73,6 +73,25 @@ void ScalarCore::run_to_halt() {
   }
 }
 
+void ScalarCore::set_interrupt(bool level) {
+  interrupt_from_ = level ? std::min(interrupt_from_, chip_.clock.now() + 1) : kNever;
+  if (level) interrupted_.notify(sc_core::SC_ZERO_TIME);
+}
+
+bool ScalarCore::interrupt_is_pending(Cycles cycle) {
+  if (cycle > chip_.clock.now()) wait(chip_.clock.until(cycle));
+  return interrupt_from_ <= cycle;
+}
+
+void ScalarCore::wait_for_interrupt(bool is_enabled, Cycles& cycle) {
+  is_asleep_ = true;
+  chip_.ecc.sleeping_cores += is_enabled ? 1 : 0;
+  while (!is_enabled || interrupt_from_ == kNever) wait(interrupted_);
+  --chip_.ecc.sleeping_cores;
+  is_asleep_ = false;
+  cycle = std::max(cycle, interrupt_from_);
+}
+
 bool ScalarCore::transport(tlm::tlm_command command, std::uint64_t address, void* data,
                            unsigned bytes, Cycles& cycle, Window& window) {
   prepare(payload_, command, address, data, bytes);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/memory/hbm_config.h"
+
+namespace tvp {
+
+struct Contradiction {
+  std::vector<std::string> keys;  // that take part
+  std::string what;
+};
+
+// Keys that are legal one by one, but describe no memory together.
+std::vector<Contradiction> contradictions_in(const HbmConfig& config);
+
+}  // namespace tvp

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "models/memory/hbm_timing.h"
+#include "models/memory/memory.h"
+
+namespace tvp {
+
+// A chip's HBM: the memory, timed by the chosen model, and its patrol scrubber.
+class Hbm {
+ public:
+  // `config` must outlive it. `ecc` gives the base and the log.
+  Hbm(const HbmConfig& config, const Clock& clock, Counters& counters, const HbmProbes& probes,
+      EccOptions ecc);
+
+  Memory& memory() { return *memory_; }
+  std::optional<DramStats> finish() { return timing_->finish(clock_.now()); }
+
+ private:
+  void patrol(const EccLog& log);
+
+  const HbmConfig& config_;
+  const Clock& clock_;
+  HbmTiming* timing_;
+  std::unique_ptr<Memory> memory_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "models/common/counters.h"
+#include "models/memory/dram/address_map.h"
+#include "models/memory/dram/dram_stats.h"
+#include "models/memory/hbm_probes.h"
+#include "models/memory/memory_timing.h"
+
+namespace tvp {
+
+// What the two models of HBM share: the address map, the counters and the trace.
+class HbmTiming : public MemoryTiming {
+ public:
+  HbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
+            const HbmProbes& probes);
+
+  Cycles book(bool write, std::uint64_t address, const AccessPattern& pattern, Cycles now) final;
+  Cycles latency() const final { return latency_; }
+  // Ends the run. Only a model of commands has statistics.
+  virtual std::optional<DramStats> finish(Cycles /*now*/) { return std::nullopt; }
+
+ protected:
+  // As book(), for an access that is not empty.
+  virtual Cycles serve(bool write, std::uint64_t address, const AccessPattern& pattern,
+                       Cycles now) = 0;
+  // `clocks` are those of the memory, summed over the pseudo-channels.
+  void count_busy(std::uint32_t layer, double clocks);
+
+  const HbmConfig config_;
+  const DramAddressMap map_;
+  const double cycles_per_clock_;
+
+ private:
+  void trace(bool write, std::uint64_t address, const AccessPattern& pattern, Cycles now) const;
+
+  Counters& counters_;
+  std::ostream* trace_;
+  Cycles latency_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,258 @@
+#include "platforms/fault_file.h"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "models/isa/address_map.h"
+#include "platforms/quantity.h"
+#include "platforms/yaml_file.h"
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp {
+namespace {
+
+using Fields = std::map<std::string, YAML::Node>;
+
+constexpr std::size_t kMostEntries = 10'000;
+constexpr std::size_t kMostBits = 1024;
+// In the order of FaultKind.
+const std::vector<std::string> kKinds = {"flip",   "stuck_at_0", "stuck_at_1",
+                                         "column", "row",        "bank"};
+
+Fields fields_of(const YAML::Node& map, const std::vector<std::string>& known) {
+  Fields fields;
+  for (const auto& entry : map) {
+    const std::string name = word_of(entry.first);
+    require(name != "chip" && name != "link",
+            "'{}' is a fault of a pod, and only one chip is simulated", name);
+    require(std::ranges::count(known, name) > 0, "unknown key '{}'; the nearest is '{}'", name,
+            nearest_name(name, known));
+    require(fields.emplace(name, entry.second).second, "'{}' is set twice", name);
+  }
+  return fields;
+}
+
+std::uint64_t number_of(const YAML::Node& node, std::string_view name) {
+  const std::optional<std::uint64_t> number = parse_address(word_of(node));
+  require(number.has_value(), "{}: '{}' is not a whole number from 0 up", name, node.Scalar());
+  return *number;
+}
+
+class EntryReader {
+ public:
+  EntryReader(const YAML::Node& entry, const ChipConfig& chip, const Program& program,
+              const std::vector<PackedConstant>& tensors)
+      : fields_(fields_of(entry, {"memory", "core", "tensor", "byte", "address", "bits",
+                                  "check_bits", "random_bits", "kind", "at", "rate"})),
+        chip_(chip),
+        program_(program),
+        memory_(memory()) {
+    if (has("tensor")) find_copies(tensors);
+  }
+
+  PlannedFault read() const {
+    const bool names_bits = has("bits") || has("check_bits");
+    require(!has("address") || !has("tensor"), "give a tensor or an address, not both");
+    require(!has("byte") || has("tensor"), "byte counts in a tensor; without one, give an address");
+    require(!names_bits || !has("random_bits"), "give bits or random_bits, not both");
+    require(!names_bits || has("tensor") || has("address"), "bits need a tensor or an address");
+    PlannedFault fault = {kind()};
+    require(!is_region(fault.kind) || memory_.name == "hbm",
+            "only hbm has columns, rows and banks");
+    const bool has_place = has("address") || has("byte");
+    require(names_bits || has("random_bits") || is_region(fault.kind) || has("rate"),
+            "say which bits: give bits, check_bits or random_bits");
+    read_time(fault);
+    if (names_bits) {
+      fault.bits = named_bits();
+    } else {
+      fault.drawn_bits = drawn_bits();
+      fault.ranges =
+          has_place ? std::vector<PlannedFault::Range>{{addresses(0)[0], 1}} : whole_ranges();
+    }
+    return fault;
+  }
+
+ private:
+  bool has(const std::string& name) const { return fields_.contains(name); }
+  std::uint64_t number(const std::string& name) const {
+    return has(name) ? number_of(fields_.at(name), name) : 0;
+  }
+
+  NamedMemory memory() const {
+    const std::string name = has("memory") ? word_of(fields_.at("memory")) : "hbm";
+    require(number("core") < chip_.cores, "there is no core {}; the chip has {}", number("core"),
+            chip_.cores);
+    const std::vector<NamedMemory> memories = memories_of(chip_, number("core"));
+    const auto found = std::ranges::find(memories, name, &NamedMemory::name);
+    require(found != memories.end(), "memory: '{}' is none of hbm, cmem, vmem and smem", name);
+    require(found->size > 0, "this platform has no {}", name);
+    require(!has("core") || name == "vmem" || name == "smem", "core is for vmem and smem");
+    return *found;
+  }
+
+  FaultKind kind() const {
+    const std::string word =
+        has("kind") ? replaced(replaced(word_of(fields_.at("kind")), "-", "_"), " ", "_") : "flip";
+    const auto found = std::ranges::find(kKinds, word == "transient" ? "flip" : word);
+    require(found != kKinds.end(), "kind: '{}' is none of {}", word, fmt::join(kKinds, ", "));
+    return static_cast<FaultKind>(found - kKinds.begin());
+  }
+
+  void find_copies(const std::vector<PackedConstant>& tensors) {
+    require(memory_.name == "hbm", "tensors lie in hbm; in {}, give an address", memory_.name);
+    const std::string& name = fields_.at("tensor").Scalar();
+    std::vector<std::string> names;
+    for (const PackedConstant& tensor : tensors) {
+      if (tensor.name == name) copies_.push_back(tensor);
+      names.push_back(tensor.name);
+    }
+    if (!copies_.empty()) return;
+    throw InputError(
+        "there is no tensor '{}' in HBM; the nearest is '{}'. Inputs, outputs and weights have "
+        "names there, but no weight that was folded into another",
+        name, nearest_name(name, names));
+  }
+
+  // Of the byte that lies `further` on from the one named.
+  std::vector<std::uint64_t> addresses(std::uint64_t further) const {
+    if (copies_.empty()) {
+      const std::uint64_t given = number("address");
+      const std::uint64_t offset =
+          given - memory_.base < memory_.size ? given - memory_.base : given;
+      require(offset < memory_.size && further < memory_.size - offset,
+              "address {:#x}{} is past the {} of {}", given,
+              further > 0 ? fmt::format(" + {}", further) : "", format_bytes(memory_.size),
+              memory_.name);
+      return {memory_.base + offset + further};
+    }
+    const std::uint64_t byte = number("byte");
+    const PackedConstant& first = copies_[0];
+    const std::uint64_t size = first.elements * size_of(first.stored);
+    require(byte < size, "there is no byte {}: tensor '{}' has {}, as {}", byte, first.name, size,
+            name_of(first.stored));
+    require(further < size - byte, "a bit lies {} bytes on from byte {}, and tensor '{}' has {}",
+            further, byte, first.name, size);
+    std::vector<std::uint64_t> all;
+    for (const PackedConstant& copy : copies_) {
+      if (copy.stored == first.stored)
+        std::ranges::copy(addresses_of(copy, static_cast<std::int64_t>(byte + further)),
+                          std::back_inserter(all));
+    }
+    require(!all.empty(), "the model never uses byte {} of tensor '{}', so it is not in HBM",
+            byte + further, first.name);
+    return all;
+  }
+
+  std::set<std::uint64_t> list(const std::string& name) const {
+    if (!has(name)) return {};
+    const YAML::Node& node = fields_.at(name);
+    if (node.IsScalar()) return {number_of(node, name)};
+    require(node.IsSequence() && node.size() > 0 && node.size() <= kMostBits,
+            "{} takes a list of 1 to {} numbers", name, kMostBits);
+    std::set<std::uint64_t> numbers;
+    for (const YAML::Node& item : node)
+      require(numbers.insert(number_of(item, name)).second, "{} lists {} twice", name,
+              item.Scalar());
+    return numbers;
+  }
+
+  std::vector<PlannedFault::Bit> named_bits() const {
+    std::vector<PlannedFault::Bit> bits;
+    for (const std::uint64_t bit : list("bits")) {
+      for (const std::uint64_t address : addresses(bit / 8))
+        bits.push_back({address, static_cast<int>(bit % 8)});
+    }
+    for (const std::uint64_t bit : list("check_bits")) {
+      require(std::cmp_less(bit, check_bits_of(memory_.ecc)),
+              "there is no check bit {}: a word of {} has {}", bit, memory_.name,
+              check_bits_of(memory_.ecc));
+      for (const std::uint64_t address : addresses(0))
+        bits.push_back({address, Codeword::kFirstCheckBit + static_cast<int>(bit)});
+    }
+    return bits;
+  }
+
+  int drawn_bits() const {
+    if (!has("random_bits")) return 1;
+    const std::string word = word_of(fields_.at("random_bits"));
+    const std::int64_t count = parse_integer(word).value_or(0);
+    require(word == "beam" || (count >= 1 && count <= 64), "random_bits takes 1 to 64, or beam");
+    return word == "beam" ? PlannedFault::kBeam : static_cast<int>(count);
+  }
+
+  std::vector<PlannedFault::Range> whole_ranges() const {
+    std::vector<PlannedFault::Range> ranges;
+    for (const PackedConstant& copy : copies_)
+      ranges.push_back({copy.address, copy.stored_bytes()});
+    if (!ranges.empty()) return ranges;
+    const bool is_used_part = memory_.name == "hbm" && program_.hbm_bytes > 0;
+    return {{memory_.base, is_used_part ? program_.hbm_bytes : memory_.size}};
+  }
+
+  void read_time(PlannedFault& fault) const {
+    const auto hertz = static_cast<double>(chip_.clock);
+    if (has("at")) {
+      const std::string text = word_of(fields_.at("at"));
+      const double seconds = in_context("at", [&] { return parse_quantity(text, Unit::kSeconds); });
+      require(seconds == 0 || text.ends_with('s'), "at: '{}' has no unit; write it as in 10us",
+              text);
+      require(seconds >= 0 && seconds <= 1e6, "at takes 0 to 1000000s");
+      fault.at = std::llround(seconds * hertz);
+    }
+    if (!has("rate")) return;
+    const std::string text = replaced(word_of(fields_.at("rate")), "/s", "");
+    const double rate = in_context("rate", [&] { return parse_quantity(text, Unit::kHertz); });
+    require(rate > 0 && rate <= hertz, "rate takes faults a second, above 0 and up to one a cycle");
+    fault.mean_interval = hertz / rate;
+  }
+
+  Fields fields_;
+  const ChipConfig& chip_;
+  const Program& program_;
+  NamedMemory memory_;
+  std::vector<PackedConstant> copies_;
+};
+
+}  // namespace
+
+std::vector<PlannedFault> read_fault_file(const std::filesystem::path& path, const ChipConfig& chip,
+                                          const Program& program) {
+  const std::string file = path.string();
+  const YAML::Node root = parse_yaml(file, read_yaml_text(path, "fault"), "fault");
+  Fields top = in_context(file, [&] { return fields_of(root, {"format", "faults"}); });
+  if (top.contains("format")) {
+    require(top["format"].Scalar() == "1",
+            "{}: format '{}' is not one that this version reads; it reads 1",
+            place_of(file, top["format"]), top["format"].Scalar());
+  }
+  require(top.contains("faults") && (top["faults"].IsSequence() || top["faults"].IsNull()),
+          "{}: it needs 'faults:' and a list", file);
+  require(top["faults"].size() <= kMostEntries, "{}: it may list at most {} faults", file,
+          kMostEntries);
+  const std::vector<PackedConstant> tensors = stored_tensors(program);
+  std::vector<PlannedFault> faults;
+  for (const YAML::Node& entry : top["faults"]) {
+    in_context(place_of(file, entry), [&] {
+      require(entry.IsMap(), "write a fault as in {{tensor: a, byte: 0, bits: [3]}}");
+      faults.push_back(EntryReader(entry, chip, program, tensors).read());
+    });
+  }
+  return faults;
+}
+
+std::vector<PlannedFault::Range> loaded_ranges(const Program& program) {
+  std::vector<PlannedFault::Range> ranges;
+  for (const Segment& segment : program.hbm)
+    ranges.push_back({segment.address, segment.bytes.size()});
+  for (const ProgramTensor& input : program.inputs)
+    ranges.push_back({input.address, input.stored_bytes()});
+  std::erase_if(ranges, [](const PlannedFault::Range& range) { return range.bytes == 0; });
+  return ranges;
+}
+
+}  // namespace tvp

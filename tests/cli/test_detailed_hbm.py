@@ -1,0 +1,69 @@
+"""Workloads on the command-level HBM, and the fast model beside it."""
+
+import numpy as np
+import pytest
+from harness import ROOT, make_model, node, normal, settings
+
+DETAILED = (*settings(hbm__model="detailed"), "--check-memory")
+
+
+def gather(rows, width, count):
+    ids = np.random.default_rng(0).integers(0, rows, count)
+    model = make_model(
+        [node("Gather", "table ids", "y")], {"table": (1, [rows, width]), "ids": ids}
+    )
+    return model, {"ids": ids}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        (),
+        ("-p", "tpu-v6e"),
+        ("-p", "hbm2-stack"),
+        ("-p", ROOT / "examples/memory/k40.yaml"),
+        settings(hbm__controller__refresh="per_bank", hbm__controller__page_policy="closed"),
+        settings(hbm__address_map="row bank column sid group stack channel pseudo", hbm__latency=0),
+        settings(hbm__scrub_rate="5GB/s", hbm__controller__write_queue=1, hbm__queue=1),
+    ],
+    ids=str,
+)
+def test_values_stay_and_timing_only_gives_the_same_cycles(tvp, options):
+    detailed = tvp.run("gemm:100x201x300", {}, *DETAILED, *options)
+    assert detailed.outputs[0].tobytes() == tvp.run("gemm:100x201x300").outputs[0].tobytes()
+    assert detailed.cycles == tvp.time("gemm:100x201x300", *DETAILED, *options).cycles
+    assert detailed.report["hbm"]["bytes_moved"] >= detailed.total("hbm_bytes")
+
+
+@pytest.mark.parametrize("preset", ["tpu-v4", "tpu-v5e", "tpu-v6e"])
+@pytest.mark.parametrize("product", ["gemm:8x4096x4096", "gemm:1024x1024x1024"])
+def test_fast_is_near_detailed_on_products(tvp, preset, product):
+    fast, detailed = (tvp.time(product, "-p", preset, *model).cycles for model in ((), DETAILED))
+    assert fast == pytest.approx(detailed, rel=0.05)
+
+
+@pytest.mark.parametrize("width", [4, 16, 64, 512])
+def test_fast_is_near_detailed_on_random_gathers(tvp, width):
+    model, ids = gather(10**6, width, 50_000)
+    fast, detailed = (tvp.run(model, ids, "--timing-only", *m).cycles for m in ((), DETAILED))
+    assert fast == pytest.approx(detailed, rel=0.15)
+
+
+def test_scrubbing_takes_bandwidth(tvp):
+    options = (*DETAILED, *settings(hbm__efficiency=1))
+    plain = tvp.time("gemm:8x2048x2048", *options)
+    scrubbed = tvp.time("gemm:8x2048x2048", *options, *settings(hbm__scrub_rate="200GB/s"))
+    assert scrubbed.cycles > plain.cycles
+    assert scrubbed.report["ecc"]["scrubbed_bytes"] > 0
+
+
+def test_a_runs_trace_replays(tvp):
+    model = make_model([node("Relu", "x", "y")], {"x": normal(32, 256)})
+    run = tvp.time(model, *DETAILED, "--memory-trace=run.trace", "--precision=fp32")
+    lines = [line.split() for line in (tvp.folder / "run.trace").read_text().splitlines()]
+    assert sorted(int(address, 16) for address, _, _ in lines) == list(range(0, 65536, 32))
+    clocks = [int(clock) for _, _, clock in lines]
+    assert clocks == sorted(clocks)
+    replayed = tvp.json("memory", "run.trace")
+    assert (replayed["reads"], replayed["writes"]) == (1024, 1024)
+    assert replayed["bytes_moved"] == run.report["hbm"]["bytes_moved"]
