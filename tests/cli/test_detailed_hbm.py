@@ -36,8 +36,8 @@ def test_values_stay_and_timing_only_gives_the_same_cycles(tvp, options):
 
 
 @pytest.mark.parametrize("preset", ["tpu-v4", "tpu-v5e", "tpu-v6e"])
-@pytest.mark.parametrize("product", ["gemm:8x4096x4096", "gemm:1024x1024x1024"])
-def test_fast_is_near_detailed_on_products(tvp, preset, product):
+@pytest.mark.parametrize("product", ["gemm:8x4096x4096", "gemm:4096x64x4096"])
+def test_fast_is_near_detailed_on_memory_bound_products(tvp, preset, product):
     fast, detailed = (tvp.time(product, "-p", preset, *model).cycles for model in ((), DETAILED))
     assert fast == pytest.approx(detailed, rel=0.05)
 

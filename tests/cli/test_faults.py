@@ -39,16 +39,16 @@ def test_one_flip_is_corrected_two_are_fatal_and_without_ecc_one_shows(tvp, hbm)
     model = [IMAGES, *settings(hbm__model=hbm)]
     clean = tvp.run(DIGITS, {}, *model)
     assert clean.report["ecc"]["corrected"] == 0
-    exponent = planting(tvp, "memory: hbm, tensor: network.2.weight, byte: 0, bits: [14]")
+    exponent = planting(tvp, "memory: hbm, tensor: network.0.weight, byte: 0, bits: [14]")
     corrected = tvp.run(DIGITS, {}, exponent, *model)
     assert output_bytes(corrected) == output_bytes(clean)
     assert corrected.report["ecc"]["corrected"] >= 1
     unprotected = tvp.run(DIGITS, {}, exponent, *model, *NO_ECC)
     assert output_bytes(unprotected) != output_bytes(clean)
     assert "read as good" in unprotected.report["notes"][-1]
-    report = failure(tvp, DIGITS, planting(tvp, "tensor: network.2.weight, bits: [3, 14]"), *model)
+    report = failure(tvp, DIGITS, planting(tvp, "tensor: network.0.weight, bits: [3, 14]"), *model)
     assert report["ecc"]["uncorrectable"] >= 1
-    place = r"HBM address 0x\w+ \(stack \d, .* bank \d, row \d.*\), in tensor 'network.2.weight'"
+    place = r"HBM address 0x\w+ \(stack \d, .* bank \d, row \d.*\), in tensor 'network.0.weight'"
     assert re.search(r"layer '.*': an uncorrectable .*mxu\d.*" + place, report["error"])
     manual = (ROOT / "docs/ecc.md").read_text()
     assert [

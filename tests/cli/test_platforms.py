@@ -85,4 +85,4 @@ def test_a_bad_file_is_refused_with_place_and_cause(tvp, old, new, message):
 
 def test_all_problems_are_reported_together(tvp):
     message = tvp.refusal("platforms", "tpu-v4", "--set=cores=65", "--set=vmem=1", "--set=clock")
-    assert all(part in message for part in ("1 to 64", "'vmem.size'", "KEY=VALUE"))
+    assert all(part in message for part in ("1 to 64", "'vmem.ecc'", "KEY=VALUE"))
