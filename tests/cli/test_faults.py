@@ -176,7 +176,8 @@ LISTEN = "li s0, 0x40030000; li t0, 3; sd t0, 8(s0); li t0, 0x800; csrs mie, t0"
 
 
 def test_firmware_takes_an_interrupt_and_reads_the_log(tvp):
-    handler = "csrr s2, mcause; ld s3, 0(s0); ld s4, 16(s0); ld s5, 24(s0); sd s3, 0(s0); addi s6, s6, 1; mret"
+    handler = "csrr s2, mcause; ld s3, 0(s0); ld s4, 16(s0); ld s5, 24(s0)"
+    handler += "; sd s3, 0(s0); addi s6, s6, 1; mret"
     lines = [
         f"j 2f; 1: {handler}; 2: la t0, 1b; csrw mtvec, t0",
         LISTEN,
