@@ -46,8 +46,14 @@ class Simulator {
 
   // One cycle, which ends with the clock's rising edge.
   void cycle(CData& clock) {
+    cycle(clock, [] {});
+  }
+
+  template <class Check>
+  void cycle(CData& clock, Check before_edge) {
     Verilated::threadContextp(&context_);
     for (const CData level : {0, 1}) {
+      if (level == 1) before_edge();
       clock = level;
       context_.timeInc(1);
       top_.eval();

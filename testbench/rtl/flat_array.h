@@ -29,7 +29,14 @@ class FlatArray : public VerilatedDesign<Top, ArrayAdapter> {
     set_words(top->weight_i, inputs.weights);
     set_words(top->operand_i, inputs.operands);
     set_words(top->sum_i, inputs.sums);
-    top.cycle(top->clk_i);
+    const auto last_valid = top->sum_valid_o;
+    const auto last_sums = top->sum_o;
+    top.cycle(top->clk_i, [&] {
+      if (!inputs.reset && (std::memcmp(&last_valid, &top->sum_valid_o, sizeof last_valid) != 0 ||
+                            std::memcmp(&last_sums, &top->sum_o, sizeof last_sums) != 0)) {
+        throw DesignError("an output changed between two rising edges of the clock");
+      }
+    });
     const auto* valid = reinterpret_cast<const std::uint8_t*>(&top->sum_valid_o);
     for (std::size_t i = 0; i < outputs.sum_valid.size(); ++i)
       outputs.sum_valid[i] = valid[i / 8] >> i % 8 & 1;
