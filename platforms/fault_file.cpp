@@ -205,7 +205,7 @@ class EntryReader {
       fault.at = std::llround(seconds * hertz);
     }
     if (!has("rate")) return;
-    const std::string text = replaced(word_of(fields_.at("rate")), "/s", "");
+    const std::string text = replaced(fields_.at("rate").Scalar(), "/s", "");
     const double rate = in_context("rate", [&] { return parse_quantity(text, Unit::kHertz); });
     require(rate > 0 && rate <= hertz, "rate takes faults a second, above 0 and up to one a cycle");
     fault.mean_interval = hertz / rate;

@@ -49,6 +49,8 @@ double parse_quantity(std::string_view text, Unit unit) {
   const bool may_mean_bits =
       std::isupper(written[0]) != 0 && written.find('b') != std::string_view::npos;
   require(!may_mean_bits, "'{}' could mean bits; for bytes, write B", text);
+  require(written != "mHz" && written != "MW" && written != "Ms",
+          "'{}' could mean milli or mega; write the plain number", text);
   std::vector<std::string> names;
   for (const Suffix& suffix : suffixes_of(unit)) {
     if (lower_case(suffix.name) == lower_case(written)) return number * suffix.factor;

@@ -10,3 +10,7 @@ hbm:
   height: {value: 4, derived: "GDDR5 has no stack ID"}
   page: {value: 2KiB, published: "GDDR5"}
   timing_set: {value: gddr5, assumed: "the real timings are not public"}
+  energy:
+    activate: {value: 0, assumed: "part of the energy of a read or write"}
+    read: {value: 3.584nJ, derived: "from GDDR5's 14 pJ a bit in O'Connor et al., MICRO 2017"}
+    write: {value: 3.584nJ, assumed: "as for a read"}

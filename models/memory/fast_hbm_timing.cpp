@@ -118,6 +118,20 @@ void FastHbmTiming::spread_evenly(bool write, std::uint64_t address, const Acces
                     Share{count * each.bursts, count * each.ecc_bursts, count * each.activates});
 }
 
+// Per-bank refresh costs no bandwidth, but an access ends with its slowest row. This is the mean of
+// the longest wait among so many rows, each in a bank that may be at any point of its interval.
+double FastHbmTiming::wait_for_refreshing_bank(double activates) const {
+  if (config_.controller.refresh != RefreshPolicy::kPerBank || activates == 0) return 0;
+  const auto closed = static_cast<double>(config_.timing.rfc_sb);
+  const double share = closed / static_cast<double>(config_.timing.refi);
+  double all_free = 1;  // a loop, since pow() differs between hosts
+  double factor = 1 - share;
+  const auto draws = static_cast<std::uint64_t>(activates) + 1;
+  for (std::uint64_t left = draws; left != 0; left /= 2, factor *= factor)
+    all_free *= left % 2 == 0 ? 1 : factor;
+  return closed * (1 - (1 - all_free) / (static_cast<double>(draws) * share));
+}
+
 Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPattern& pattern,
                             Cycles now) {
   const Strided& walk = pattern.walk;
@@ -132,6 +146,7 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   const auto start = static_cast<double>(std::min(now, pattern.streaming_since));
   auto end = static_cast<double>(now);
   double busy = 0;
+  double last_activates = 0;  // within a bank refresh of the end
   for (std::size_t i = 0; i < shares_.size(); ++i) {
     if (shares_[i].bursts == 0) continue;
     const auto [bursts, ecc_bursts, activates] = std::exchange(shares_[i], {});
@@ -142,8 +157,10 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
     const double in_last_row = std::min(bursts / std::max(activates, 1.0), row_bursts_);
     end = std::max(end, free_at_[i] + in_last_row * lone_row_clocks_ * cycles_per_clock_);
     busy += held;
+    last_activates += activates * std::min(1.0, static_cast<double>(config_.timing.rfc_sb) / held);
   }
   count_busy(pattern.layer, busy);
+  end += wait_for_refreshing_bank(last_activates) * cycles_per_clock_;
   return static_cast<Cycles>(std::ceil(end)) + latency();
 }
 

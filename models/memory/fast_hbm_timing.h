@@ -25,6 +25,8 @@ class FastHbmTiming : public HbmTiming {
   void count_exactly(bool write, std::uint64_t address, const AccessPattern& pattern);
   void spread_evenly(bool write, std::uint64_t address, const AccessPattern& pattern);
 
+  double wait_for_refreshing_bank(double activates) const;
+
   // In memory clocks.
   double path_clocks_;
   double burst_clocks_;

@@ -31,13 +31,21 @@ void Hbm::patrol(const EccLog& log) {
   const Cycles interval = std::max<Cycles>(1, step * clock_.hertz() / config_.scrub_rate);
   std::uint64_t address = 0;
   std::uint64_t scrubbed_alone = 0;
+  Cycles alone_since = 0;
   for (Cycles due = interval;; due = std::max(due + interval, clock_.now())) {
     sc_core::wait(clock_.until(due));
-    // A deadlock must show, so on an idle chip it makes at most one pass, for a core that it may
-    // wake.
+    // A deadlock must show, so on an idle chip it goes on only for a core that it may wake: for one
+    // pass, and for one more from each fault that is still to come.
     scrubbed_alone = sc_core::sc_pending_activity() ? 0 : scrubbed_alone + step;
     const bool may_wake = log.sleeping_cores > 0 && memory_->has_faults();
-    if (scrubbed_alone > (may_wake ? config_.size() + step : 0)) return;
+    if (scrubbed_alone == 0) alone_since = clock_.now();
+    if (scrubbed_alone > (may_wake ? config_.size() + step : 0)) {
+      const Cycles onset = memory_->fault_onset_after(alone_since);
+      if (!may_wake || onset == kNever) return;
+      alone_since = std::max(onset, clock_.now());
+      scrubbed_alone = 0;
+      sc_core::wait(clock_.until(alone_since));
+    }
     const std::uint64_t bytes = std::min(step, config_.size() - address);
     memory_->scrub(address, bytes);
     address = (address + bytes) % config_.size();

@@ -36,6 +36,9 @@ class Memory : public sc_core::sc_module {
 
   void plan_fault(const PlannedFault& fault, std::uint64_t seed);
   bool has_faults() const { return ecc_ != nullptr; }
+  Cycles fault_onset_after(Cycles cycle) const {
+    return ecc_ ? ecc_->schedule().onset_after(cycle) : kNever;
+  }
   // Plants those that no access has come after. Returns false if there were too many.
   bool finish_faults();
   // From a thread: reads a range, and writes it back if anything was corrected.

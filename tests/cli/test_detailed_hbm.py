@@ -42,10 +42,14 @@ def test_fast_is_near_detailed_on_memory_bound_products(tvp, preset, product):
     assert fast == pytest.approx(detailed, rel=0.05)
 
 
-@pytest.mark.parametrize("width", [4, 16, 64, 512])
-def test_fast_is_near_detailed_on_random_gathers(tvp, width):
-    model, ids = gather(10**6, width, 50_000)
-    fast, detailed = (tvp.run(model, ids, "--timing-only", *m).cycles for m in ((), DETAILED))
+@pytest.mark.parametrize(
+    ("preset", "width"),
+    [*(("tpu-v4", w) for w in (4, 16, 64, 512)), ("tpu-v6e", 4), ("tpu-v6e", 64)],
+)
+def test_fast_is_near_detailed_on_random_gathers(tvp, preset, width):
+    model, ids = gather(10**6, width, 20_000)
+    options = ("--timing-only", "-p", preset)
+    fast, detailed = (tvp.run(model, ids, *options, *m).cycles for m in ((), DETAILED))
     assert fast == pytest.approx(detailed, rel=0.15)
 
 

@@ -219,6 +219,17 @@ def test_firmware_sleeps_until_the_scrubber_finds_an_error(tvp):
     assert "waits for an interrupt" in execute(tvp, ["wfi"], scrub).stderr
 
 
+def test_the_scrubber_outlasts_a_fault_that_comes_late(tvp):
+    small = settings(hbm__scrub_rate="100GB/s", hbm__stack_size="4MiB")
+    fault = planting(tvp, "address: 0x1000, bits: [0], at: 2s")
+    done = execute(tvp, [LISTEN, "wfi; ld s2, 0(s0)", expect("s2", 1)], *small, fault)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_rate_in_millihertz_is_not_read_as_megahertz(tvp):
+    assert "milli or mega" in tvp.refusal("run", "gemm:8x8x8", planting(tvp, "rate: 1mHz"))
+
+
 def test_a_scalar_load_consumes_poison(tvp):
     done = execute(
         tvp, [LOAD], SMEM_ECC, planting(tvp, "memory: smem, address: 0x40, bits: 0, check_bits: 7")
@@ -275,6 +286,18 @@ def test_a_campaign_tabulates_outcomes_with_intervals(tvp):
     )
     lenient = tvp.json("campaign", "gemm:16x16x16", "--trials=60", "--tolerance=0.01")["ecc_off"]
     assert lenient["masked"]["count"] == sum(trial["error"] <= 0.01 for trial in off["trials"]) > 0
+
+
+def test_campaigns_with_neighbouring_seeds_share_no_trial(tvp):
+    reports = [tvp.json("campaign", "gemm:8x8x8", "--trials=4", f"--seed={s}") for s in (1, 2)]
+    assert len({t["fault_seed"] for r in reports for t in r["ecc_on"]["trials"]}) == 8
+
+
+def test_a_campaign_turns_ecc_on_in_sram_too(tvp):
+    faults = planting(tvp, "memory: vmem, address: 0, bits: 14, kind: stuck_at_1")
+    report = tvp.json("campaign", "gemm:16x16x16", "--trials=1", faults)
+    assert report["ecc_on"]["silently_wrong"]["count"] == 0
+    assert report["ecc_off"]["silently_wrong"]["count"] == 1
 
 
 def test_a_trial_can_be_run_again_alone(tvp):

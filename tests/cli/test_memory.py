@@ -168,6 +168,7 @@ def test_a_relative_trace_counts_from_the_request_before(tvp):
         ("0x40", "a request is written as"),
         ("5: (0) read 0x40", "a request has 1 to"),
         ("5: (64)", "a DRAMSys request"),
+        ("5: read 0x40 soon", "'soon' is not data"),
         ("R 8,0,0,0,0,0", "there is no channel 8"),
         ("0x200000000 READ 5", "64 bytes at address 0x200000000 lie past the capacity of 8 GiB"),
         ("0x1FFFFFFFFFFFFFFFF READ 5", "'0x1ffffffffffffffff' is not an address"),
@@ -181,6 +182,18 @@ def test_a_bad_line_is_refused_with_place_and_cause(tvp, before, line, message):
     (tvp.folder / "a.trace").write_text(f"{before}{line}\n0x0 READ 9\n")
     assert f"a.trace:2: {message}" in tvp.refusal("memory", "a.trace", *STACK, "--json=out.json")
     assert not (tvp.folder / "out.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("address,op,size\n0x0,READ,64\n", "a.trace:1: three columns go in the order"),
+        ("0x40 RAED 5\naddress,op,clock\n0x0,READ,64\n", "a.trace:1: 'raed' is not"),
+    ],
+)
+def test_a_header_hides_nothing(tvp, text, message):
+    (tvp.folder / "a.trace").write_text(text)
+    assert message in tvp.refusal("memory", "a.trace", *STACK)
 
 
 @pytest.mark.parametrize(

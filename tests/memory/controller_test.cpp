@@ -141,6 +141,21 @@ TEST(DramController, RandomRequestsAllEndLegallyAndInOrderForEachAddress) {
   }
 }
 
+TEST(DramController, ActivatesWithoutEndLeaveRoomForRefresh) {
+  std::mt19937 random(1);
+  for (const char* limit : {"hbm.pseudo_channels=1", "hbm.timing.tfaw=35"}) {
+    for (std::vector<std::string> settings : all_policies()) {
+      settings.emplace_back(limit);
+      Rig rig(hbm_of("tpu-v4", settings));
+      for (std::uint32_t i = 0; i < 30000; ++i)
+        rig.add(
+            {.bank = static_cast<std::uint32_t>(random() % rig.config.banks()), .row = i % 999});
+      rig.drain();
+      EXPECT_THAT(rig.broken, IsEmpty()) << testing::PrintToString(settings);
+    }
+  }
+}
+
 TEST(DramController, TheCheckerCatchesAControllerThatIsOneClockEarly) {
   const HbmConfig right = hbm_of("tpu-v4", {"hbm.timing.tfaw=40"});
   for (const auto& [member, rule] :

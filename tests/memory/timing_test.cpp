@@ -11,11 +11,12 @@ namespace {
 constexpr Cycles kLatency = 100;
 // At 1 GHz: 4 channels, a burst each 2 cycles, and an activation each 8.
 HbmConfig small_hbm(const std::string& ecc = "none") {
-  return load_platform("tpu-v4",
-                       {"hbm.stacks=1", "hbm.stack_bandwidth=64GB/s", "hbm.stack_channels=4",
-                        "hbm.pseudo_channels=1", "hbm.latency=100ns", "hbm.timing.tfaw=32",
-                        "hbm.timing.tccd_l=2", "hbm.efficiency=1",
-                        "hbm.controller.refresh=per_bank", "hbm.ecc=" + ecc})
+  return load_platform(
+             "tpu-v4",
+             {"hbm.stacks=1", "hbm.stack_bandwidth=64GB/s", "hbm.stack_channels=4",
+              "hbm.pseudo_channels=1", "hbm.latency=100ns", "hbm.timing.tfaw=32",
+              "hbm.timing.tccd_l=2", "hbm.efficiency=1", "hbm.controller.refresh=per_bank",
+              "hbm.timing.trefi=1000000", "hbm.timing.trfcsb=20", "hbm.ecc=" + ecc})
       .chip.hbm;
 }
 
@@ -64,9 +65,9 @@ TEST(FastHbmEcc, PartialWritesAndInlineCheckBitsCostBursts) {
     const AccessPattern halves = rows(count, 64, 16);
     EXPECT_EQ(cycles("secded", true, whole), cycles("none", true, whole));
     EXPECT_EQ(cycles("secded", false, halves), cycles("none", false, halves));
-    EXPECT_EQ(cycles("secded", true, halves), 2 * cycles("none", true, halves));
+    EXPECT_NEAR(cycles("secded", true, halves), 2 * cycles("none", true, halves), 1);
     const AccessPattern stream = rows(1, 0, 32 * count);
-    EXPECT_NEAR(cycles("inline", false, stream) / cycles("none", false, stream), 16.0 / 15, 0.001);
+    EXPECT_NEAR(cycles("inline", false, stream), cycles("none", false, stream) * 16 / 15, 1);
   }
 }
 

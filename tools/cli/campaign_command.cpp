@@ -22,15 +22,15 @@ std::vector<PlannedFault> faults_of(const Arguments& arguments, const ChipConfig
   return {strike};
 }
 
-// On: as the platform has it, but at least SECDED in HBM. Off: none anywhere.
+// On: as the platform has it, but at least SECDED. Off: none anywhere.
 ChipConfig with_ecc(ChipConfig chip, bool is_on) {
-  if (!is_on) chip.hbm.ecc = chip.cmem.ecc = chip.vmem.ecc = chip.smem.ecc = Ecc::kNone;
-  if (is_on && chip.hbm.ecc == Ecc::kNone) chip.hbm.ecc = Ecc::kSecded;
+  for (Ecc* ecc : {&chip.hbm.ecc, &chip.cmem.ecc, &chip.vmem.ecc, &chip.smem.ecc})
+    *ecc = !is_on ? Ecc::kNone : *ecc == Ecc::kNone ? Ecc::kSecded : *ecc;
   return chip;
 }
 
 // Also adds three columns to the table.
-Json tabulate(const std::vector<Trial>& trials, std::uint64_t first_seed, Rows& rows) {
+Json tabulate(const std::vector<Trial>& trials, const Campaign& campaign, Rows& rows) {
   Json json;
   for (std::size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
     const std::uint64_t count =
@@ -45,7 +45,7 @@ Json tabulate(const std::vector<Trial>& trials, std::uint64_t first_seed, Rows& 
   }
   for (std::size_t i = 0; i < trials.size(); ++i) {
     json["trials"].push_back(
-        {{"fault_seed", first_seed + i},
+        {{"fault_seed", campaign.seed_of(i)},
          {"outcome", kOutcomeNames[static_cast<std::size_t>(trials[i].outcome)]},
          {"error", std::min(trials[i].error, std::numeric_limits<double>::max())}});
   }
@@ -94,7 +94,7 @@ ExitCode campaign_command(const Arguments& arguments) {
     };
     const std::vector<Trial> trials =
         in_context(name, [&] { return campaign.run(with_ecc(platform.chip, is_on), on_trial); });
-    json[is_on ? "ecc_on" : "ecc_off"] = tabulate(trials, campaign.first_seed, rows);
+    json[is_on ? "ecc_on" : "ecc_off"] = tabulate(trials, campaign, rows);
   }
   bar.reset();
   json["host"] = host_json(arguments.usage(workload.compile_seconds, simulating.seconds()));

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstring>
 
+#include <random>
+#include "support/arithmetic.h"
 #include "support/forked_jobs.h"
 #include "support/input_error.h"
 
@@ -49,6 +51,11 @@ Trial judge(const RunResult& result, const char* clean_bytes, double tolerance) 
 
 }  // namespace
 
+// 53 bits, which every JSON reader keeps.
+std::uint64_t Campaign::seed_of(std::uint64_t trial) const {
+  return (std::mt19937_64(seed)() + trial) % bit(53);
+}
+
 std::vector<Trial> Campaign::run(const ChipConfig& chip,
                                  const std::function<void()>& on_trial) const {
   std::string clean;  // its cycles, and then its outputs
@@ -70,7 +77,7 @@ std::vector<Trial> Campaign::run(const ChipConfig& chip,
       [&](std::size_t i) {
         const RunOptions options = {.max_cycles = kPatience * load_unaligned<Cycles>(clean.data()),
                                     .faults = faults,
-                                    .fault_seed = first_seed + i};
+                                    .fault_seed = seed_of(i)};
         return as_text(judge(simulate(chip, program, inputs, options),
                              clean.data() + sizeof(Cycles), tolerance));
       },

@@ -22,11 +22,12 @@ struct Campaign {
   const NamedTensors& inputs;
   std::vector<PlannedFault> faults;
   std::uint64_t trials;
-  std::uint64_t first_seed;
+  std::uint64_t seed;
   double tolerance;  // 0: every byte must be the same
   std::uint64_t jobs;
 
-  // Trial i draws its faults with first_seed + i.
+  // Campaigns with neighbouring seeds share no trials.
+  std::uint64_t seed_of(std::uint64_t trial) const;
   std::vector<Trial> run(const ChipConfig& chip, const std::function<void()>& on_trial) const;
 };
 

@@ -48,6 +48,19 @@ Cycles clock_of(std::string_view word) {
   return clock;
 }
 
+bool looks_like_request(Words words) {
+  return words[0].starts_with("0x") ||
+         (words.size() >= 2 &&
+          (is_write(words[0]) ? parse_address(words[1]).has_value()
+                              : is_write(words[1]) && parse_address(words[0], 16)));
+}
+
+bool names_a_clock(std::string_view word) {
+  return std::ranges::any_of(
+      std::array{"cycle", "clock", "clk", "time", "tick"},
+      [&](const char* name) { return word.find(name) != std::string_view::npos; });
+}
+
 class Trace : public RequestSource {
  public:
   Trace(const std::string& path, const HbmConfig& config, std::uint64_t request_bytes)
@@ -80,7 +93,7 @@ class Trace : public RequestSource {
           continue;
         }
         if (problem.empty()) problem = fmt::format("{}: {}", lines_.place(), error.what());
-        if (has_started_ || ++problems > kMostTitleLines) break;
+        if (has_started_ || looks_like_request(words) || ++problems > kMostTitleLines) break;
       }
     }
     require(problem.empty(), "{}", problem);
@@ -101,7 +114,7 @@ class Trace : public RequestSource {
     if (words.size() > 3 || std::ranges::none_of(words, is_address) ||
         std::ranges::any_of(words, is_number))
       return false;
-    require(words.size() < 3 || is_address(words[0]),
+    require(words.size() < 3 || (is_address(words[0]) && names_a_clock(words[2])),
             "{}: three columns go in the order address, operation, clock", lines_.place());
     return true;
   }
@@ -147,6 +160,10 @@ class Trace : public RequestSource {
             "a DRAMSys request is written as in '120: read 0x1F40'");
     request.write = operation(words[0]);
     request.address = number(words[1], "an address", 16);
+    require(words.size() == 2 ||
+                (words[2].starts_with("0x") &&
+                 words[2].find_first_not_of("0123456789abcdef", 2) == std::string_view::npos),
+            "'{}' is not data in hexadecimal", shown(words.back()));
     return request;
   }
 

@@ -39,6 +39,10 @@ class BankStates {
   Cycles refresh_bank_at(std::uint32_t bank) const {
     return std::max(last_clock_of_activate(bank), next_round_);
   }
+  // The same, but for the limits that it shares with other banks' activates.
+  Cycles rested_at(std::uint32_t bank) const {
+    return std::max(banks_[bank].activate, next_round_);
+  }
   Cycles refresh_all_at() const;
 
   void apply(const DramCommand& command);

@@ -113,6 +113,7 @@ std::optional<DramController::Choice> DramController::choose_refresh(std::uint32
       return Choice{DramOp::kPre, index, bank};
     is_closed = false;
   }
+  pseudo.holds_activates = is_closed && states.rested_at(target) <= now_;
   const Cycles ready = is_single ? states.refresh_bank_at(target) : states.refresh_all_at();
   if (!is_closed || !is_ready(std::max(ready, buses_.row))) return std::nullopt;
   return Choice{is_single ? DramOp::kRefSb : DramOp::kRef, index, target};
@@ -120,6 +121,7 @@ std::optional<DramController::Choice> DramController::choose_refresh(std::uint32
 
 bool DramController::row_op_is_ready(const Pseudo& pseudo, std::uint32_t bank, Cycles bus_free) {
   const bool activates = pseudo.wishes[bank].row_op == DramOp::kAct;
+  if (activates && pseudo.holds_activates) return false;
   return is_ready(std::max(
       bus_free, activates ? pseudo.states.activate_at(bank) : pseudo.states.precharge_at(bank)));
 }
@@ -217,6 +219,7 @@ void DramController::issue(const Choice& choice) {
   if (op == DramOp::kRef || op == DramOp::kRefSb) {
     ++pseudo.refreshes;
     pseudo.held_banks = 0;
+    pseudo.holds_activates = false;
     schedule_refresh(pseudo);
   } else {
     busy_until_ = now_;

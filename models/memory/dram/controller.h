@@ -59,6 +59,7 @@ class DramController {
     std::uint64_t refreshes = 0;
     Cycles refresh_due = 0;
     std::uint64_t held_banks = 0;  // for a refresh
+    bool holds_activates = false;  // which would keep taking a bank refresh's turn
   };
   struct Choice {
     DramOp op;

@@ -47,8 +47,14 @@ std::vector<int> beam_strike(int byte, Random& random) {
 
 void FaultSchedule::add(const PlannedFault& fault, std::uint64_t seed) {
   Source& source = sources_.emplace_back(Source{fault, Random(seed)});
-  due_.emplace(static_cast<double>(fault.at) + time_to_next(fault, source.random),
-               sources_.size() - 1);
+  const double onset = static_cast<double>(fault.at) + time_to_next(fault, source.random);
+  due_.emplace(onset, sources_.size() - 1);
+  if (onset < 0x1p52) onsets_.insert(static_cast<Cycles>(std::ceil(onset)));
+}
+
+Cycles FaultSchedule::onset_after(Cycles cycle) const {
+  const auto next = onsets_.upper_bound(cycle);
+  return next == onsets_.end() ? kNever : *next;
 }
 
 std::vector<PlannedFault::Bit> FaultSchedule::draw(Source& source) const {

@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include <set>
 #include "models/memory/ecc/fault_overlay.h"
 
 namespace tvp {
@@ -43,6 +44,8 @@ class FaultSchedule {
   void add(const PlannedFault& fault, std::uint64_t seed);
   // Returns how many it planted. Once past the limits, it plants no more.
   std::uint64_t plant_due(Cycles now, FaultOverlay& overlay);
+  // When the next entry after `cycle` plants its first fault, or kNever.
+  Cycles onset_after(Cycles cycle) const;
   bool is_past_limits() const { return planted_ > kMostFaults || regions_ > kMostRegions; }
 
  private:
@@ -58,6 +61,7 @@ class FaultSchedule {
   std::uint64_t base_;
   std::uint64_t size_;
   std::vector<Source> sources_;
+  std::set<Cycles> onsets_;
   std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
   std::uint64_t planted_ = 0;
   std::uint64_t regions_ = 0;

@@ -21,8 +21,13 @@ enum Csr : std::uint16_t {
   kMcause = 0x342,
   kMtval = 0x343,
   kMip = 0x344,
+  kMcycle = 0xB00,
+  kMinstret = 0xB02,
   kCycle = 0xC00,
   kInstret = 0xC02,
+  kMvendorid = 0xF11,
+  kMarchid = 0xF12,
+  kMimpid = 0xF13,
   kMhartid = 0xF14,
 };
 constexpr std::uint64_t kRv64Imac = 0x8000'0000'0000'1105;
@@ -246,10 +251,15 @@ std::optional<std::uint64_t> Hart::read_csr(Word number) const {
     case kMtvec: return mtvec_;
     case kMepc: return mepc_;
     case kMcause: return mcause_;
+    case kMvendorid:
+    case kMarchid:
+    case kMimpid:
     case kMtval: return 0;
     case kMip: return memory_.interrupt_is_pending(cycle_) ? bit(kExternalInterrupt) : 0;
     case kMscratch: return mscratch_;
+    case kMcycle:
     case kCycle: return cycle_;
+    case kMinstret:
     case kInstret: return retired_;
     case kMhartid: return id_;
     default: return std::nullopt;
