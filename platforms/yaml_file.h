@@ -9,8 +9,8 @@
 namespace tvp {
 
 std::string read_yaml_text(const std::filesystem::path& path, std::string_view kind);
-// The one map in `text`, whatever an editor or pasting did to it.
-YAML::Node parse_yaml(const std::string& file, const std::string& text, std::string_view kind);
+// The one map in `typed`, whatever an editor or pasting did to it.
+YAML::Node parse_yaml(const std::string& file, const std::string& typed, std::string_view kind);
 
 // In lower case.
 std::string word_of(const YAML::Node& scalar);

@@ -48,7 +48,7 @@ class DetailedHbmTiming : public HbmTiming {
                Cycles now) override;
   void add_run(std::uint64_t address, std::uint64_t bursts, BurstAccess kind, std::uint32_t access);
   void catch_up(Cycles now);
-  void advance(std::uint32_t channel, Cycles end);
+  void advance(std::uint32_t number, Cycles end);
   // Returns the clock on which the path can next deliver a burst, or kNever.
   Cycles feed(DramChannel& channel, Path& path);
   void on_served(std::uint32_t channel, const DramController::Served& served);
