@@ -62,9 +62,18 @@ tvp_library(tvp_tpu
     tpu/scalar/compressed.cpp
     tpu/scalar/hart.cpp
     tpu/scalar/scalar_core.cpp
+    tpu/sparsecore/id_sorter.cpp
+    tpu/sparsecore/list_reader.cpp
+    tpu/sparsecore/round_planner.cpp
+    tpu/sparsecore/row_math.cpp
+    tpu/sparsecore/segments.cpp
+    tpu/sparsecore/sparse_engine.cpp
+    tpu/sparsecore/tile_pipeline.cpp
     tpu/tensor_core.cpp
     tpu/vpu/vector_check.cpp
     tpu/vpu/vector_cost.cpp
     tpu/vpu/vector_evaluate.cpp
     tpu/vpu/vpu_engine.cpp
   USES tvp_memory tvp_numerics)
+set_source_files_properties(tpu/sparsecore/row_math.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-math-errno")

@@ -17,5 +17,5 @@ tvp_library(tvp_platforms
     simulation.cpp
     yaml_file.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
-  USES tvp_graph
-  HIDES tvp_driver tvp_tpu yaml-cpp)
+  USES tvp_graph yaml-cpp
+  HIDES tvp_driver tvp_tpu)

@@ -15,32 +15,11 @@
 namespace tvp {
 namespace {
 
-using Fields = std::map<std::string, YAML::Node>;
-
 constexpr std::size_t kMostEntries = 10'000;
 constexpr std::size_t kMostBits = 1024;
 // In the order of FaultKind.
 const std::vector<std::string> kKinds = {"flip",   "stuck_at_0", "stuck_at_1",
                                          "column", "row",        "bank"};
-
-Fields fields_of(const YAML::Node& map, const std::vector<std::string>& known) {
-  Fields fields;
-  for (const auto& entry : map) {
-    const std::string name = word_of(entry.first);
-    require(name != "chip" && name != "link",
-            "'{}' is a fault of a pod, and only one chip is simulated", name);
-    require(std::ranges::count(known, name) > 0, "unknown key '{}'; the nearest is '{}'", name,
-            nearest_name(name, known));
-    require(fields.emplace(name, entry.second).second, "'{}' is set twice", name);
-  }
-  return fields;
-}
-
-std::uint64_t number_of(const YAML::Node& node, std::string_view name) {
-  const std::optional<std::uint64_t> number = parse_address(word_of(node));
-  require(number.has_value(), "{}: '{}' is not a whole number from 0 up", name, node.Scalar());
-  return *number;
-}
 
 class EntryReader {
  public:
@@ -211,7 +190,7 @@ class EntryReader {
     fault.mean_interval = hertz / rate;
   }
 
-  Fields fields_;
+  YamlFields fields_;
   const ChipConfig& chip_;
   const Program& program_;
   NamedMemory memory_;
@@ -224,12 +203,8 @@ std::vector<PlannedFault> read_fault_file(const std::filesystem::path& path, con
                                           const Program& program) {
   const std::string file = path.string();
   const YAML::Node root = parse_yaml(file, read_yaml_text(path, "fault"), "fault");
-  Fields top = in_context(file, [&] { return fields_of(root, {"format", "faults"}); });
-  if (top.contains("format")) {
-    require(top["format"].Scalar() == "1",
-            "{}: format '{}' is not one that this version reads; it reads 1",
-            place_of(file, top["format"]), top["format"].Scalar());
-  }
+  YamlFields top = in_context(file, [&] { return fields_of(root, {"format", "faults"}); });
+  in_context(file, [&] { check_format(top); });
   require(top.contains("faults") && (top["faults"].IsSequence() || top["faults"].IsNull()),
           "{}: it needs 'faults:' and a list", file);
   require(top["faults"].size() <= kMostEntries, "{}: it may list at most {} faults", file,
@@ -239,6 +214,8 @@ std::vector<PlannedFault> read_fault_file(const std::filesystem::path& path, con
   for (const YAML::Node& entry : top["faults"]) {
     in_context(place_of(file, entry), [&] {
       require(entry.IsMap(), "write a fault as in {{tensor: a, byte: 0, bits: [3]}}");
+      require(!entry["chip"] && !entry["link"],
+              "that is a fault of a pod, and only one chip is simulated");
       faults.push_back(EntryReader(entry, chip, program, tensors).read());
     });
   }

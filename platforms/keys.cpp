@@ -104,7 +104,8 @@ std::vector<Key> hbm_keys(Platform& platform) {
 }  // namespace
 
 std::vector<Key> keys_of(Platform& platform) {
-  auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm] = platform.chip;
+  auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm, sparse] =
+      platform.chip;
   constexpr double kLongest = 1e6;  // cycles
   const std::vector<std::string> sram_ecc = {"none", "secded"};
   std::vector<Key> keys = {
@@ -177,8 +178,15 @@ std::vector<Key> keys_of(Platform& platform) {
       {"cmem.read_width", &cmem.read_width, "bytes read a cycle", kBytes, 1, 0x1p20},
       {"cmem.write_width", &cmem.write_width, "bytes written a cycle", kBytes, 1, 0x1p20},
       choice("cmem.ecc", cmem.ecc, "check bits there", sram_ecc),
-      {"sparsecore.count", &platform.sparsecore_count, "SparseCores; none is modelled", kNone, 0,
-       0},
+      shaping({"sparsecore.count", &sparse.count, "SparseCores in the chip", kNone, 0, 16}),
+      {"sparsecore.tiles", &sparse.tiles, "tiles in a SparseCore", kNone, 1, 64},
+      {"sparsecore.lanes", &sparse.lanes, "32-bit lanes of a tile's SIMD unit", kNone, 1, 1024},
+      shaping({"sparsecore.tile_memory", &sparse.tile_memory,
+               "a tile's slice of the scratch memory", kBytes, 0x1p12, 0x1p22}),
+      {"sparsecore.tile_width", &sparse.tile_width,
+       "bytes a cycle through a tile's fetch or flush unit", kBytes, 1, 4096},
+      {"sparsecore.sort_rate", &sparse.sort_rate,
+       "keys a cycle, in each pass of the cross-tile sort", kNone, 1, 1024},
       {"ici.link_bandwidth", &platform.ici_link_bandwidth,
        "nominal rate of a link, each way; one chip uses none", kBytesPerSecond, 0, 1e15},
   };

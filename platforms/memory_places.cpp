@@ -23,7 +23,7 @@ std::vector<PackedConstant> stored_tensors(const Program& program) {
       const bool is_listed = std::ranges::any_of(tensors, [&](const PackedConstant& other) {
         return other.address == tensor.address && other.name == tensor.name;
       });
-      if (count > 0 && !is_listed)
+      if (count > 0 && !is_listed && tensor.picked_rows.empty())
         tensors.push_back({tensor.name, count, tensor.stored, tensor.address, {count}, {1}});
     }
   }

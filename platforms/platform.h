@@ -28,7 +28,7 @@ struct Platform {
 
   // Keys that choose between models, or describe what is not simulated.
   std::string mxu_dataflow, mxu_model, hbm_timing_set;
-  std::uint64_t sparsecore_count = 0;
+
   std::uint64_t ici_link_bandwidth = 0;
 
   // Dense bf16, for the chip.

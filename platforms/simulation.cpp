@@ -50,7 +50,8 @@ RunResult simulate(const ChipConfig& config, const Program& program,
 
   driver.load(program, config.cores);
   for (const ProgramTensor& input : program.inputs) {
-    if (input.is_live || !options.timing_only) driver.write(input, inputs.at(input.name));
+    if (!input.generated && (input.is_live || !options.timing_only))
+      driver.write(input, inputs.at(input.name));
   }
   chip.plan_faults(options.faults, options.fault_seed);
   sc_core::sc_spawn([&] {

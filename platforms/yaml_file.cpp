@@ -1,5 +1,6 @@
 #include "platforms/yaml_file.h"
 
+#include <algorithm>
 #include "support/arithmetic.h"
 #include "support/files.h"
 #include "support/input_error.h"
@@ -44,6 +45,28 @@ YAML::Node parse_yaml(const std::string& file, const std::string& typed, std::st
 }
 
 std::string word_of(const YAML::Node& scalar) { return lower_case(trimmed(scalar.Scalar())); }
+
+YamlFields fields_of(const YAML::Node& map, const std::vector<std::string>& known) {
+  YamlFields fields;
+  for (const auto& entry : map) {
+    const std::string name = word_of(entry.first);
+    require(std::ranges::count(known, name) > 0, "unknown key '{}'; the nearest is '{}'", name,
+            nearest_name(name, known));
+    require(fields.emplace(name, entry.second).second, "'{}' is set twice", name);
+  }
+  return fields;
+}
+
+std::uint64_t number_of(const YAML::Node& node, std::string_view name) {
+  const std::optional<std::uint64_t> number = parse_address(word_of(node));
+  require(number.has_value(), "{}: '{}' is not a whole number from 0 up", name, node.Scalar());
+  return *number;
+}
+
+void check_format(const YamlFields& fields) {
+  const std::string format = fields.contains("format") ? fields.at("format").Scalar() : "1";
+  require(format == "1", "format '{}' is not one that this version reads; it reads 1", format);
+}
 
 std::string place_of(const std::string& file, const YAML::Node& node) {
   return fmt::format("{}:{}", file, node.Mark().line + 1);

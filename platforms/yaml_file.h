@@ -3,7 +3,9 @@
 #include <yaml-cpp/yaml.h>
 
 #include <filesystem>
+#include <map>
 #include <string>
+#include <vector>
 
 // `kind` is what messages call the file, as in "platform".
 namespace tvp {
@@ -14,6 +16,13 @@ YAML::Node parse_yaml(const std::string& file, const std::string& typed, std::st
 
 // In lower case.
 std::string word_of(const YAML::Node& scalar);
+// The entries of a map, by name. Throws InputError for a name that is unknown or repeated.
+using YamlFields = std::map<std::string, YAML::Node>;
+YamlFields fields_of(const YAML::Node& map, const std::vector<std::string>& known);
+// A `format` that is given must be 1.
+void check_format(const YamlFields& fields);
+// A whole number from 0 up. `name` is for the message.
+std::uint64_t number_of(const YAML::Node& node, std::string_view name);
 // "file:line".
 std::string place_of(const std::string& file, const YAML::Node& node);
 

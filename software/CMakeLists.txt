@@ -14,10 +14,12 @@ tvp_library(tvp_compiler
     compiler/command_stream.cpp
     compiler/compiler.cpp
     compiler/expr.cpp
+    compiler/find_lookups.cpp
     compiler/footprint.cpp
     compiler/fusion.cpp
     compiler/kernel_builder.cpp
     compiler/kernel_emitter.cpp
+    compiler/layer_list.cpp
     compiler/listing.cpp
     compiler/long_rows.cpp
     compiler/loop_nest.cpp
@@ -25,11 +27,16 @@ tvp_library(tvp_compiler
     compiler/precise_values.cpp
     compiler/scalar_code.cpp
     compiler/schedule.cpp
+    compiler/sparse_emitter.cpp
     compiler/tile_commands.cpp
     compiler/tiling.cpp
     compiler/tiling_cost.cpp
     compiler/vector_code.cpp
   USES tvp_graph)
+
+tvp_library(tvp_embedding
+  SOURCES embedding/job_compiler.cpp embedding/ragged_bags.cpp embedding/seeded_data.cpp
+  USES tvp_compiler)
 
 tvp_library(tvp_driver SOURCES driver/driver.cpp USES tvp_graph tvp_systemc)
 

@@ -11,11 +11,13 @@ tvp_library(tvp_tools
     report/run_json.cpp
     report/run_report.cpp
     report/run_text.cpp
+    report/sparse_report.cpp
     report/table.cpp
     workload/inputs.cpp
+    workload/job_file.cpp
     workload/npy.cpp
     workload/workload.cpp
-  USES tvp_compiler tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
+  USES tvp_embedding tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
 
 # The whole program but its design, which tvp_add_design() replaces.
 add_library(tvp_cli OBJECT

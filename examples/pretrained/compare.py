@@ -51,14 +51,14 @@ def simulate(model: Path, *options: str | Path) -> dict[str, Any]:
     return run(model / "model.onnx", *inputs, *options)
 
 
-def compare(model: Path, platform: str) -> bool:
+def compare(model: Path, platform: list[str]) -> bool:
     expected = one_thread_session(model).run(None, inputs_of(model))[0].astype(np.float64)
     pytorch_error = float((model / "bf16_error.txt").read_text())
     limits = {"fp32": FP32_LIMIT, "bf16": max(BF16_LIMIT, TIMES_PYTORCH_BF16 * pytorch_error)}
     agrees = True
     for precision, limit in limits.items():
         with tempfile.TemporaryDirectory() as out:
-            report = simulate(model, "-p", platform, "--precision", precision, "--outputs", out)
+            report = simulate(model, *platform, "--precision", precision, "--outputs", out)
             actual = np.load(report["outputs"][0]["file"])
         error = float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
         agrees = agrees and error <= limit
@@ -75,10 +75,12 @@ def main() -> None:
     parser.add_argument("models", nargs="*", default=["resnet18", "minilm", "gpt2"])
     parser.add_argument("--folder", type=Path, default=Path("build/pretrained"))
     parser.add_argument("-p", "--platform", default="tpu-v4")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
+    platform = ["-p", args.platform, *(f"--set={setting}" for setting in args.set)]
     models = [exported(name, args.folder) for name in args.models]
     print("model        precision  relative L2    limit      cycles  host time, s")
-    agreements = [compare(model, args.platform) for model in models]
+    agreements = [compare(model, platform) for model in models]
     sys.exit(0 if all(agreements) else 1)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import dlrm
 import numpy as np
 import timm
 import torch
@@ -99,6 +100,7 @@ MODELS: dict[str, Callable[[], Example]] = {
     ),
     "gpt2": lambda: text_model(transformers.AutoModelForCausalLM, "openai-community/gpt2", 64),
     "llama": llama,
+    "dlrm": lambda: Example(dlrm.Dlrm(), dlrm.batch(1024)),
 }
 
 

@@ -5,6 +5,7 @@
 #include <tlm>
 
 #include "support/bytes.h"
+#include "support/generated_bytes.h"
 
 namespace tvp {
 
@@ -38,6 +39,17 @@ inline tlm::tlm_response_status check_plain(const Payload& payload) {
   }
   return tlm::TLM_OK_RESPONSE;
 }
+
+// On a debug write without data: a memory that knows it takes these contents, from that address on.
+struct GeneratedData : tlm::tlm_extension<GeneratedData> {
+  GeneratedBytes contents;
+  bool is_taken = false;
+
+  tlm_extension_base* clone() const override { return new GeneratedData(*this); }
+  void copy_from(const tlm_extension_base& other) override {
+    *this = static_cast<const GeneratedData&>(other);
+  }
+};
 
 // An ignorable extension of a debug read: the host will use the data, so errors in it count.
 struct HostRead : tlm::tlm_extension<HostRead> {

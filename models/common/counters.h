@@ -9,6 +9,25 @@
 
 namespace tvp {
 
+// What SparseCores did, summed over their rounds.
+struct SparseCounters {
+  std::uint64_t ids = 0;
+  std::uint64_t unique_ids = 0;  // within a lookup's round, or in a whole update
+  std::uint64_t row_bytes = 0;   // that the ids ask for
+  std::uint64_t rounds = 0;
+  double busiest_tile_cycles = 0;
+  double mean_tile_cycles = 0;
+
+  void operator+=(const SparseCounters& more) {
+    ids += more.ids;
+    unique_ids += more.unique_ids;
+    row_bytes += more.row_bytes;
+    rounds += more.rounds;
+    busiest_tile_cycles += more.busiest_tile_cycles;
+    mean_tile_cycles += more.mean_tile_cycles;
+  }
+};
+
 // What the commands tagged with one layer did.
 struct LayerCounters {
   Cycles end = 0;  // when the last of them completed
@@ -16,10 +35,12 @@ struct LayerCounters {
   Cycles mxu_cycles = 0;
   Cycles vpu_cycles = 0;
   Cycles dma_cycles = 0;
+  Cycles sparsecore_cycles = 0;
   double hbm_cycles = 0;  // mean over the channels
   std::uint64_t macs = 0;
   std::uint64_t hbm_read_bytes = 0;
   std::uint64_t hbm_write_bytes = 0;
+  SparseCounters sparse;
 };
 
 struct UnitCounters {

@@ -13,6 +13,14 @@ using Region = SparseStorage::Region;
 
 const std::array<std::byte, std::size_t{1} << SparseStorage::kLargestPageBits> kZeros{};
 
+template <class Ranges>
+auto range_at(Ranges& ranges, std::uint64_t address) {
+  const auto next = ranges.upper_bound(address);
+  const bool is_inside =
+      next != ranges.begin() && address - std::prev(next)->first < std::prev(next)->second.size();
+  return is_inside ? &*std::prev(next) : nullptr;
+}
+
 // Calls copy(host address, count) for each stretch of a walk's rows that lies in one region, and
 // straddle(address) for an element that lies in two.
 template <class Find, class Copy, class Straddle>
@@ -29,6 +37,7 @@ void walk_regions(std::uint64_t base, const Strided& walk, std::int64_t first,
       if (!fits(at, bytes, region.size)) {
         count = 1;
         straddle(address);
+        region = {};
       } else {
         if (!fits(at + (left - 1) * stride, bytes, region.size)) {
           const auto room = static_cast<std::int64_t>(stride > 0 ? region.size - bytes - at : at);
@@ -58,6 +67,11 @@ Region SparseStorage::readable(std::uint64_t address) const {
   std::uint64_t start = address & ~(page_size() - 1);
   if (const std::byte* page = page_at(address)) return {start, page_size(), page, true};
 
+  if (const auto* generated = range_at(generated_, address)) {
+    const auto& [first, range] = *generated;
+    start = address & ~(range.block_bytes() - 1);
+    return {start, range.block_bytes(), range.readable(start - first), false, true};
+  }
   std::uint64_t end = start + page_size();
   const auto next = backings_.upper_bound(address);
   if (next != backings_.end()) end = std::min(end, next->first);
@@ -83,6 +97,11 @@ std::byte* SparseStorage::new_page() {
 }
 
 Region SparseStorage::writable(std::uint64_t address) {
+  if (auto* generated = range_at(generated_, address)) {
+    auto& [first, range] = *generated;
+    const std::uint64_t start = address & ~(range.block_bytes() - 1);
+    return {start, range.block_bytes(), range.writable(start - first), true};
+  }
   if (page_at(address) == nullptr) {
     const std::uint64_t page = address >> page_bits_;
     std::byte* contents = new_page();
@@ -110,7 +129,7 @@ void SparseStorage::write(std::uint64_t address, std::span<const std::byte> in) 
   while (!in.empty()) {
     const Region region = writable(address);
     const std::size_t count = std::min(in.size(), region.start + region.size - address);
-    std::memcpy(page_at(address) + (address - region.start), in.data(), count);
+    std::memcpy(const_cast<std::byte*>(region.data) + (address - region.start), in.data(), count);
     in = in.subspan(count);
     address += count;
   }
@@ -148,6 +167,20 @@ void SparseStorage::scatter(std::uint64_t address, const Strided& walk, std::int
       });
 }
 
+// The pages at its ends, which it shares, get real bytes.
+void SparseStorage::generate(std::uint64_t address, const GeneratedBytes& contents) {
+  const std::uint64_t end = address + contents.size;
+  const std::uint64_t inner_begin = std::min(round_up(address, page_size()), end);
+  const std::uint64_t inner_end = std::max(end & ~(page_size() - 1), inner_begin);
+  for (const auto& [from, to] : {std::pair(address, inner_begin), std::pair(inner_end, end)}) {
+    std::vector<std::byte> bytes(to - from);
+    contents.fill(from - address, bytes);
+    write(from, bytes);
+  }
+  if (inner_end > inner_begin)
+    generated_.try_emplace(inner_begin, contents, inner_begin - address, inner_end - inner_begin);
+}
+
 void SparseStorage::split_backing(std::uint64_t address) {
   const auto next = backings_.lower_bound(address);
   if (next == backings_.begin()) return;
@@ -168,9 +201,10 @@ void SparseStorage::back(std::uint64_t address, const SharedBytes& bytes) {
   backings_[address] = bytes;
 
   // A page that exists hides its backing, so it takes a copy.
-  for (std::uint64_t at = address; pages_ > 0 && at < end;) {
+  for (std::uint64_t at = address; (pages_ > 0 || !generated_.empty()) && at < end;) {
     const std::uint64_t stop = std::min(end, (at | (page_size() - 1)) + 1);
-    if (page_at(at) != nullptr) write(at, bytes.span().subspan(at - address, stop - at));
+    if (page_at(at) != nullptr || range_at(generated_, at) != nullptr)
+      write(at, bytes.span().subspan(at - address, stop - at));
     at = stop;
   }
 }

@@ -8,13 +8,14 @@
 #include <span>
 #include <vector>
 
+#include "models/common/generated_range.h"
 #include "support/bytes.h"
 #include "support/strided.h"
 
 namespace tvp {
 
 // The contents of a memory, as a page table. Only a write allocates a page; the rest reads from
-// the bytes that back it, or as zeros. Callers keep addresses inside the memory.
+// the bytes that back it, from a generator, or as zeros. Callers keep addresses inside the memory.
 class SparseStorage {
  public:
   static constexpr int kLargestPageBits = 16;
@@ -25,6 +26,7 @@ class SparseStorage {
     std::uint64_t size = 0;
     const std::byte* data = nullptr;
     bool writable = false;
+    bool is_fleeting = false;  // it lasts only until the storage is next used
   };
   // Told of each range whose bytes have moved on the host.
   using MoveListener = std::function<void(std::uint64_t start, std::uint64_t size)>;
@@ -40,6 +42,9 @@ class SparseStorage {
                std::int64_t elements, const std::byte* dense);
   // The same as write(), but refers to `bytes` instead of copying them.
   void back(std::uint64_t address, const SharedBytes& bytes);
+
+  // The same again, for bytes that are made on touch. Nothing may have been written there yet.
+  void generate(std::uint64_t address, const GeneratedBytes& contents);
 
   Region readable(std::uint64_t address) const;
   Region writable(std::uint64_t address);
@@ -57,8 +62,9 @@ class SparseStorage {
   int page_bits_;
   MoveListener on_move_;
   std::vector<std::unique_ptr<Table>> tables_;
-  std::map<std::uint64_t, SharedBytes> backings_;  // disjoint, by start
-  std::vector<Buffer> slabs_;                      // that pages are cut from
+  std::map<std::uint64_t, SharedBytes> backings_;      // disjoint, by start
+  std::map<std::uint64_t, GeneratedRange> generated_;  // whole pages, by start
+  std::vector<Buffer> slabs_;                          // that pages are cut from
   std::uint64_t slab_left_ = 0;
   std::uint64_t pages_ = 0;
 };

@@ -61,6 +61,7 @@ void TileData::gather(std::uint64_t address, std::int64_t first, std::int64_t co
                        std::span(offsets).subspan(skipped, taken), out);
           } else {
             lender_->gather(start, group, skipped, taken, out);
+            region = {};
           }
           out += taken * bytes;
           count -= taken;
@@ -76,7 +77,7 @@ const std::byte* TileData::read(std::size_t first, std::size_t count, std::byte*
   if (pattern_.offsets.empty() && walk.is_contiguous()) {
     const SparseStorage::Region region = lender_->readable(address_ + first);
     const std::uint64_t at = address_ + first - region.start;
-    if (fits(at, count, region.size)) return region.data + at;
+    if (fits(at, count, region.size) && !region.is_fleeting) return region.data + at;
   }
   const auto each = static_cast<std::size_t>(walk.bytes());
   for (std::size_t done = 0; done < count;) {

@@ -33,12 +33,19 @@ constexpr std::uint64_t in_core(std::uint64_t core, std::uint64_t local) {
   return kCoreWindows + core * kCoreWindowSize + local;
 }
 
+// For an address in one of `core`'s commands, which is either its own or the chip's.
+constexpr std::uint64_t on_chip(std::uint64_t core, std::uint64_t address) {
+  return address < kCoreWindowSize ? in_core(core, address) : address;
+}
+
 // A core's command queues.
 inline constexpr int kSyncQueue = 0;
 inline constexpr int kVpuQueue = 1;
 inline constexpr int kFirstDmaQueue = 8;
 inline constexpr int kFirstMxuQueue = 16;
-inline constexpr int kQueueCount = 32;
+// SparseCore n takes commands from core n modulo the number of cores.
+inline constexpr int kFirstSparseQueue = 32;
+inline constexpr int kQueueCount = 48;
 
 constexpr std::uint64_t queue_address(std::uint64_t queue) {
   return kQueues + queue * kRegisterPageSize;

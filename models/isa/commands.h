@@ -25,7 +25,7 @@ inline constexpr std::uint32_t kMaxLayers = 1 << 20;
 // The most elements in one tile or operand, broadcast and overlapping ones included.
 inline constexpr std::int64_t kMaxTileElements = 1 << 25;
 
-enum class CommandKind : std::uint8_t { kSync = 1, kDma, kMatrix, kVector };
+enum class CommandKind : std::uint8_t { kSync = 1, kDma, kMatrix, kVector, kSparse };
 
 // The command starts once flags [flag, flag + span) of its core have all reached `threshold`.
 struct Wait {
@@ -152,6 +152,47 @@ struct VectorCommand {
   std::array<VectorInstruction, kMaxVectorInstructions> program;
 };
 
+enum class SparseOp : std::uint8_t { kLookup, kUpdate };
+// What a bag's sum is divided by: 1, the sum of its weights, or the root of their sum of squares.
+enum class Combiner : std::uint8_t { kSum, kMean, kSqrtN };
+enum class Optimizer : std::uint8_t { kSgd, kAdagrad, kAdam };
+
+// Numbers or rows, `stride` bytes apart. All zero if it is left out.
+struct SparseArray {
+  std::uint64_t address;
+  std::int64_t stride;
+  ElementType type;
+  std::array<std::uint8_t, 7> reserved;
+};
+
+// Bag b holds ids [offsets[b], offsets[b + 1]), and the last one ends at `id_count`. Without
+// offsets, each holds id_count / bag_count.
+//
+// A lookup writes, for each bag of its part, the weighted sum of the table's rows over its divisor.
+// An update merges the bags' gradients for each id of its part, and steps that row.
+struct SparseCommand {
+  Header header;
+  SparseOp op;
+  Combiner combiner;
+  Optimizer optimizer;
+  std::uint8_t wraps;   // a negative id counts from `table_rows`
+  std::uint32_t width;  // elements of a row
+  std::uint32_t table_rows, id_count, bag_count;
+  // It does part `part` of `parts`: an equal share of the bags, or the ids that hash to it.
+  std::uint16_t part, parts;
+  SparseArray table, ids, offsets, weights;
+  SparseArray bag_rows;               // a lookup's results, or an update's gradients
+  SparseArray divisors;               // a float32 a bag, which a lookup writes and an update reads
+  std::array<SparseArray, 2> states;  // Adagrad's sums of squares, or Adam's two moments
+  std::uint64_t scratch;              // of an update, for sorting: kSortBytesPerId * id_count
+  // The bits of four floats. Adam's rate includes its correction for the bias.
+  std::uint32_t learning_rate, epsilon, one_minus_beta1, one_minus_beta2;
+};
+
+inline constexpr std::uint64_t kSortBytesPerId = 32;
+
+constexpr int state_count(Optimizer optimizer) { return static_cast<int>(optimizer); }
+
 inline constexpr std::size_t kMaxCommandBytes = sizeof(VectorCommand);
 
 constexpr std::size_t vector_command_bytes(std::size_t instructions) {
@@ -166,6 +207,7 @@ constexpr int input_count(const VectorInstruction& instruction) {
 // No padding anywhere, so every byte of a descriptor is defined.
 static_assert(std::has_unique_object_representations_v<DmaCommand> &&
               std::has_unique_object_representations_v<MatrixCommand> &&
+              std::has_unique_object_representations_v<SparseCommand> &&
               std::has_unique_object_representations_v<VectorCommand>);
 
 }  // namespace tvp::isa

@@ -135,6 +135,10 @@ unsigned Memory::transport_dbg(Payload& payload) {
   const std::uint64_t address = payload.get_address();
   if (address >= size() || payload.get_command() == tlm::TLM_IGNORE_COMMAND) return 0;
   const std::uint64_t count = std::min<std::uint64_t>(payload.get_data_length(), size() - address);
+  if (auto* generated = payload.get_extension<GeneratedData>()) {
+    generated->is_taken = !options_.is_private && fits(address, generated->contents.size, size());
+    if (generated->is_taken) storage_.generate(address, generated->contents);
+  }
   const auto* immutable = payload.get_extension<ImmutableData>();
   if (immutable != nullptr && payload.is_write() && !ecc_) {
     recall_loans(address, address + count);

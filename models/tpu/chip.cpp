@@ -2,6 +2,7 @@
 
 #include "models/isa/address_map.h"
 #include "models/memory/sram_timing.h"
+#include "models/tpu/sparsecore/sparse_engine.h"
 #include "support/input_error.h"
 
 namespace tvp {
@@ -48,6 +49,15 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool t
     memories_.insert(memories_.end(), {&core.smem(), &core.vmem()});
   }
   for (SyncFlags* own : flags) own->connect(flags);
+
+  for (std::uint64_t id = 0; id < config.sparsecore.count; ++id) {
+    const std::uint64_t owner = id % config.cores;
+    CommandUnit& unit = *sparsecores_.emplace_back(std::make_unique<CommandUnit>(
+        fmt::format("sparsecore{}", id).c_str(), context_, *flags[owner],
+        std::make_unique<SparseEngine>(config.sparsecore, owner)));
+    cores_[owner]->map_queue(isa::kFirstSparseQueue + id, unit);
+    unit.bind_memory(crossbar_.input());
+  }
 }
 
 void Chip::plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed) {
@@ -75,6 +85,7 @@ std::optional<DramStats> Chip::finish_memories() {
 std::vector<Fault> Chip::describe_waits() const {
   std::vector<Fault> waits;
   for (const auto& core : cores_) core->describe_waits(waits);
+  for (const auto& unit : sparsecores_) unit->describe_waits(waits);
   return waits;
 }
 

@@ -9,7 +9,7 @@
 
 namespace tvp {
 
-// A TPU chip: TensorCores, CMEM and HBM on a crossbar, behind a host port.
+// A TPU chip: TensorCores, SparseCores, CMEM and HBM on a crossbar, behind a host port.
 class Chip : public sc_core::sc_module {
  public:
   // With `timing_only`, commands that are not live move no data. The cycles are the same.
@@ -37,6 +37,7 @@ class Chip : public sc_core::sc_module {
   Hbm hbm_;
   std::unique_ptr<Memory> cmem_;
   std::vector<std::unique_ptr<TensorCore>> cores_;
+  std::vector<std::unique_ptr<CommandUnit>> sparsecores_;
   std::vector<Memory*> memories_;  // that can have faults
 };
 

@@ -74,6 +74,21 @@ struct DmaConfig {
   Cycles latency = 0;
 };
 
+struct SparseCoreConfig {
+  std::uint64_t count = 0;
+  std::uint64_t tiles = 0;
+  std::uint64_t lanes = 0;
+  std::uint64_t tile_memory = 0;
+  std::uint64_t tile_width = 0;  // bytes a cycle, through a tile's fetch or flush unit
+  std::uint64_t sort_rate = 0;   // keys a cycle, in one pass
+
+  // A tile's memory holds the rows and sums of two rounds, and an eighth is for lists.
+  std::uint64_t round_bytes() const { return tile_memory * 7 / 16; }
+  std::uint64_t ids_per_round() const { return tiles * tile_memory / 8 / 32; }
+  // Adam holds five float32 rows for one id.
+  std::uint64_t widest_row() const { return round_bytes() / 20; }
+};
+
 struct ChipConfig {
   std::uint64_t clock = 0;  // hertz
   std::uint64_t cores = 0;
@@ -86,6 +101,7 @@ struct ChipConfig {
   DmaConfig dma;
   CmemConfig cmem;
   HbmConfig hbm;
+  SparseCoreConfig sparsecore;
 
   std::uint64_t peak_macs_per_cycle(ProductMode mode) const {
     return cores * mxu.count * mxu.rows * mxu.cols * mxu.rows_per_cycle(mode);

@@ -75,8 +75,12 @@ CommandUnit& TensorCore::add_unit(const std::string& name, std::uint64_t queue,
                                   std::unique_ptr<Engine> engine) {
   CommandUnit& unit = *units_.emplace_back(
       std::make_unique<CommandUnit>(name.c_str(), chip_, flags_, std::move(engine)));
-  bus_.map(isa::queue_address(queue), isa::kRegisterPageSize, unit.queue_socket());
+  map_queue(queue, unit);
   return unit;
+}
+
+void TensorCore::map_queue(std::uint64_t queue, CommandUnit& unit) {
+  bus_.map(isa::queue_address(queue), isa::kRegisterPageSize, unit.queue_socket());
 }
 
 void TensorCore::describe_waits(std::vector<Fault>& waits) const {

@@ -25,6 +25,8 @@ class TensorCore : public sc_core::sc_module {
   SyncFlags& flags() { return flags_; }
   Memory& smem() { return smem_; }
   Memory& vmem() { return vmem_; }
+  // For a unit outside the core.
+  void map_queue(std::uint64_t queue, CommandUnit& unit);
   void describe_waits(std::vector<Fault>& waits) const;
 
  private:

@@ -2,7 +2,6 @@ format: 1
 extends: tpu-v4
 description: "TPU v3: two TensorCores with two 128x128 MXUs each, 32 GiB of HBM2"
 unmodelled:
-  - the two SparseCores
   - that each core owns half of the HBM
   - ICI links and pods
   - the time of transfers from the host
@@ -65,6 +64,9 @@ hbm:
   latency: {value: 123ns, assumed: "as on v4"}
   efficiency: {value: 0.81, assumed: "as on v4"}
 sparsecore:
-  count: 0
+  count: {value: 2, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  tiles: {value: 16, assumed: "as on v4"}
+  lanes: {value: 8, assumed: "as on v4"}
+  tile_memory: {value: 160KiB, derived: "from 5 MiB a chip"}
 ici:
   link_bandwidth: {value: 82GB/s, published: "Jouppi et al., CACM 63(7), 2020"}

@@ -1,7 +1,6 @@
 format: 1
 description: "TPU v4: two TensorCores with four 128x128 MXUs each, CMEM, 32 GiB of HBM2"
 unmodelled:
-  - the four SparseCores
   - the measured MXU latency of 83 cycles (ours is rows + cols - 1)
   - ICI links and pods
   - the time of transfers from the host
@@ -98,6 +97,11 @@ hbm:
     closed_power: {value: 24mW, assumed: "half of a 128-bit channel's in DRAMsim3's HBM2"}
   timing_set: {value: hbm2, assumed: "the real timings are not public"}
 sparsecore:
-  count: 0
+  count: {value: 4, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  tiles: {value: 16, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  lanes: {value: 8, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  tile_memory: {value: 160KiB, derived: "from 2.5 MiB a SparseCore"}
+  tile_width: {value: 32B, assumed: "the DMA granule of later chips, each cycle"}
+  sort_rate: {value: 16, assumed: "one key for each bank; the real rate is not public"}
 ici:
   link_bandwidth: {value: 50GB/s, published: "Jouppi et al., TPU v4, ISCA 2023"}

@@ -65,6 +65,6 @@ hbm:
   efficiency: {value: 0.81, assumed: "as on v4"}
   timing_set: {value: hbm2e, assumed: "the rate is that of HBM2E"}
 sparsecore:
-  count: 0
+  count: {value: 0, published: "jax-ml/jax, tpu_info.py"}
 ici:
   link_bandwidth: {value: 50GB/s, published: "Cloud TPU documentation"}

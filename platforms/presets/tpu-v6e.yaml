@@ -2,7 +2,6 @@ format: 1
 extends: tpu-v4
 description: "TPU v6e (Trillium): one TensorCore with two double-rate 256x256 MXUs, 32 GiB of HBM"
 unmodelled:
-  - the two SparseCores
   - fp8 and int4
   - ICI links and pods
   - the time of transfers from the host
@@ -69,6 +68,9 @@ hbm:
     refresh: {value: per_bank, assumed: "all-bank refresh alone would take those 9%"}
   timing_set: {value: hbm3, assumed: "the rate is that of HBM3"}
 sparsecore:
-  count: 0
+  count: {value: 2, published: "jax-ml/jax, docs/pallas/tpu/sparsecore.md"}
+  tiles: {value: 16, published: "jax-ml/jax, tpu_info.py"}
+  lanes: {value: 8, published: "jax-ml/jax, tpu_info.py"}
+  tile_memory: {value: 256KiB, published: "jax-ml/jax, tpu_info.py"}
 ici:
   link_bandwidth: {value: 100GB/s, published: "Cloud TPU documentation"}

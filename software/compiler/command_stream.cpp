@@ -83,9 +83,27 @@ void CommandStream::end_kernel() {
   ++kernel_;
 }
 
+void CommandStream::push_sparse(std::vector<Draft> drafts) {
+  for (int i = 0; i < std::ssize(drafts); ++i) {
+    const auto queue = static_cast<std::uint8_t>(isa::kFirstSparseQueue + i);
+    drafts[i].header().signal = {queue, isa::kEveryCore, 0, 1};
+    code_.when_zero(core_ - i % static_cast<std::int64_t>(chip_.cores),
+                    [&] { emit(queue, drafts[i]); });
+  }
+  ++sparse_issued_;
+}
+
+void CommandStream::wait_for_sparse(Draft& draft, int count) const {
+  draft.wait({isa::kFirstSparseQueue, static_cast<int>(chip_.sparsecore.count)}, count);
+}
+
 CommandStream::Image CommandStream::finish() {
-  code_.store(isa::kSyncFlags + isa::kFlagWait.offset + kKernelsDone.first * isa::kFlagWait.stride,
-              static_cast<std::int64_t>(chip_.cores) * kernel_);
+  const auto stall_until = [&](std::uint64_t flag, std::int64_t count) {
+    code_.store(isa::kSyncFlags + isa::kFlagWait.offset + flag * isa::kFlagWait.stride, count);
+  };
+  stall_until(kKernelsDone.first, static_cast<std::int64_t>(chip_.cores) * kernel_);
+  for (std::uint64_t i = 0; sparse_issued_ > 0 && i < chip_.sparsecore.count; ++i)
+    stall_until(isa::kFirstSparseQueue + i, sparse_issued_);
   code_.store(isa::kCoreRegisters + isa::kHalt.offset, 0);
 
   const std::uint64_t entry = isa::kProgramRam + templates_.size();

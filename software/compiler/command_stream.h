@@ -81,11 +81,17 @@ class CommandStream {
   void wait_for_all(Draft& draft, Queues queues) const { draft.wait(queues, issued(queues)); }
   void wait_for_kernel(Draft& draft, int kernel) const;
 
-  void begin_kernel(std::uint32_t layer) { layer_ = layer; }
+  void begin_layer(std::uint32_t layer) { layer_ = layer; }
   // Gives one command to each of the queues.
   void push(Queues queues, const Draft& blank,
             const std::function<void(int index, Draft&)>& describe);
   void end_kernel();
+
+  // Gives every SparseCore a command, and counts them as one. Each counts its completed
+  // commands in a flag of every core.
+  void push_sparse(std::vector<Draft> drafts);
+  int sparse_issued() const { return sparse_issued_; }
+  void wait_for_sparse(Draft& draft, int count) const;
   int kernel() const { return kernel_; }
 
   struct Image {
@@ -106,6 +112,7 @@ class CommandStream {
   std::vector<std::byte> templates_;
   std::uint32_t layer_ = 0;
   int kernel_ = 0;
+  int sparse_issued_ = 0;
 };
 
 }  // namespace tvp

@@ -4,11 +4,14 @@
 #include <bit>
 #include <unordered_map>
 
+#include "software/compiler/find_lookups.h"
 #include "software/compiler/fusion.h"
 #include "software/compiler/kernel_emitter.h"
+#include "software/compiler/layer_list.h"
 #include "software/compiler/listing.h"
 #include "software/compiler/long_rows.h"
 #include "software/compiler/precise_values.h"
+#include "software/compiler/sparse_emitter.h"
 #include "software/graph/fold.h"
 #include "support/input_error.h"
 
@@ -29,6 +32,7 @@ std::unordered_map<const Node*, std::int64_t> index_limits(const Graph& graph) {
   for (auto user = nodes.rbegin(); user != nodes.rend(); ++user) {
     const Node& node = **user;
     if (node.primitive == Primitive::kGather) bound(node.inputs[1], node.index_limit);
+    if (node.primitive == Primitive::kLookup) bound(node.inputs[1], node.inputs[0].size(0));
     if (node.op != VectorOp::kCast || !limits.contains(&node)) continue;
     const std::size_t copied = node.primitive == Primitive::kGather ? 1 : node.inputs.size();
     for (std::size_t i = 0; i < copied; ++i) bound(node.inputs[i], limits.at(&node));
@@ -87,32 +91,6 @@ std::vector<Segment> pack_constants(std::vector<Array> arrays, bool only_live) {
   return segments;
 }
 
-// Consecutive kernels that start from one origin make up one layer.
-std::uint32_t layer_of(const Graph& graph, const Kernel& kernel, std::vector<int>& listed,
-                       std::vector<Layer>& layers) {
-  if (listed.empty() || kernel.origins[0] != listed[0]) {
-    layers.push_back({graph.origin(kernel.origins[0]).name, {}});
-    listed.clear();
-  }
-  for (const int origin : kernel.origins) {
-    if (std::ranges::count(listed, origin) > 0) continue;
-    listed.push_back(origin);
-    layers.back().ops.push_back(graph.origin(origin).op);
-  }
-  require(layers.size() <= isa::kMaxLayers, "the model has more than {} layers", isa::kMaxLayers);
-  return static_cast<std::uint32_t>(layers.size() - 1);
-}
-
-void record_product(const Kernel& kernel, Program& program) {
-  program.macs += element_count(kernel.space);
-  Layer& layer = program.layers.back();
-  if (!layer.product.empty() && element_count(layer.product) >= element_count(kernel.space)) return;
-  layer.is_int8 = kernel.product == ProductMode::kInt8;
-  layer.product.assign(4, 1);
-  for (int d = 0; d < kernel.rank(); ++d)
-    layer.product[static_cast<std::size_t>(kernel.roles[d])] *= kernel.space[d];
-}
-
 }  // namespace
 
 Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& options) {
@@ -121,6 +99,7 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
   split_long_rows(
       graph, std::min<std::int64_t>(kLongestRow, std::bit_floor<std::uint64_t>(row_bytes / 16)));
   fold_constants(graph);
+  if (chip.sparsecore.count > 0) find_lookups(graph);
   mark_precise_values(graph);
   KernelList list = fuse(graph, options.precision, row_bytes);
   const MemoryPlan plan = place_arrays(list.arrays, chip);
@@ -130,12 +109,17 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
 
   Program program;
   CommandStream stream(chip);
-  std::vector<int> origins_in_layer;
-  for (std::size_t i = 0; i < list.kernels.size(); ++i) {
-    const Kernel& kernel = list.kernels[i];
-    stream.begin_kernel(layer_of(graph, kernel, origins_in_layer, program.layers));
-    emit_kernel(stream, kernel, schedules[i], list.arrays, chip);
-    if (kernel.product) record_product(kernel, program);
+  SparseEmitter sparse(stream, chip);
+  const LayerNumbers layers = list_layers(graph, list, program);
+  std::size_t lookup = 0;
+  for (int i = 0; i <= std::ssize(list.kernels); ++i) {
+    for (; lookup < list.lookups.size() && list.lookups[lookup].after_kernel < i; ++lookup) {
+      stream.begin_layer(layers.of_lookups[lookup]);
+      sparse.emit(list.lookups[lookup], list.arrays);
+    }
+    if (i == std::ssize(list.kernels)) break;
+    stream.begin_layer(layers.of_kernels[i]);
+    emit_kernel(stream, list.kernels[i], schedules[i], list.arrays, chip);
   }
   const CommandStream::Image image = stream.finish();
   program.ram = image.bytes;

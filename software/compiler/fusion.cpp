@@ -17,16 +17,14 @@ class Fuser {
 
   void add(const LoopNest& next) {
     const Step& step = next.steps[0];
-    int latest = -1;
-    for (const Value& input : step.inputs) {
-      const auto found = nest_of_.find(input.node);
-      if (found != nest_of_.end()) latest = std::max(latest, found->second);
-    }
+    const int latest = latest_of(nest_of_, step.inputs);
+    const int lookups_start = latest_of(lookup_after_, step.inputs);
     const int last = static_cast<int>(nests_.size()) - 1;
     int chosen = latest;
-    if (latest < 0 || !try_join(latest, next)) {
+    if (latest <= lookups_start || !try_join(latest, next)) {
       chosen = last;
-      if (last == latest || !shares_input(nests_[last], step) || !try_join(last, next)) {
+      if (last == latest || last <= lookups_start || !shares_input(nests_[last], step) ||
+          !try_join(last, next)) {
         nests_.push_back(next);
         chosen = last + 1;
       }
@@ -35,9 +33,26 @@ class Fuser {
     recorded = std::max(recorded, chosen);
   }
 
+  // What uses its result must come in a later nest than what makes its operands.
+  void add_lookup(const Node& node) {
+    lookup_after_[&node] =
+        std::max(latest_of(nest_of_, node.inputs), latest_of(lookup_after_, node.inputs));
+  }
+
   const std::vector<LoopNest>& nests() const { return nests_; }
 
  private:
+  using Positions = std::unordered_map<const Node*, int>;
+
+  static int latest_of(const Positions& positions, const std::vector<Value>& inputs) {
+    int latest = -1;
+    for (const Value& input : inputs) {
+      const auto found = positions.find(input.node);
+      if (found != positions.end()) latest = std::max(latest, found->second);
+    }
+    return latest;
+  }
+
   static bool shares_input(const LoopNest& nest, const Step& step) {
     for (const Value& input : step.inputs) {
       for (const Step& other : nest.steps) {
@@ -77,7 +92,8 @@ class Fuser {
   Precision precision_;
   std::int64_t row_bytes_;
   std::vector<LoopNest> nests_;
-  std::unordered_map<const Node*, int> nest_of_;
+  Positions nest_of_;
+  Positions lookup_after_;
 };
 
 }  // namespace
@@ -92,13 +108,17 @@ KernelList fuse(const Graph& graph, Precision precision, std::int64_t row_bytes)
 
   Fuser fuser(uses, precision, row_bytes);
   for (Node* node : nodes) {
-    if (node->inputs.empty()) continue;
+    if (node->primitive == Primitive::kLookup) fuser.add_lookup(*node);
+    if (node->inputs.empty() || node->primitive == Primitive::kLookup) continue;
     for (const LoopNest& nest : nests_of(*node)) fuser.add(nest);
   }
 
   KernelBuilder builder(graph, precision);
   for (const LoopNest& nest : fuser.nests())
     builder.add(nest, vector_code_of(nest, uses, precision));
+  for (Node* node : nodes) {
+    if (node->primitive == Primitive::kLookup) builder.add_lookup(*node);
+  }
   return builder.finish();
 }
 

@@ -26,6 +26,8 @@ struct Array {
   int first_writer = -1;
   int last_writer = -1;
   int last_reader = -1;
+  // Of a lookup's result: it exists once each SparseCore has completed so many commands.
+  int sparse_count = 0;
   bool is_output = false;
   bool is_live = false;  // an address depends on it
   std::uint64_t address = 0;
@@ -79,10 +81,28 @@ struct Kernel {
   }
 };
 
-// Kernels in the order in which they run.
+// Bags of one size, for the SparseCores. They run beside the kernels: from when their operands
+// exist, until a kernel needs the result.
+struct Lookup {
+  struct Operand {
+    int array = -1;
+    std::int64_t offset = 0, stride = 0;  // in elements
+  };
+
+  Operand table, ids, weights;
+  int result;
+  std::int64_t table_rows, width, ids_count, bags;
+  isa::Combiner combiner;
+  std::vector<int> origins;
+  int after_kernel = -1;
+  bool is_live = false;
+};
+
+// Kernels and lookups in the order in which they start.
 struct KernelList {
   std::vector<Array> arrays;
   std::vector<Kernel> kernels;
+  std::vector<Lookup> lookups;
 };
 
 inline bool feeds_mxu(Use use) { return use == Use::kLeft || use == Use::kRight; }

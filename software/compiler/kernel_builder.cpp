@@ -76,12 +76,15 @@ void KernelBuilder::pack(Kernel& kernel, KernelOperand& operand, const Value& va
   }
   operand.view = operand.view.broadcast(kernel.space);
 
+  operand.array = packed_array(*value.node, operand.type, source);
+}
+
+int KernelBuilder::packed_array(Node& node, ElementType type, View source) {
   merge_dimensions(Shape(source.shape), std::vector(source.rank(), 0), {&source});
   const auto [entry, is_new] =
-      arrays_.emplace(std::tuple(value.node, operand.type, source), list_.arrays.size());
-  if (is_new)
-    list_.arrays.push_back({value.node, operand.type, element_count(source.shape), source});
-  operand.array = entry->second;
+      arrays_.emplace(std::tuple(&node, type, source), list_.arrays.size());
+  if (is_new) list_.arrays.push_back({&node, type, element_count(source.shape), source});
+  return entry->second;
 }
 
 void KernelBuilder::add(const LoopNest& nest, VectorCode code) {
@@ -127,20 +130,69 @@ void KernelBuilder::add(const LoopNest& nest, VectorCode code) {
   drop_idle_program(kernel);
 }
 
-KernelList KernelBuilder::finish() {
-  for (const Output& output : graph_.outputs()) {
-    if (output.value.elements() > 0) list_.arrays[array_of(*output.value.node)].is_output = true;
+// An operand is kept to the end, since no kernel knows when the lookup has read it.
+Lookup::Operand KernelBuilder::lookup_operand(const Value& value, Lookup& lookup) {
+  Node& node = *value.node;
+  if (node.is_static)
+    return {packed_array(node, stored_type(node, precision_), value.view), 0,
+            value.elements() / value.size(0)};
+  const int index = array_of(node);
+  Array& array = list_.arrays[index];
+  array.last_reader = static_cast<int>(list_.kernels.size());
+  lookup.after_kernel = std::max(lookup.after_kernel, array.last_writer);
+  return {index, value.view.offset, value.view.strides[0]};
+}
+
+void KernelBuilder::add_lookup(Node& node) {
+  Lookup lookup = {{},
+                   {},
+                   {},
+                   array_of(node),
+                   node.inputs[0].size(0),
+                   node.space[1],
+                   node.inputs[1].size(0),
+                   node.space[0],
+                   node.op == VectorOp::kDiv ? isa::Combiner::kMean : isa::Combiner::kSum,
+                   node.merged_origins};
+  lookup.table = lookup_operand(node.inputs[0], lookup);
+  lookup.ids = lookup_operand(node.inputs[1], lookup);
+  if (node.inputs.size() > 2) lookup.weights = lookup_operand(node.inputs[2], lookup);
+  Array& result = list_.arrays[lookup.result];
+  result.last_writer = lookup.after_kernel;
+  result.first_writer = lookup.after_kernel + 1;
+  list_.lookups.push_back(std::move(lookup));
+}
+
+// Whatever an index is computed from is live.
+bool KernelBuilder::mark_live() {
+  bool has_grown = false;
+  const auto mark = [&](int array) {
+    has_grown = (array >= 0 && !std::exchange(list_.arrays[array].is_live, true)) || has_grown;
+  };
+  for (Lookup& lookup : list_.lookups) {
+    lookup.is_live = list_.arrays[lookup.result].is_live;
+    mark(lookup.ids.array);
+    if (lookup.is_live)
+      std::ranges::for_each(std::array{lookup.table.array, lookup.weights.array}, mark);
   }
-  // Whatever an index is computed from is live.
   for (Kernel& kernel : std::views::reverse(list_.kernels)) {
     kernel.is_live = std::ranges::any_of(kernel.operands, [&](const KernelOperand& operand) {
       return operand.use == Use::kStore && list_.arrays[operand.array].is_live;
     });
     for (const KernelOperand& operand : kernel.operands) {
-      if (operand.use == Use::kIndices || (kernel.is_live && is_fetched(operand.use))) {
-        list_.arrays[operand.array].is_live = true;
-      }
+      if (operand.use == Use::kIndices || (kernel.is_live && is_fetched(operand.use)))
+        mark(operand.array);
     }
+  }
+  return has_grown;
+}
+
+KernelList KernelBuilder::finish() {
+  for (const Output& output : graph_.outputs()) {
+    if (output.value.elements() > 0) list_.arrays[array_of(*output.value.node)].is_output = true;
+  }
+  std::ranges::stable_sort(list_.lookups, {}, &Lookup::after_kernel);
+  while (mark_live()) {
   }
   return std::move(list_);
 }

@@ -13,12 +13,20 @@ class KernelBuilder {
   KernelBuilder(const Graph& graph, Precision precision);
 
   void add(const LoopNest& nest, VectorCode code);
+  // After the kernels, and after the lookups that it reads.
+  void add_lookup(Node& node);
   KernelList finish();
 
  private:
   int array_of(Node& node);
   // Gives a constant operand an array of its own, in the order in which the kernel reads it.
   void pack(Kernel& kernel, KernelOperand& operand, const Value& value);
+
+  int packed_array(Node& node, ElementType type, View source);
+  Lookup::Operand lookup_operand(const Value& value, Lookup& lookup);
+
+  // Returns whether anything more has become live.
+  bool mark_live();
 
   const Graph& graph_;
   Precision precision_;

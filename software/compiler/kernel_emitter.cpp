@@ -70,7 +70,7 @@ class Emitter {
   }
 
   Queues queue_of(const KernelOperand& operand) const {
-    const bool is_early = arrays_[operand.array].last_writer < 0 && operand.use != Use::kGathered;
+    const bool is_early = arrays_[operand.array].first_writer < 0 && operand.use != Use::kGathered;
     return is_early ? stream_.prefetches() : stream_.loads();
   }
 
@@ -131,6 +131,7 @@ class Emitter {
         push_dma(queue_of(operand), i, [&](Draft& draft) {
           stream_.wait_for_kernel(
               draft, std::max(arrays_[operand.array].last_writer, schedule_.previous_user));
+          stream_.wait_for_sparse(draft, arrays_[operand.array].sparse_count);
           wait_for_buffer(draft, i);
           if (operand.use == Use::kGathered)
             stream_.wait_for_all(draft, queue_of(*kernel_.find(Use::kIndices)));
@@ -148,12 +149,16 @@ class Emitter {
   void wait_for_operands(Draft& draft, bool for_mxu) const {
     stream_.wait_for_kernel(draft, stream_.kernel() - 1);
     std::map<int, Queues> sources;
+    int sparse_count = 0;
     for (const KernelOperand& operand : kernel_.operands) {
-      if (is_fetched(operand.use) && feeds_mxu(operand.use) == for_mxu &&
-          schedule_.buffers[index_of(operand)].count > 0) {
+      if (!is_fetched(operand.use) || feeds_mxu(operand.use) != for_mxu) continue;
+      if (schedule_.buffers[index_of(operand)].count > 0) {
         sources.emplace(queue_of(operand).first, queue_of(operand));
+      } else {
+        sparse_count = std::max(sparse_count, arrays_[operand.array].sparse_count);
       }
     }
+    stream_.wait_for_sparse(draft, sparse_count);
     for (const auto& [first, queue] : sources) stream_.wait_for_all(draft, queue);
   }
 

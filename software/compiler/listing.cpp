@@ -10,8 +10,8 @@
 namespace tvp {
 namespace {
 
-constexpr std::array kPrimitiveNames = {"input", "constant", "map",    "reduce",
-                                        "scan",  "contract", "gather", "concat"};
+constexpr std::array kPrimitiveNames = {"input",    "constant", "map",    "reduce", "scan",
+                                        "contract", "gather",   "concat", "lookup"};
 constexpr std::array kUseNames = {"A", "B", "sums", "indices", "gather", "load", "store"};
 constexpr std::array kStepNames = {"load",    "store", "constant", "",
                                    "reduce.", "scan.", "broadcast"};
@@ -107,6 +107,13 @@ std::string list_graph(const Graph& graph) {
 std::string list_kernels(const Graph& graph, const KernelList& list,
                          const std::vector<KernelSchedule>& schedules, const ChipConfig& chip) {
   std::string text;
+  for (const Lookup& lookup : list.lookups) {
+    text += fmt::format(
+        "lookup{}: {}\n  {} bags of {} rows, {} wide; from before kernel {}, to {}\n",
+        lookup.is_live ? " (live)" : "", printable(graph.origin(lookup.origins[0]).name),
+        lookup.bags, lookup.ids_count / lookup.bags, lookup.width, lookup.after_kernel + 1,
+        describe_address(list.arrays[lookup.result].address));
+  }
   for (std::size_t i = 0; i < list.kernels.size(); ++i) {
     const Kernel& kernel = list.kernels[i];
     text += fmt::format("kernel {}{}:", i, kernel.is_live ? " (live)" : "");

@@ -36,6 +36,20 @@ void Driver::load(const Program& program, std::uint64_t cores) {
   for (std::uint64_t core = 0; core < cores; ++core)
     write(isa::in_core(core, isa::kProgramRam), program.ram);
   for (const Segment& segment : program.hbm) write(segment.address, segment.bytes);
+  for (const ProgramTensor& input : program.inputs) {
+    if (input.generated) generate(input);
+  }
+}
+
+void Driver::generate(const ProgramTensor& input) {
+  Payload payload;
+  auto* generated = new GeneratedData;  // the payload deletes it
+  payload.set_extension(generated);
+  generated->contents = *input.generated;
+  prepare(payload, tlm::TLM_WRITE_COMMAND, input.address, nullptr, 0);
+  debug_transport(payload);
+  require(generated->is_taken || input.stored_bytes() == 0, "'{}' lies outside the chip's memories",
+          input.name);
 }
 
 void Driver::write(const ProgramTensor& where, const Tensor& value) {
@@ -44,11 +58,14 @@ void Driver::write(const ProgramTensor& where, const Tensor& value) {
 
 Tensor Driver::read(const ProgramTensor& where) {
   Buffer bytes(where.stored_bytes());
-  for (std::size_t done = 0; done < bytes.size(); done += kLongestTransfer) {
-    Payload payload;
-    payload.set_extension(new HostRead);
-    prepare(payload, tlm::TLM_READ_COMMAND, where.address + done, bytes.data() + done,
-            std::min(kLongestTransfer, bytes.size() - done));
+  const std::vector<std::int64_t>& rows = where.picked_rows;
+  const std::size_t step = rows.empty() ? kLongestTransfer : bytes.size() / rows.size();
+  Payload payload;
+  payload.set_extension(new HostRead);
+  for (std::size_t done = 0; done < bytes.size(); done += step) {
+    prepare(payload, tlm::TLM_READ_COMMAND,
+            where.address + (rows.empty() ? done : rows[done / step] * step), bytes.data() + done,
+            std::min(step, bytes.size() - done));
     debug_transport(payload);
   }
   return Tensor{where.stored, where.shape, SharedBytes::adopt(std::move(bytes))}.converted(

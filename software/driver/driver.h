@@ -31,6 +31,7 @@ class Driver : public sc_core::sc_module {
 
  private:
   void write(std::uint64_t address, const SharedBytes& bytes);
+  void generate(const ProgramTensor& input);
   void debug_transport(Payload& payload);
   std::uint64_t peek(const isa::Register& host_register);
 };

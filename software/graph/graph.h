@@ -38,6 +38,8 @@ enum class Primitive : std::uint8_t {
   kContract,  // the sum of inputs[0] * inputs[1] along the `along` dimensions
   kGather,    // inputs[0], with the `along` dimension indexed by inputs[1]
   kConcat,    // each input, copied to its placement
+  kLookup,    // for a SparseCore: sums of the rows of inputs[0] that inputs[1] names, times any
+              // inputs[2]
 };
 
 // One flat array, and how it is computed. The views of its inputs all have the shape `space`
@@ -51,10 +53,12 @@ struct Node {
   std::vector<bool> along = {};
   std::vector<Value> inputs = {};
   std::vector<View> placements = {};
+  // A kLookup with `op` kDiv gives means.
   // kGather: indices lie in [-limit, limit), and step through inputs[0] by this stride.
   std::int64_t index_limit = 0;
   std::int64_t index_stride = 0;
   std::optional<SharedBytes> data = std::nullopt;  // of a constant, or an input that was given
+  std::vector<int> merged_origins = {};            // of the nodes that a kLookup stands for
   std::string name = {};                           // of an input or a named constant
 
   // Set by Graph::add.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "software/graph/tensor.h"
+#include "support/generated_bytes.h"
 
 namespace tvp {
 
@@ -20,6 +21,10 @@ struct ProgramTensor {
   bool is_live = false;
   // Inputs only: its values index an axis of this size. 0 if they do not.
   std::int64_t index_limit = 0;
+  // These two are for jobs, which are never stored as programs. An input may be made on touch, and
+  // an output may be some rows of the matrix at `address`.
+  std::optional<GeneratedBytes> generated = std::nullopt;
+  std::vector<std::int64_t> picked_rows = {};
 
   std::uint64_t stored_bytes() const { return element_count(shape) * size_of(stored); }
 };

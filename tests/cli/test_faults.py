@@ -259,7 +259,7 @@ def test_a_scalar_load_consumes_poison(tvp):
         ("memory: dram, rate: 1", "memory: 'dram' is none of"),
         ("memory: vmem, core: 2, rate: 1", "there is no core 2"),
         ("memory: vmem, kind: row", "only hbm has"),
-        ("chip: [1, 2, 3]", "'chip' is a fault of a pod"),
+        ("chip: [1, 2, 3]", "that is a fault of a pod"),
     ],
 )
 def test_a_bad_fault_is_refused_with_place_and_cause(tvp, entry, message):

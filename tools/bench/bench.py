@@ -119,6 +119,19 @@ def bench_hbm(model: Path, rounds: int) -> list[bool]:
     ]
 
 
+def bench_embeddings(rounds: int) -> list[bool]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, str(HERE / "run_embedding_bag.py"), folder]
+        theirs = float(subprocess.check_output(command))
+        reports = [compare.run(f"{folder}/job.yaml") for _ in range(rounds)]
+    ours = min(report["host"]["simulate_seconds"] for report in reports)
+    peak = compare.run("examples/embedding/uniform.yaml")["host"]["peak_bytes"] / 1e6
+    return [
+        check_ratio("a million lookups / PyTorch's EmbeddingBag", ours, theirs, 20),
+        check("the same in a table of 25.6 GB: peak memory, MB", "", peak, 1500),
+    ]
+
+
 def bench_rtl(rounds: int) -> list[bool]:
     build = Path("build/tools")
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
@@ -147,6 +160,7 @@ def main() -> None:
     models = [compare.exported(name, args.folder) for name in ("resnet50", "bert")]
     met = [result for model in models for result in bench_model(model, args.rounds)]
     met += bench_scaling() + bench_hbm(models[0], args.rounds) + bench_rtl(args.rounds)
+    met += bench_embeddings(args.rounds)
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

@@ -35,9 +35,9 @@ struct Arguments {
   std::string platform;  // empty if it was not given
   std::vector<std::string> overrides;
   std::string json;
-  std::uint64_t seed = 1;
 
   WorkloadOptions workload;
+  std::uint64_t& seed = workload.seed;
   std::string outputs;
   bool timing_only = false;
   Cycles max_cycles = kNever;

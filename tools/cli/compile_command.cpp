@@ -10,6 +10,8 @@ namespace tvp {
 ExitCode compile_command(const Arguments& arguments) {
   require(!arguments.program_file.empty() || arguments.listing,
           "give -o FILE.elf, --listing, or both");
+  require(!is_job_file(arguments.workload.workload),
+          "a job is not compiled ahead; give it to 'run'");
   const Platform platform = arguments.chosen_platform();
   std::string listing;
   const Workload workload = prepare_workload(arguments.workload, platform,

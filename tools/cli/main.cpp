@@ -40,7 +40,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 
 void add_workload_options(CLI::App& command, WorkloadOptions& options) {
   command
-      .add_option("workload", options.workload, "MODEL.onnx, gemm:MxNxK or a compiled PROGRAM.elf")
+      .add_option("workload", options.workload,
+                  "MODEL.onnx, JOB.yaml, gemm:MxNxK or a compiled PROGRAM.elf")
       ->type_name("")
       ->required();
   add_repeated(command, "--input", options.inputs, "NAME=FILE", "An input, as .npy or ONNX .pb");

@@ -2,6 +2,7 @@
 
 #include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
+#include "tools/report/sparse_report.h"
 
 namespace tvp {
 namespace {
@@ -38,7 +39,11 @@ Json run_json(const RunReport& report) {
                {"seconds", report.seconds()},
                {"layers", Json::array()},
                {"outputs", Json::array()}};
-  for (const LayerReport& layer : report.layers()) json["layers"].push_back(layer_json(layer));
+  for (const LayerReport& layer : report.layers()) {
+    Json& entry = json["layers"].emplace_back(layer_json(layer));
+    if (layer.counters.sparse.ids > 0)
+      entry["sparsecore"] = sparse_json(layer.counters, report.platform.chip);
+  }
   for (std::size_t i = 0; i < report.program.outputs.size(); ++i) {
     const ProgramTensor& output = report.program.outputs[i];
     json["outputs"].push_back(

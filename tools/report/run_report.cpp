@@ -8,10 +8,12 @@ namespace {
 // The busiest resource, unless even that idles half the time: then the layer waits for on-chip
 // copies and their latency.
 std::string_view bound_of(const LayerCounters& counters, Cycles cycles) {
-  const std::array<std::pair<double, std::string_view>, 4> loads = {
+  const std::array<std::pair<double, std::string_view>, 5> loads = {
       {{static_cast<double>(counters.mxu_cycles), "mxu"},
        {static_cast<double>(counters.vpu_cycles), "vpu"},
        {counters.hbm_cycles, "hbm"},
+       // A SparseCore is busy while it waits for rows too, so HBM bounds it if that is mostly busy.
+       {static_cast<double>(counters.sparsecore_cycles) * 0.75, "sparsecore"},
        {static_cast<double>(cycles) / 2, "dma"}}};
   return std::ranges::max(loads).second;
 }

@@ -16,7 +16,7 @@ struct LayerReport {
   // From the end of the layer before. The layers add up to the run.
   Cycles cycles;
   double utilisation;      // useful multiply-adds, as a share of the MXUs' peak
-  std::string_view bound;  // mxu, vpu, hbm or dma
+  std::string_view bound;  // mxu, vpu, sparsecore, hbm or dma
 };
 
 struct RunReport {

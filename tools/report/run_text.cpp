@@ -6,6 +6,7 @@
 #include "support/text.h"
 #include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
+#include "tools/report/sparse_report.h"
 #include "tools/report/table.h"
 
 namespace tvp {
@@ -91,7 +92,7 @@ std::string run_text(const RunReport& report) {
       "{}host  load {:.2f} s, compile {:.2f} s, simulate {:.2f} s, peak memory {}\n{}",
       printable(report.workload), printable(report.platform.name),
       printable(report.program.precision), report.timing_only ? ", timing only" : "",
-      format_table(rows, "lllrrrl"), with_prefix(report.seconds(), "s"),
+      format_table(rows, "lllrrrl") + sparse_text(report), with_prefix(report.seconds(), "s"),
       with_prefix(2 * static_cast<double>(macs) * per_second, "OP/s"), percent(use),
       with_prefix(hbm_rate, "B/s"),
       percent(hbm_rate / static_cast<double>(report.platform.chip.hbm.bandwidth())),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "platforms/keys.h"
+#include "software/embedding/job_compiler.h"
 #include "software/graph/ops.h"
 #include "software/onnx/importer.h"
 #include "software/program/elf_file.h"
@@ -10,6 +11,7 @@
 #include "support/input_error.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
+#include "tools/workload/job_file.h"
 #include "tools/workload/npy.h"
 
 namespace tvp {
@@ -61,6 +63,30 @@ void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workl
   workload.notes = onnx::import_model(model, import, graph);
 }
 
+// Tables are kept in fp32, as training keeps them, unless bf16 is asked for.
+Workload prepare_job(const WorkloadOptions& options, const Platform& platform,
+                     CompileOptions compile_options) {
+  require(options.inputs.empty() && options.dims.empty(),
+          "a job names its own inputs; --input and --dim are not for it");
+  require(options.precision != "int8", "--precision int8 is for gemm: only");
+  const std::vector<EmbeddingTable> tables = read_job_file(options.workload, options.seed);
+  const Stopwatch compiling;
+  const bool is_narrow = options.precision == "bf16";
+  compile_options.precision = is_narrow ? Precision::kBf16 : Precision::kFp32;
+  CompiledJob job = in_context(options.workload, [&] {
+    return compile_job(tables, options.dumped_tensors, platform.chip, compile_options);
+  });
+  job.program.precision = is_narrow ? "bf16" : "fp32";
+  Workload workload = {std::move(job.program), std::move(job.inputs), {}, compiling.seconds()};
+  for (const ProgramTensor& output : workload.program.outputs) {
+    if (!output.picked_rows.empty())
+      workload.notes.push_back(fmt::format(
+          "'{}' holds only the rows that the ids name, in rising order: the whole is too large",
+          output.name));
+  }
+  return workload;
+}
+
 void check_compiled_for(const Program& program, const WorkloadOptions& options,
                         const Platform& platform) {
   require_onnx_options_unused(options);
@@ -82,6 +108,11 @@ void check_compiled_for(const Program& program, const WorkloadOptions& options,
 
 }  // namespace
 
+bool is_job_file(const std::string& workload) {
+  const std::string name = lower_case(workload);
+  return name.ends_with(".yaml") || name.ends_with(".yml");
+}
+
 void add_gemm(Graph& graph, std::string_view sizes, bool is_int8) {
   Shape mnk;
   for (const std::string& size : split(lower_case(sizes), 'x'))
@@ -102,6 +133,7 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
   const std::string& name = options.workload;
   const bool is_gemm = lower_case(name).starts_with(kGemmPrefix);
   Workload workload;
+  if (is_job_file(name)) return prepare_job(options, platform, compile_options);
   if (!is_gemm && is_elf(map_file(name))) {
     workload.program = read_elf(name);
     in_context(name, [&] { check_compiled_for(workload.program, options, platform); });

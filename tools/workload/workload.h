@@ -18,6 +18,7 @@ struct WorkloadOptions {
   std::vector<std::string> dims;    // NAME=N
   std::vector<std::string> dumped_tensors;
   std::string precision;  // empty if it was not given
+  std::uint64_t seed = 1;
 };
 
 struct Workload {
@@ -27,7 +28,9 @@ struct Workload {
   double compile_seconds = 0;
 };
 
-// Reads a model, a `gemm:` or a compiled program, and makes sure it can run on the platform.
+bool is_job_file(const std::string& workload);
+
+// Reads a model, a job, a `gemm:` or a compiled program, and makes sure it can run on the platform.
 // `compile_options.precision` is set from `options`.
 Workload prepare_workload(const WorkloadOptions& options, const Platform& platform,
                           CompileOptions compile_options);

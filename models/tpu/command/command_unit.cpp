@@ -11,6 +11,7 @@ Cycles* busy_cycles_of(isa::CommandKind kind, LayerCounters& layer) {
     case isa::CommandKind::kMatrix: return &layer.mxu_cycles;
     case isa::CommandKind::kVector: return &layer.vpu_cycles;
     case isa::CommandKind::kDma: return &layer.dma_cycles;
+    case isa::CommandKind::kSparse: return &layer.sparsecore_cycles;
     default: return nullptr;
   }
 }
@@ -120,11 +121,14 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
   if (entry.phase != Phase::kReading) return false;
 
   try {
-    const std::size_t done = job.reads.size();
     if (engine_->kind() != isa::CommandKind::kDma)
       std::ranges::for_each(job.reads, check_unpoisoned);
     if (!engine_->execute(job, now)) {
-      send(entry, tlm::TLM_READ_COMMAND, std::span(job.reads).subspan(done));
+      ++job.round;
+      send(entry, tlm::TLM_READ_COMMAND, job.reads);
+      send(entry, tlm::TLM_WRITE_COMMAND, job.writes);
+      entry.next_step_at = std::max(job.results_at, now + 1);
+      if (entry.unanswered.empty()) alarm_.at(entry.next_step_at);
       return false;
     }
   } catch (const CommandError& error) {
@@ -165,9 +169,11 @@ void CommandUnit::retire(const Job& job, Cycles now) {
   const isa::Header& header = job.header();
   flags_.signal(header.signal);
 
-  // A DMA engine works until its write has landed; the others, until their results leave.
-  const Cycles end = header.kind == isa::CommandKind::kDma ? now : job.results_at;
-  const bool had_work = !job.writes.empty() || job.macs > 0;
+  // What moves data works until its write has landed; the others, until their results leave.
+  const bool moves =
+      header.kind == isa::CommandKind::kDma || header.kind == isa::CommandKind::kSparse;
+  const Cycles end = moves ? now : job.results_at;
+  const bool had_work = !job.writes.empty() || job.macs > 0 || job.round > 0;
   const Cycles busy = had_work ? end - std::min(end, std::max(job.start, busy_until_)) : 0;
   if (had_work) busy_until_ = std::max(busy_until_, end);
   busy_in_layer_ = (header.layer == layer_ ? busy_in_layer_ : 0) + busy;
@@ -178,6 +184,7 @@ void CommandUnit::retire(const Job& job, Cycles now) {
   LayerCounters& layer = chip_.counters.layer(header.layer);
   layer.end = now;
   layer.macs += job.macs;
+  layer.sparse += job.sparse;
   if (Cycles* busiest = busy_cycles_of(header.kind, layer)) {
     *busiest = std::max(*busiest, busy_in_layer_);
   }

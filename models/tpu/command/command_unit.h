@@ -14,9 +14,9 @@
 
 namespace tvp {
 
-// The SystemC shell of an MXU, VPU, DMA engine or sync unit: a bounded queue of descriptors that
-// start and complete in order. A command waits for its flags, reads its sources, is worked on by
-// the Engine, writes its results, and then signals.
+// The SystemC shell of an MXU, VPU, DMA engine, SparseCore or sync unit: a bounded queue of
+// descriptors that start and complete in order. A command waits for its flags, reads its sources,
+// is worked on by the Engine, writes its results, and then signals.
 class CommandUnit : public sc_core::sc_module {
  public:
   CommandUnit(const sc_core::sc_module_name& name, ChipContext& chip, SyncFlags& flags,

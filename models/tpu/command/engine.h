@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "models/common/counters.h"
 #include "models/common/fault.h"
 #include "models/common/transfer.h"
 #include "models/isa/commands.h"
@@ -70,8 +71,10 @@ struct Job {
   Cycles start = 0;
   std::vector<Transfer> reads;
   std::vector<Transfer> writes;
-  Cycles results_at = 0;  // when the writes are sent
+  Cycles results_at = 0;    // when the writes are sent
+  std::uint64_t round = 0;  // how often execute() has returned false
   std::uint64_t macs = 0;
+  SparseCounters sparse;
 
   template <class Command>
   const Command& as() const {
@@ -102,8 +105,9 @@ class Engine {
   virtual Cycles ready_at(std::size_t jobs_running) const = 0;
   // Checks the descriptor, and lists the job's reads.
   virtual void start(Job& job) = 0;
-  // The reads have arrived. Either lists further reads and returns false, or lists the writes,
-  // sets results_at and returns true.
+  // The reads have arrived. Lists the writes, sets results_at and returns true. Or it replaces the
+  // reads and writes by those of a further round, which start at once, and returns false; it is
+  // called again once they are done and results_at has come.
   virtual bool execute(Job& job, Cycles now) = 0;
 };
 

@@ -106,10 +106,6 @@ TileData padded(const DmaCommand& command, TileData* source, std::int64_t elemen
 
 }  // namespace
 
-std::uint64_t DmaEngine::on_chip(std::uint64_t address) const {
-  return address < isa::kCoreWindowSize ? isa::in_core(core_, address) : address;
-}
-
 void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
   const auto& command = job.as<DmaCommand>();
   Strided walk(command.element_bytes);
@@ -120,7 +116,7 @@ void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
     if (!is_gathered(command, d)) walk.add_loop(unpadded(dim), dim.source_stride);
     first += dim.lead * dim.source_stride;
   }
-  job.add_read(on_chip(first), {.walk = walk, .offsets = std::move(offsets)});
+  job.add_read(isa::on_chip(core_, first), {.walk = walk, .offsets = std::move(offsets)});
 }
 
 void DmaEngine::start(Job& job) {
@@ -132,15 +128,16 @@ void DmaEngine::start(Job& job) {
   // The addresses depend on the indices, so a timing-only run reads them too.
   Strided list(gather.index_bytes);
   list.add_loop(command.dims[gather.dim].extent, gather.index_bytes);
-  job.reads.push_back({on_chip(gather.indices), {list}});
+  job.reads.push_back({isa::on_chip(core_, gather.indices), {list}});
 }
 
 bool DmaEngine::execute(Job& job, Cycles now) {
   const auto& command = job.as<DmaCommand>();
   const bool gathers = command.gather.index_bytes != 0;
-  if (gathers && job.reads.size() == 1) {
-    check_unpoisoned(job.reads[0]);
-    read_source(job, offsets_of(command, job.reads[0].data->own()));
+  if (gathers && job.round == 0 && !job.reads.empty()) {
+    const std::vector<Transfer> list = std::exchange(job.reads, {});
+    check_unpoisoned(list[0]);
+    read_source(job, offsets_of(command, list[0].data->own()));
     return false;
   }
 
@@ -161,7 +158,7 @@ bool DmaEngine::execute(Job& job, Cycles now) {
   if (job.moves_data && (!data || std::ssize(*data) != walk.bytes())) {
     data = std::make_shared<TileData>(padded(command, data.get(), walk.elements()));
   }
-  job.add_write(on_chip(command.target),
+  job.add_write(isa::on_chip(core_, command.target),
                 {.walk = walk, .streaming_since = job.start + config_.latency}, std::move(data));
   return true;
 }

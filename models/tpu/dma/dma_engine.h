@@ -19,7 +19,6 @@ class DmaEngine : public Engine {
   bool execute(Job& job, Cycles now) override;
 
  private:
-  std::uint64_t on_chip(std::uint64_t address) const;
   void read_source(Job& job, std::vector<std::int64_t> offsets) const;
 
   DmaConfig config_;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/isa/commands.h"
+#include "software/graph/tensor.h"
+#include "support/generated_bytes.h"
+
+namespace tvp {
+
+// float32 rows: given, or made on touch.
+struct Matrix {
+  std::int64_t rows = 0, width = 0;
+  std::optional<Tensor> given = std::nullopt;
+  std::optional<std::uint64_t> seed = std::nullopt;  // without one, it holds `fill`
+  float fill = 0;
+
+  GeneratedBytes generated(ElementType stored) const;
+};
+
+struct EmbeddingUpdate {
+  Matrix gradient;
+  isa::Optimizer optimizer = isa::Optimizer::kSgd;
+  double learning_rate = 0, epsilon = 0, beta1 = 0.9, beta2 = 0.999;
+  std::int64_t step = 1;
+  std::vector<Matrix> states = {};
+};
+
+// One table and its bags, checked against each other.
+struct EmbeddingTable {
+  std::string name;  // empty in a job of one table
+  Matrix table;
+  Tensor ids;      // int32 or int64, as a vector
+  Tensor offsets;  // the same; where each bag starts
+  std::optional<Tensor> weights;
+  isa::Combiner combiner = isa::Combiner::kSum;
+  std::optional<EmbeddingUpdate> update;
+
+  std::string name_of(const std::string& tensor) const {
+    return name.empty() ? tensor : name + "." + tensor;
+  }
+  std::int64_t id_count() const { return ids.shape[0]; }
+  std::int64_t bag_count() const { return offsets.shape[0]; }
+};
+
+inline std::vector<std::string> state_names(isa::Optimizer optimizer) {
+  if (optimizer == isa::Optimizer::kAdam) return {"exp_avg", "exp_avg_sq"};
+  return std::vector<std::string>(isa::state_count(optimizer), "accumulator");
+}
+
+// Ids below `rows`. With an exponent s above 0, the k-th most frequent has a share in proportion to
+// 1 / k^s, and the frequent ones lie all over the table.
+std::vector<std::int64_t> seeded_ids(std::int64_t count, std::int64_t rows, double exponent,
+                                     std::uint64_t seed);
+
+}  // namespace tvp

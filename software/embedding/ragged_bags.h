@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "models/isa/commands.h"
+#include "software/graph/graph.h"
+
+namespace tvp {
+
+// What a SparseCore's lookup gives, from gathers and reductions. Those have fixed shapes, so the
+// offsets are compiled in: bags of about one size are padded to it, and pooled together.
+Value pool_ragged_bags(const Value& table, const Value& ids,
+                       const std::vector<std::int64_t>& offsets,
+                       const std::optional<Value>& weights, isa::Combiner combiner);
+
+}  // namespace tvp
