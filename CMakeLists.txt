@@ -3,6 +3,7 @@ project(tensorvp VERSION 0.1.0 LANGUAGES CXX)
 
 option(TVP_BUILD_TESTS "Build the tests" OFF)
 option(TVP_WERROR "Treat warnings as errors" OFF)
+option(TVP_UNITY "Compile each library as one file: faster from clean, slower after an edit" OFF)
 set(TVP_DESIGN "" CACHE PATH "A folder whose CMakeLists.txt calls tvp_add_design()")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -13,6 +14,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Results must not depend on whether the compiler fuses a multiply with an add.
@@ -25,6 +27,7 @@ include(cmake/Rtl.cmake)
 function(tvp_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
   add_library(${name} STATIC ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TVP_UNITY})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
 endfunction()

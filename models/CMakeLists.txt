@@ -8,6 +8,8 @@ tvp_library(tvp_numerics
     numerics/simd_kernels.cpp
   USES tvp_support
   HIDES PkgConfig::Highway)
+# Highway includes this file again for each instruction set.
+set_source_files_properties(numerics/simd_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(tvp_numerics PRIVATE $<$<CONFIG:Release>:-O3>)
 
 tvp_library(tvp_common
@@ -48,6 +50,24 @@ tvp_library(tvp_memory
     memory/memory.cpp
   USES tvp_common tvp_dram)
 
+# Without SystemC: a network keeps its own time.
+tvp_library(tvp_network
+  SOURCES
+    fabric/awg_switch.cpp
+    fabric/flow_network.cpp
+    fabric/lattice.cpp
+    fabric/link_errors.cpp
+    fabric/network.cpp
+    fabric/optical_pod.cpp
+    fabric/packet_network.cpp
+    fabric/router.cpp
+    fabric/routing.cpp
+    fabric/topology.cpp
+  USES tvp_support
+  HIDES ZLIB::ZLIB)
+
+tvp_library(tvp_fabric SOURCES fabric/fabric.cpp USES tvp_common tvp_network)
+
 tvp_library(tvp_tpu
   SOURCES
     tpu/chip.cpp
@@ -74,6 +94,6 @@ tvp_library(tvp_tpu
     tpu/vpu/vector_cost.cpp
     tpu/vpu/vector_evaluate.cpp
     tpu/vpu/vpu_engine.cpp
-  USES tvp_memory tvp_numerics)
+  USES tvp_fabric tvp_memory tvp_numerics)
 set_source_files_properties(tpu/sparsecore/row_math.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-math-errno")

@@ -10,12 +10,14 @@ configure_file(presets.cpp.in presets.cpp @ONLY)
 tvp_library(tvp_platforms
   SOURCES
     fault_file.cpp
+    fault_list.cpp
     keys.cpp
+    link_faults.cpp
     memory_places.cpp
     platform.cpp
     quantity.cpp
     simulation.cpp
     yaml_file.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
-  USES tvp_graph yaml-cpp
+  USES tvp_graph tvp_network yaml-cpp
   HIDES tvp_driver tvp_tpu)

@@ -7,15 +7,14 @@
 #include <set>
 
 #include "models/isa/address_map.h"
+#include "platforms/fault_list.h"
 #include "platforms/quantity.h"
-#include "platforms/yaml_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
 namespace tvp {
 namespace {
 
-constexpr std::size_t kMostEntries = 10'000;
 constexpr std::size_t kMostBits = 1024;
 // In the order of FaultKind.
 const std::vector<std::string> kKinds = {"flip",   "stuck_at_0", "stuck_at_1",
@@ -122,6 +121,8 @@ class EntryReader {
         std::ranges::copy(addresses_of(copy, static_cast<std::int64_t>(byte + further)),
                           std::back_inserter(all));
     }
+    require(!all.empty() || program_.sharing.chips() == 1,
+            "byte {} of tensor '{}' is not on the first chip", byte + further, first.name);
     require(!all.empty(), "the model never uses byte {} of tensor '{}', so it is not in HBM",
             byte + further, first.name);
     return all;
@@ -201,24 +202,13 @@ class EntryReader {
 
 std::vector<PlannedFault> read_fault_file(const std::filesystem::path& path, const ChipConfig& chip,
                                           const Program& program) {
-  const std::string file = path.string();
-  const YAML::Node root = parse_yaml(file, read_yaml_text(path, "fault"), "fault");
-  YamlFields top = in_context(file, [&] { return fields_of(root, {"format", "faults"}); });
-  in_context(file, [&] { check_format(top); });
-  require(top.contains("faults") && (top["faults"].IsSequence() || top["faults"].IsNull()),
-          "{}: it needs 'faults:' and a list", file);
-  require(top["faults"].size() <= kMostEntries, "{}: it may list at most {} faults", file,
-          kMostEntries);
   const std::vector<PackedConstant> tensors = stored_tensors(program);
   std::vector<PlannedFault> faults;
-  for (const YAML::Node& entry : top["faults"]) {
-    in_context(place_of(file, entry), [&] {
-      require(entry.IsMap(), "write a fault as in {{tensor: a, byte: 0, bits: [3]}}");
-      require(!entry["chip"] && !entry["link"],
-              "that is a fault of a pod, and only one chip is simulated");
-      faults.push_back(EntryReader(entry, chip, program, tensors).read());
-    });
-  }
+  for_each_fault(path, [&](const YAML::Node& entry, bool is_of_fabric) {
+    require(!is_of_fabric || program.sharing.ranks.size() > 1,
+            "a fault of a chip or a link needs 'run' with a --slice");
+    if (!is_of_fabric) faults.push_back(EntryReader(entry, chip, program, tensors).read());
+  });
   return faults;
 }
 

@@ -34,6 +34,51 @@ Key choice(std::string_view name, Field& field, std::string_view meaning,
           .choices = std::move(choices)};
 }
 
+std::vector<Key> fabric_keys(IciConfig& ici, PodConfig& pod) {
+  return {
+      choice("ici.model", ici.model, "whole messages that queue for links, or flits with credits",
+             {"flow", "packet"}),
+      choice("ici.routing", ici.routing,
+             "dimension order, or the least loaded or any port that leads closer",
+             {"dor", "adaptive", "random"}),
+      choice("ici.arbitration", ici.arbitration, "which packet gets a contended channel",
+             {"round_robin", "oldest_first"}),
+      {"ici.ports", &ici.ports, "links of a chip; an axis takes two", kNone, 0, 6},
+      {"ici.lanes", &ici.lanes, "independent lanes that share a link's rate", kNone, 1, 4},
+      {"ici.host_ports", &ici.host_ports,
+       "ways into and out of a chip's router, each as fast as a lane", kNone, 1, 24},
+      {"ici.link_bandwidth", &ici.link_bandwidth, "nominal rate of a link, each way",
+       kBytesPerSecond, 1e6, 1e13},
+      {"ici.efficiency", &ici.efficiency, "share of that rate that carries data", kNone, 0.01, 1},
+      {"ici.hop_latency", &ici.hop_latency, "through a router and a link; at least five flit times",
+       kSeconds, 0, 1e-5},
+      {"ici.port_latency", &ici.port_latency,
+       "from a chip's router to its memories or its DMA engine", kSeconds, 0, 1e-3},
+      {"ici.flit", &ici.flit, "what a lane carries in one network cycle", kBytes, 8, 4096},
+      {"ici.packet_flits", &ici.packet_flits, "flits of a full packet", kNone, 1, 256},
+      {"ici.vcs", &ici.vcs, "virtual channels of a lane", kNone, 1, 16},
+      {"ici.vc_flits", &ici.vc_flits, "buffer of a virtual channel", kNone, 1, 4096},
+      {"ici.speedup", &ici.speedup,
+       "flits that a router's input can pass to different outputs in a cycle", kNone, 1, 16},
+      {"ici.priority_size", &ici.priority_size,
+       "messages up to this size go first, on channels of their own; 0 for none", kBytes, 0,
+       0x1p20},
+      {"ici.error_rate", &ici.error_rate, "share of flits that a link damages", kNone, 0, 1},
+      {"ici.awg.ports", &ici.awg_ports,
+       "of each grating, in a two-stage switch in place of the links; 0 for none", kNone, 0, 64},
+      {"ici.awg.tuning", &ici.awg_tuning, "time for a laser to change its wavelength", kSeconds, 0,
+       1e-5},
+      {"pod.chips", &pod.chips, "chips in a pod", kNone, 1, 16384},
+      {"pod.ring", &pod.ring, "the side at which fixed wiring closes an axis; 0 for none", kNone, 0,
+       16384},
+      {"pod.joined", &pod.joined, "pods that can be joined in a row", kNone, 1, 64},
+      {"pod.cube", &pod.cube, "side of the cubes that optical switches join; 0 for none", kNone, 0,
+       8},
+      {"pod.switch_ports", &pod.switch_ports, "ports of an optical switch", kNone, 4, 4096},
+      {"pod.one_to_many", &pod.one_to_many, "whether a link can choose among several switches"},
+      {"pod.switch_time", &pod.switch_time, "to set up a slice", kSeconds, 0, 1e6}};
+}
+
 std::vector<Key> hbm_keys(Platform& platform) {
   HbmConfig& hbm = platform.chip.hbm;
   ControllerConfig& controller = hbm.controller;
@@ -187,9 +232,9 @@ std::vector<Key> keys_of(Platform& platform) {
        "bytes a cycle through a tile's fetch or flush unit", kBytes, 1, 4096},
       {"sparsecore.sort_rate", &sparse.sort_rate,
        "keys a cycle, in each pass of the cross-tile sort", kNone, 1, 1024},
-      {"ici.link_bandwidth", &platform.ici_link_bandwidth,
-       "nominal rate of a link, each way; one chip uses none", kBytesPerSecond, 0, 1e15},
+
   };
+  std::ranges::move(fabric_keys(platform.ici, platform.pod), std::back_inserter(keys));
   std::ranges::move(hbm_keys(platform), std::back_inserter(keys));
   return keys;
 }

@@ -23,8 +23,18 @@ std::vector<PackedConstant> stored_tensors(const Program& program) {
       const bool is_listed = std::ranges::any_of(tensors, [&](const PackedConstant& other) {
         return other.address == tensor.address && other.name == tensor.name;
       });
-      if (count > 0 && !is_listed && tensor.picked_rows.empty())
-        tensors.push_back({tensor.name, count, tensor.stored, tensor.address, {count}, {1}});
+      if (is_listed || !tensor.picked_rows.empty()) continue;
+      program.sharing.for_each_stretch(
+          tensor.blocks, count, 0,
+          [&](std::int64_t local, std::int64_t first, std::int64_t length) {
+            tensors.push_back({tensor.name,
+                               count,
+                               tensor.stored,
+                               tensor.address + local * size_of(tensor.stored),
+                               {length},
+                               {1},
+                               first});
+          });
     }
   }
   return tensors;

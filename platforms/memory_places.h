@@ -19,7 +19,7 @@ struct NamedMemory {
 // With `core`'s own two.
 std::vector<NamedMemory> memories_of(const ChipConfig& chip, std::uint64_t core);
 
-// The inputs, the named constants and the outputs, as they lie in HBM.
+// The inputs, the named constants and the outputs, as they lie in the first chip's HBM.
 std::vector<PackedConstant> stored_tensors(const Program& program);
 // Where the copy holds a byte of its tensor's row-major elements: nowhere, once or several times.
 std::vector<std::uint64_t> addresses_of(const PackedConstant& copy, std::int64_t byte);

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFormat = "1";
 constexpr std::size_t kLongestChain = 16;
 constexpr std::size_t kMostProblems = 20;
+constexpr int kMostCubes = 512;
 constexpr std::array kMarks = {"published", "measured", "derived", "assumed"};
 constexpr std::array kFileKeys = {"format", "extends", "description", "unmodelled"};
 
@@ -61,8 +62,15 @@ class Loader {
              fmt::format("mxu.numerics.products_per_rounding must divide mxu.rows, which is {}",
                          mxu.rows));
     }
+    const PodConfig& pod = platform_.pod;
+    if (problems_.empty() && pod.cube > 0 &&
+        (pod.chips % (pod.cube * pod.cube * pod.cube) != 0 || pod.cubes() > kMostCubes)) {
+      report(platform_
+                 .provenance[platform_.provenance["pod.cube"].is_preset ? "pod.chips" : "pod.cube"]
+                 .place,
+             fmt::format("pod.chips must make 1 to {} whole cubes of side pod.cube", kMostCubes));
+    }
     throw_problems();
-
     platform_.name = preset_texts().contains(lower_case(name)) ? lower_case(name)
                                                                : fs::path(name).stem().string();
     return platform_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/fabric/fabric_config.h"
 #include "models/tpu/chip_config.h"
 
 namespace tvp {
@@ -24,12 +25,12 @@ struct Platform {
   std::string description;
   std::vector<std::string> unmodelled;
   ChipConfig chip;
+  IciConfig ici;
+  PodConfig pod;
   std::map<std::string, Provenance> provenance;  // by key
 
-  // Keys that choose between models, or describe what is not simulated.
+  // Keys that choose between models.
   std::string mxu_dataflow, mxu_model, hbm_timing_set;
-
-  std::uint64_t ici_link_bandwidth = 0;
 
   // Dense bf16, for the chip.
   double peak_flops() const {

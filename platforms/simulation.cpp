@@ -1,8 +1,11 @@
 #include "platforms/simulation.h"
 
+#include <deque>
+#include <ranges>
 #include "models/tpu/chip.h"
 #include "platforms/memory_places.h"
-#include "software/driver/driver.h"
+#include "software/driver/slice_host.h"
+#include "support/huge_heap.h"
 
 namespace tvp {
 namespace {
@@ -15,11 +18,62 @@ std::string with_layer(const Fault& fault, const Program& program) {
   return fmt::format("layer '{}': {}", program.layers[*fault.layer].name, fault.message);
 }
 
-Fault deadlock(const Chip& chip, const Program& program) {
+// The chips, the fabric between them, and their host.
+struct Machine {
+  Machine(const ChipConfig& config, const Program& program, const RunOptions& options)
+      : host("host", program), clock(config.clock) {
+    if (options.topology != nullptr) {
+      fabric = std::make_unique<Fabric>("fabric", *options.ici, *options.topology, clock,
+                                        options.fault_seed);
+      fabric->on_failure = [this](const std::string& message) {
+        fault = {Fault::Kind::kLinkFailure, message};
+        sc_core::sc_pause();
+      };
+    }
+    for (const int node : fabric ? options.topology->working_nodes() : std::vector{0}) {
+      const HbmProbes probes =
+          chips.empty() ? options.probes : HbmProbes{options.probes.checks_protocol};
+      Chip& chip = chips.emplace_back(fmt::format("chip{}", node).c_str(), config, clock,
+                                      options.timing_only, options.array_backend, probes);
+      if (fabric) chip.join(*fabric, node);
+      Driver& driver = host.add_chip(node);
+      driver.socket.bind(chip.host_socket());
+      driver.interrupt(interrupts.emplace_back(fmt::format("interrupt{}", node).c_str()));
+      chip.interrupt()(interrupts.back());
+    }
+  }
+
+  SliceHost host;
+  Clock clock;
+  std::unique_ptr<Fabric> fabric;
+  std::deque<Chip> chips;
+  std::deque<sc_core::sc_signal<bool>> interrupts;
+  std::optional<Fault> fault;
+};
+
+Fault deadlock(const Machine& machine, const Program& program) {
+  constexpr int kMostWaits = 100;
   Fault fault = {Fault::Kind::kDeadlock, "deadlock: nothing can make progress"};
-  for (const Fault& wait : chip.describe_waits())
-    fault.message += "\n  " + with_layer(wait, program);
+  int waits = 0;
+  for (const Chip& chip : machine.chips) {
+    for (const Fault& wait : chip.describe_waits()) {
+      if (++waits <= kMostWaits) fault.message += "\n  " + with_layer(wait, program);
+    }
+  }
+  if (waits > kMostWaits) fault.message += fmt::format("\n  and {} more", waits - kMostWaits);
   return fault;
+}
+
+void load(SliceHost& host, const ChipConfig& config, const Program& program,
+          const std::map<std::string, Tensor>& inputs, bool timing_only) {
+  host.load(config.cores);
+  for (const ProgramTensor& input : program.inputs) {
+    if (!input.generated && (input.is_live || !timing_only))
+      host.write(input, inputs.at(input.name));
+  }
+  for (const auto& [where, weight] : program.shared_weights) {
+    if (where.is_live || !timing_only) host.write(where, weight);
+  }
 }
 
 void watch_progress(Chip& chip, const Program& program, const RunOptions& options) {
@@ -39,41 +93,38 @@ void watch_progress(Chip& chip, const Program& program, const RunOptions& option
 
 RunResult simulate(const ChipConfig& config, const Program& program,
                    const std::map<std::string, Tensor>& inputs, const RunOptions& options) {
-  Chip chip("chip0", config, options.timing_only, options.array_backend, options.probes);
-  Driver driver("host");
-  sc_core::sc_signal<bool> interrupt("interrupt");
-  driver.socket.bind(chip.host_socket());
-  driver.interrupt(interrupt);
-  chip.interrupt()(interrupt);
-  watch_progress(chip, program, options);
+  if (options.topology != nullptr) reserve_huge_heap(options.topology->nodes() * kMiB / 2);
+  // It lasts until the process ends: SystemC takes quadratic time to take many modules apart.
+  static Machine& machine = *new Machine(config, program, options);
+  Chip& first = machine.chips.front();
+  watch_progress(first, program, options);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  load(machine.host, config, program, inputs, options.timing_only);
+  first.plan_faults(options.faults, options.fault_seed);
 
-  driver.load(program, config.cores);
-  for (const ProgramTensor& input : program.inputs) {
-    if (!input.generated && (input.is_live || !options.timing_only))
-      driver.write(input, inputs.at(input.name));
-  }
-  chip.plan_faults(options.faults, options.fault_seed);
-  sc_core::sc_spawn([&] {
-    driver.launch(program.entry);
-    driver.wait_for_interrupt();
-    sc_core::sc_pause();
-  });
+  machine.host.start();
   const Cycles limit = std::min(options.max_cycles, kLongestRunSeconds * config.clock);
-  sc_core::sc_start(chip.context().clock.time_of(limit + 1), sc_core::SC_EXIT_ON_STARVATION);
+  sc_core::sc_start(machine.clock.time_of(limit + 1), sc_core::SC_EXIT_ON_STARVATION);
 
   RunResult result;
-  result.cycles = std::min(driver.run_cycles(), limit);
+  result.cycles = std::min(machine.host.run_cycles(), limit);
   const bool is_running = sc_core::sc_pending_activity();
-  const bool is_done = driver.status() == isa::ChipStatus::kDone;
-  result.dram = chip.finish_memories();
+  const bool is_done = machine.host.is_done();
+  for (Chip& chip : std::views::reverse(machine.chips)) result.dram = chip.finish_memories();
   if (is_done && !options.timing_only) {
     for (const ProgramTensor& output : program.outputs)
-      result.outputs.push_back(driver.read(output));
+      result.outputs.push_back(machine.host.read(output));
   }
-  result.counters = chip.context().counters;
-  result.ecc = chip.context().ecc.counts;
-  result.fault = chip.fault();
+  result.ecc = first.context().ecc.counts;
+  if (machine.fabric) result.network = machine.fabric->stats();
+  result.fault = machine.fault;
+  for (Chip& chip : machine.chips) {
+    const Counters& counters = chip.context().counters;
+    result.counters.units.insert(counters.units.begin(), counters.units.end());
+    for (std::uint32_t layer = 0; layer < counters.layers.size(); ++layer)
+      result.counters.layer(layer).add_chip(counters.layers[layer]);
+    if (!result.fault) result.fault = chip.fault();
+  }
   if (result.fault) {
     result.outputs.clear();
     result.fault->message = with_layer(*result.fault, program);
@@ -83,7 +134,7 @@ RunResult simulate(const ChipConfig& config, const Program& program,
   } else if (!is_done) {
     result.fault = is_running ? Fault{Fault::Kind::kCycleLimit,
                                       fmt::format("still running after {} cycles", limit)}
-                              : deadlock(chip, program);
+                              : deadlock(machine, program);
   }
   return result;
 }

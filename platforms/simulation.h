@@ -8,6 +8,7 @@
 #include <span>
 #include "models/common/counters.h"
 #include "models/common/fault.h"
+#include "models/fabric/network.h"
 #include "models/memory/dram/dram_stats.h"
 #include "models/memory/ecc/ecc_log.h"
 #include "models/memory/ecc/fault_schedule.h"
@@ -28,18 +29,22 @@ struct RunOptions {
   std::uint64_t fault_seed = 0;
   // Told the share of the work that is done, and the layer being worked on.
   std::function<void(double share, const Layer&)> on_progress = nullptr;
+  // For a slice. Memory faults, probes and progress are then those of its first working chip.
+  const Topology* topology = nullptr;
+  const IciConfig* ici = nullptr;
 };
 
 struct RunResult {
   Cycles cycles = 0;
-  Counters counters;
+  Counters counters;  // a layer's cycles are those of its slowest chip, and its amounts are sums
   EccCounts ecc;
+  NetworkStats network;
   std::optional<DramStats> dram;  // of the detailed model
   std::optional<Fault> fault;     // its message names the layer
   std::vector<Tensor> outputs;    // none after a fault or a timing-only run
 };
 
-// Builds a chip and a host, and runs the program. `inputs` go by name; a timing-only run needs
+// Builds the chips and a host, and runs the program. `inputs` go by name; a timing-only run needs
 // only the live ones. SystemC elaborates once, so this can be called once in a process.
 RunResult simulate(const ChipConfig& config, const Program& program,
                    const std::map<std::string, Tensor>& inputs, const RunOptions& options);

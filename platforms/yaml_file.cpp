@@ -15,7 +15,7 @@ constexpr std::size_t kLargestFile = kMiB;
 std::string tidied(std::string text) {
   if (text.find('\0') != std::string::npos) return text;  // UTF-16, which yaml-cpp decodes
   constexpr std::array<std::array<std::string_view, 2>, 5> kChanges = {
-      {{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}, {"\t", "        "}, {"```", "#"}}};
+      {{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}, {"\t", "  "}, {"```", "#"}}};
   for (const auto& [from, to] : kChanges) text = replaced(text, from, to);
   return text;
 }

@@ -11,6 +11,12 @@ tvp_library(tvp_graph
 
 tvp_library(tvp_compiler
   SOURCES
+    collectives/collective_program.cpp
+    collectives/direct_collectives.cpp
+    collectives/exchange_stream.cpp
+    collectives/ring_collectives.cpp
+    collectives/ring_grid.cpp
+    compiler/collective_emitter.cpp
     compiler/command_stream.cpp
     compiler/compiler.cpp
     compiler/expr.cpp
@@ -24,6 +30,7 @@ tvp_library(tvp_compiler
     compiler/long_rows.cpp
     compiler/loop_nest.cpp
     compiler/memory_plan.cpp
+    compiler/partition.cpp
     compiler/precise_values.cpp
     compiler/scalar_code.cpp
     compiler/schedule.cpp
@@ -32,13 +39,16 @@ tvp_library(tvp_compiler
     compiler/tiling.cpp
     compiler/tiling_cost.cpp
     compiler/vector_code.cpp
-  USES tvp_graph)
+    compiler/view_cuts.cpp
+  USES tvp_graph tvp_network)
 
 tvp_library(tvp_embedding
-  SOURCES embedding/job_compiler.cpp embedding/ragged_bags.cpp embedding/seeded_data.cpp
+  SOURCES embedding/job_compiler.cpp embedding/ragged_bags.cpp embedding/row_shards.cpp
+    embedding/seeded_data.cpp
+    embedding/sparse_job.cpp
   USES tvp_compiler)
 
-tvp_library(tvp_driver SOURCES driver/driver.cpp USES tvp_graph tvp_systemc)
+tvp_library(tvp_driver SOURCES driver/driver.cpp driver/slice_host.cpp USES tvp_graph tvp_systemc)
 
 tvp_library(tvp_onnx
   SOURCES

@@ -4,6 +4,9 @@ include(GoogleTest)
 
 add_executable(unit_tests
   common/storage_test.cpp
+  fabric/network_test.cpp
+  fabric/remote_dma_test.cpp
+  fabric/topology_test.cpp
   memory/checker_test.cpp
   memory/controller_test.cpp
   memory/ecc_test.cpp
@@ -21,8 +24,11 @@ add_executable(unit_tests
   testbench/exact_reference.cpp
   tpu/array_schedule_test.cpp
   tpu/commands_test.cpp)
-target_link_libraries(unit_tests PRIVATE tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
+target_link_libraries(unit_tests PRIVATE tvp_compiler tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
   GTest::gmock)
+# The audit's rules have the same names as the phase checker's.
+set_source_files_properties(protocol/target_audit.cpp protocol/target_audit_test.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The tests' own code is not worth the time that optimising it takes.
 target_compile_options(unit_tests PRIVATE -O0)
 
@@ -37,4 +43,11 @@ if(TVP_RTL)
   target_link_libraries(unit_tests PRIVATE tvp_design tvp_rtl_cell tvp_rtl_secded)
   add_subdirectory(${PROJECT_SOURCE_DIR}/examples/own_design own_design)
 endif()
+
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${TVP_UNITY} UNITY_BUILD_MODE GROUP)
+get_target_property(test_sources unit_tests SOURCES)
+foreach(source IN LISTS test_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP tests_${folder})
+endforeach()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)

@@ -74,6 +74,13 @@ class Tensorvp:
         return self.run(workload, {}, "--timing-only", *options)
 
 
+def fault_file(tvp, *entries):
+    """The option that names a file with these entries, each given without its braces."""
+    lines = "".join(f"  - {{{entry}}}\n" for entry in entries)
+    (tvp.folder / "faults.yaml").write_text(f"faults:\n{lines}")
+    return "--faults=faults.yaml"
+
+
 def settings(**keys):
     """--set options; a double underscore in a name stands for a dot."""
     pairs = [("--set", f"{key.replace('__', '.')}={value}") for key, value in keys.items()]

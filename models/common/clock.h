@@ -3,9 +3,12 @@
 #include <cstdint>
 #include <systemc>
 
+#include <memory>
 #include "support/arithmetic.h"
 
 namespace tvp {
+
+class Calendar;
 
 // Converts absolute cycle counts to and from simulated time, in integers. A period such as
 // 1/1050 MHz is no whole number of picoseconds, so adding periods up would drift.
@@ -14,7 +17,11 @@ class Clock {
   explicit Clock(std::uint64_t hertz)
       : hertz_(hertz), ticks_per_second_(sc_core::sc_time(1, sc_core::SC_SEC).value()) {}
 
+  Clock(const Clock&) = delete;
+  Clock& operator=(const Clock&) = delete;
+
   std::uint64_t hertz() const { return hertz_; }
+  Calendar& calendar() const;
   sc_core::sc_time time_of(Cycles cycle) const {
     return sc_core::sc_time::from_value(
         static_cast<std::uint64_t>((Wide{cycle} * ticks_per_second_ + hertz_ - 1) / hertz_));
@@ -49,6 +56,7 @@ class Clock {
   std::uint64_t ticks_per_second_;
   mutable sc_core::sc_time asked_at_;
   mutable Cycles answer_ = 0;
+  mutable std::shared_ptr<Calendar> calendar_;
 };
 
 // Lets the kernel catch up with a thread that has run ahead by `delay`.

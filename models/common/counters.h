@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "support/arithmetic.h"
 
 namespace tvp {
@@ -41,6 +42,18 @@ struct LayerCounters {
   std::uint64_t hbm_read_bytes = 0;
   std::uint64_t hbm_write_bytes = 0;
   SparseCounters sparse;
+
+  void add_chip(const LayerCounters& more) {
+    for (const auto cycles :
+         {&LayerCounters::end, &LayerCounters::mxu_cycles, &LayerCounters::vpu_cycles,
+          &LayerCounters::dma_cycles, &LayerCounters::sparsecore_cycles})
+      this->*cycles = std::max(this->*cycles, more.*cycles);
+    hbm_cycles = std::max(hbm_cycles, more.hbm_cycles);
+    macs += more.macs;
+    hbm_read_bytes += more.hbm_read_bytes;
+    hbm_write_bytes += more.hbm_write_bytes;
+    sparse += more.sparse;
+  }
 };
 
 struct UnitCounters {

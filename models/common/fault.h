@@ -18,7 +18,8 @@ struct Fault {
     kDeadlock,
     kCycleLimit,
     kUncorrectable,
-    kProtocol
+    kProtocol,
+    kLinkFailure
   };
 
   Kind kind;

@@ -8,6 +8,11 @@
 
 namespace tvp {
 
+// What a write to another chip adds to a flag there, once it has landed.
+struct RemoteSignal {
+  std::uint8_t flag = 0, core = 0, amount = 0;
+};
+
 // One read or write of a whole tile.
 struct Transfer {
   std::uint64_t address = 0;  // as the initiator sees it; routers change only the payload's
@@ -15,6 +20,7 @@ struct Transfer {
   bool moves_data = true;  // or asks for the timing only
   // Given with a write, and set by the target of a read.
   std::shared_ptr<TileData> data = nullptr;
+  RemoteSignal signal = {};
 };
 
 }  // namespace tvp

@@ -23,7 +23,7 @@ inline constexpr std::uint64_t kCmem = 0x10'0000'0000;
 inline constexpr std::uint64_t kCoreWindows = 0x100'0000'0000;
 inline constexpr std::uint64_t kHbm = 0x1000'0000'0000;
 
-// Bits from here up name a chip. Zero is the chip itself.
+// Bits from here up hold 1 more than a chip's number, or 0 for the chip itself.
 inline constexpr int kChipShift = 48;
 
 inline constexpr std::uint64_t kRegisterPageSize = 0x1000;

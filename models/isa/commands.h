@@ -42,7 +42,7 @@ inline constexpr std::uint8_t kEveryCore = 0xFF;
 struct Signal {
   std::uint8_t flag;
   std::uint8_t core;
-  std::uint16_t chip;  // 0: this chip
+  std::uint16_t reserved;
   std::uint32_t amount;
 };
 
@@ -80,6 +80,14 @@ struct Gather {
   std::array<std::uint8_t, 6> reserved;
 };
 
+// Added to a flag of the chip that a DMA writes to, once its data has landed there.
+struct Arrival {
+  std::uint8_t flag;
+  std::uint8_t core;    // or kEveryCore
+  std::uint8_t amount;  // 0: none
+};
+
+// Only the target may be on another chip. A copy of no elements still signals there.
 struct DmaCommand {
   Header header;
   std::uint64_t source;  // of position 0 in every dimension, padding or not
@@ -88,8 +96,18 @@ struct DmaCommand {
   Gather gather;
   std::uint8_t element_bytes;
   std::uint8_t rank;
-  std::array<std::uint8_t, 6> reserved;
+  Arrival arrival;
+  std::array<std::uint8_t, 3> reserved;
   std::array<DmaDim, kMaxRank> dims;
+};
+
+// A DMA whose tile streams through the core's VPU, which adds one or two more tiles to it. Those
+// lie densely, in the source's memory. It cannot pad or gather.
+struct SummingDmaCommand {
+  DmaCommand copy;
+  std::array<std::uint64_t, 2> addends;  // the second may be 0
+  ElementType type;                      // float32 or int32
+  std::array<std::uint8_t, 7> reserved;
 };
 
 // A strided view of VMEM. A stride of zero repeats the element.
@@ -205,7 +223,7 @@ constexpr int input_count(const VectorInstruction& instruction) {
 }
 
 // No padding anywhere, so every byte of a descriptor is defined.
-static_assert(std::has_unique_object_representations_v<DmaCommand> &&
+static_assert(std::has_unique_object_representations_v<SummingDmaCommand> &&
               std::has_unique_object_representations_v<MatrixCommand> &&
               std::has_unique_object_representations_v<SparseCommand> &&
               std::has_unique_object_representations_v<VectorCommand>);

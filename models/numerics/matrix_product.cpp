@@ -22,8 +22,8 @@ constexpr std::size_t kRowPadding = 16;
 
 // The terms of an fp32 operand. kFiniteHigh is 0 for an infinity or NaN, so that it meets the
 // other operand's high term alone, and infinity times 1 is not infinity times 0 as well.
-enum Term : std::uint8_t { kHigh, kFiniteHigh, kMiddle, kLow };
-using Passes = std::array<Term, 6>;
+enum Piece : std::uint8_t { kHigh, kFiniteHigh, kMiddle, kLow };
+using Passes = std::array<Piece, 6>;
 constexpr Passes kLeftTerms = {kLow, kFiniteHigh, kMiddle, kMiddle, kFiniteHigh, kHigh};
 constexpr Passes kRightTerms = {kFiniteHigh, kLow, kMiddle, kFiniteHigh, kMiddle, kHigh};
 

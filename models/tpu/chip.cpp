@@ -7,10 +7,10 @@
 
 namespace tvp {
 
-Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only,
-           ArrayBackend* array_backend, const HbmProbes& probes)
+Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const Clock& clock,
+           bool timing_only, ArrayBackend* array_backend, const HbmProbes& probes)
     : sc_module(name),
-      context_(config, timing_only, array_backend),
+      context_(config, clock, timing_only, array_backend),
       bus_("bus", 1),
       crossbar_("crossbar", context_.clock),
       host_("host", context_.clock),
@@ -58,6 +58,21 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool t
     cores_[owner]->map_queue(isa::kFirstSparseQueue + id, unit);
     unit.bind_memory(crossbar_.input());
   }
+}
+
+void Chip::join(Fabric& fabric, int node) {
+  static_assert(IciPort::kAddressBits == isa::kChipShift);
+  context_.number = node;
+  ici_ = std::make_unique<IciPort>(fmt::format("{}_ici", basename()).c_str(), context_.clock,
+                                   fabric, node);
+  crossbar_.map(bit(isa::kChipShift), kMostNodes * bit(isa::kChipShift), ici_->outbound());
+  ici_->bind_inbound(crossbar_.input());
+  ici_->on_signal = [this](const RemoteSignal& signal) {
+    for (std::size_t core = 0; signal.amount > 0 && core < cores_.size(); ++core) {
+      if (signal.core == core || signal.core == isa::kEveryCore)
+        cores_[core]->flags().signal_from_afar(signal.flag, signal.amount);
+    }
+  };
 }
 
 void Chip::plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed) {

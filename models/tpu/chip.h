@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "models/fabric/fabric.h"
 #include "models/memory/hbm.h"
 #include "models/tpu/host_port.h"
 #include "models/tpu/tensor_core.h"
@@ -13,12 +14,15 @@ namespace tvp {
 class Chip : public sc_core::sc_module {
  public:
   // With `timing_only`, commands that are not live move no data. The cycles are the same.
-  Chip(const sc_core::sc_module_name& name, const ChipConfig& config, bool timing_only,
-       ArrayBackend* array_backend = nullptr, const HbmProbes& probes = {});
+  Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const Clock& clock,
+       bool timing_only, ArrayBackend* array_backend = nullptr, const HbmProbes& probes = {});
 
   // Reaches the host registers, HBM, CMEM and each core's window.
   TargetSocket& host_socket() { return bus_.input(0); }
   sc_core::sc_out<bool>& interrupt() { return host_.interrupt; }
+
+  // Gives the chip its ICI ports, as that node of the fabric.
+  void join(Fabric& fabric, int node);
 
   ChipContext& context() { return context_; }
   const std::optional<Fault>& fault() const { return host_.fault(); }
@@ -38,6 +42,7 @@ class Chip : public sc_core::sc_module {
   std::unique_ptr<Memory> cmem_;
   std::vector<std::unique_ptr<TensorCore>> cores_;
   std::vector<std::unique_ptr<CommandUnit>> sparsecores_;
+  std::unique_ptr<IciPort> ici_;
   std::vector<Memory*> memories_;  // that can have faults
 };
 

@@ -14,13 +14,16 @@ class ArrayBackend;
 
 // What all the modules of one chip share.
 struct ChipContext {
-  ChipContext(const ChipConfig& chip, bool skips_data, ArrayBackend* backend = nullptr)
-      : config(chip), clock(chip.clock), timing_only(skips_data), array_backend(backend) {}
+  // `chip` and `ticking` must outlive it. A slice's chips share both.
+  ChipContext(const ChipConfig& chip, const Clock& ticking, bool skips_data,
+              ArrayBackend* backend = nullptr)
+      : config(chip), clock(ticking), timing_only(skips_data), array_backend(backend) {}
 
-  const ChipConfig config;
-  const Clock clock;
+  const ChipConfig& config;
+  const Clock& clock;
   const bool timing_only;
   ArrayBackend* const array_backend;
+  std::uint64_t number = 0;  // in its slice
   Counters counters;
   EccLog ecc;
   std::function<void(Fault)> report_fault;

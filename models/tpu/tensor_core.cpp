@@ -62,11 +62,17 @@ TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, s
              std::make_unique<MxuEngine>(config.mxu, chip.array_backend))
         .bind_memory(vmem_.bulk_socket());
   }
-  add_unit("vpu", isa::kVpuQueue, std::make_unique<VpuEngine>(config.vpu))
-      .bind_memory(vmem_.bulk_socket());
+  auto vpu = std::make_unique<VpuEngine>(config.vpu);
+  VpuEngine* adder = vpu.get();
+  CommandUnit* vpu_unit = &add_unit("vpu", isa::kVpuQueue, std::move(vpu));
+  vpu_unit->bind_memory(vmem_.bulk_socket());
+  const auto add_up = [adder, vpu_unit](StreamedSum& sum, std::uint32_t layer, Cycles now) {
+    adder->add_up(sum, now);
+    vpu_unit->count_busy(layer, sum.busy);
+  };
   for (std::uint64_t i = 0; i < config.dma.count; ++i) {
     add_unit(fmt::format("dma{}", i), isa::kFirstDmaQueue + i,
-             std::make_unique<DmaEngine>(config.dma, id))
+             std::make_unique<DmaEngine>(config.dma, id, config.cores, add_up))
         .bind_memory(crossbar.input());
   }
 }

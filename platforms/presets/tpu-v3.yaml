@@ -3,7 +3,6 @@ extends: tpu-v4
 description: "TPU v3: two TensorCores with two 128x128 MXUs each, 32 GiB of HBM2"
 unmodelled:
   - that each core owns half of the HBM
-  - ICI links and pods
   - the time of transfers from the host
   - energy outside the HBM
 
@@ -70,3 +69,14 @@ sparsecore:
   tile_memory: {value: 160KiB, derived: "from 5 MiB a chip"}
 ici:
   link_bandwidth: {value: 82GB/s, published: "Jouppi et al., CACM 63(7), 2020"}
+  ports: {value: 4, published: "Jouppi et al., CACM 63(7), 2020"}
+  host_ports: {value: 4, assumed: "a chip can drive all its links at once"}
+  efficiency: {value: 0.9, published: "about 90%, in jax-ml/scaling-book"}
+  hop_latency: {value: 460ns, assumed: "as on v4"}
+  port_latency: {value: 270ns, assumed: "as on v4"}
+  routing: {value: dor, assumed: "as on v4"}
+pod:
+  chips: {value: 1024, published: "Jouppi et al., CACM 63(7), 2020"}
+  ring: {value: 32, published: "Jouppi et al., CACM 63(7), 2020"}
+  joined: {value: 4, published: "Kumar et al., MLSys 2021"}
+  cube: {value: 0, published: "it has no optical switches"}

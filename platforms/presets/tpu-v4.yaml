@@ -2,7 +2,6 @@ format: 1
 description: "TPU v4: two TensorCores with four 128x128 MXUs each, CMEM, 32 GiB of HBM2"
 unmodelled:
   - the measured MXU latency of 83 cycles (ours is rows + cols - 1)
-  - ICI links and pods
   - the time of transfers from the host
   - energy outside the HBM
 
@@ -105,3 +104,30 @@ sparsecore:
   sort_rate: {value: 16, assumed: "one key for each bank; the real rate is not public"}
 ici:
   link_bandwidth: {value: 50GB/s, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  model: flow
+  routing: {value: dor, published: "Zu et al., NSDI 2024"}
+  arbitration: {value: oldest_first, assumed: "our own design; the real one is not public"}
+  ports: {value: 6, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  lanes: {value: 1, assumed: "a link acts as one"}
+  host_ports: {value: 6, assumed: "a chip can drive all its links at once"}
+  efficiency: {value: 0.868, measured: "43.4 GB/s in ayaka14732/tpu-v4-latency-numbers"}
+  hop_latency: {value: 460ns, measured: "ayaka14732/tpu-v4-latency-numbers"}
+  port_latency: {value: 270ns, derived: "fitted to the 1941 cycles of a copy to a neighbour, tpu-v4-latency-numbers"}
+  flit: {value: 512B, assumed: "the unit of a DMA"}
+  packet_flits: {value: 8, assumed: "our own design; the real one is not public"}
+  vcs: {value: 16, assumed: "two classes are published; with eight channels each, an all-to-all fills the links"}
+  vc_flits: {value: 128, assumed: "more than a link's round trip"}
+  speedup: {value: 4, assumed: "enough that the links limit the rate, and not the router"}
+  priority_size: {value: 0, assumed: "our own design; the real one is not public"}
+  error_rate: {value: 0, assumed: "not published"}
+  awg:
+    ports: {value: 0, published: "chips are linked directly"}
+    tuning: {value: 0, published: "chips are linked directly"}
+pod:
+  chips: {value: 4096, published: "Cloud TPU documentation"}
+  ring: {value: 0, published: "only whole cubes wrap around: jax-ml/scaling-book"}
+  joined: {value: 1, published: "Cloud TPU documentation"}
+  cube: {value: 4, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  switch_ports: {value: 136, published: "Jouppi et al., TPU v4, ISCA 2023"}
+  one_to_many: {value: false, derived: "one switch reaches all 64 cubes"}
+  switch_time: {value: 10s, published: "Gemini technical report, 2023"}

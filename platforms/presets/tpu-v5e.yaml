@@ -3,7 +3,6 @@ extends: tpu-v4
 description: "TPU v5e: one TensorCore with four 128x128 MXUs, 16 GiB of HBM"
 unmodelled:
   - int4
-  - ICI links and pods
   - the time of transfers from the host
   - energy outside the HBM
 
@@ -68,3 +67,14 @@ sparsecore:
   count: {value: 0, published: "jax-ml/jax, tpu_info.py"}
 ici:
   link_bandwidth: {value: 50GB/s, published: "Cloud TPU documentation"}
+  ports: {value: 4, published: "jax-ml/scaling-book"}
+  host_ports: {value: 4, assumed: "a chip can drive all its links at once"}
+  efficiency: {value: 0.9, published: "about 90%, in jax-ml/scaling-book"}
+  hop_latency: {value: 460ns, assumed: "as on v4"}
+  port_latency: {value: 270ns, assumed: "as on v4"}
+  routing: {value: dor, assumed: "as on v4"}
+pod:
+  chips: {value: 256, published: "jax-ml/scaling-book"}
+  ring: {value: 16, published: "jax-ml/scaling-book"}
+  joined: {value: 1, published: "jax-ml/scaling-book"}
+  cube: {value: 0, published: "it has no optical switches"}

@@ -73,6 +73,12 @@ void CommandStream::push(Queues queues, const Draft& blank,
   code_.assign(issued(queues), issued(queues) + 1);
 }
 
+std::int64_t CommandStream::add_table(const std::vector<std::int64_t>& numbers) {
+  const auto address = static_cast<std::int64_t>(isa::kProgramRam + templates_.size());
+  std::ranges::copy(std::as_bytes(std::span(numbers)), std::back_inserter(templates_));
+  return address;
+}
+
 void CommandStream::end_kernel() {
   Draft fence(isa::CommandKind::kSync, sizeof(isa::Header), false);
   // Without this wait, a core with no tiles could count twice before another has counted once.

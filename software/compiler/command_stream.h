@@ -86,6 +86,12 @@ class CommandStream {
   void push(Queues queues, const Draft& blank,
             const std::function<void(int index, Draft&)>& describe);
   void end_kernel();
+  // With the waits and the signal that the draft has.
+  void emit(int queue, Draft& draft);
+
+  // Numbers in program RAM. Returns their address.
+  std::int64_t add_table(const std::vector<std::int64_t>& numbers);
+  Expr entry_of(std::int64_t table, const Expr& index) { return code_.load(index * 8 + table); }
 
   // Gives every SparseCore a command, and counts them as one. Each counts its completed
   // commands in a flag of every core.
@@ -102,7 +108,6 @@ class CommandStream {
 
  private:
   Queues dma(std::uint64_t purpose) const;
-  void emit(int queue, Draft& draft);
 
   const ChipConfig& chip_;
   ScalarCode code_;

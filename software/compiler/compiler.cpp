@@ -4,12 +4,14 @@
 #include <bit>
 #include <unordered_map>
 
+#include "software/compiler/collective_emitter.h"
 #include "software/compiler/find_lookups.h"
 #include "software/compiler/fusion.h"
 #include "software/compiler/kernel_emitter.h"
 #include "software/compiler/layer_list.h"
 #include "software/compiler/listing.h"
 #include "software/compiler/long_rows.h"
+#include "software/compiler/partition.h"
 #include "software/compiler/precise_values.h"
 #include "software/compiler/sparse_emitter.h"
 #include "software/graph/fold.h"
@@ -50,12 +52,17 @@ void list_tensors(const Graph& graph, const std::vector<Array>& arrays, Program&
     tensor.stored = array.type;
     tensor.address = array.address;
     tensor.is_live = array.is_live;
+    tensor.blocks = value.node->blocks;
     return tensor;
   };
 
   auto limits = index_limits(graph);
   for (const Value& input : graph.inputs()) {
-    if (input.node->primitive == Primitive::kInput) {
+    if (input.node->is_preloaded) {
+      program.shared_weights.emplace_back(
+          entry(input.node->name, input),
+          Tensor{input.type(), input.shape(), input.node->data.value()});
+    } else if (input.node->primitive == Primitive::kInput) {
       program.inputs.push_back(entry(input.node->name, input));
       program.inputs.back().index_limit = limits[input.node];
     } else {
@@ -99,17 +106,23 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
   split_long_rows(
       graph, std::min<std::int64_t>(kLongestRow, std::bit_floor<std::uint64_t>(row_bytes / 16)));
   fold_constants(graph);
+  const Slice* slice = options.slice;
+  if (slice != nullptr) partition(graph, slice->data, slice->tensor);
   if (chip.sparsecore.count > 0) find_lookups(graph);
   mark_precise_values(graph);
   KernelList list = fuse(graph, options.precision, row_bytes);
-  const MemoryPlan plan = place_arrays(list.arrays, chip);
+  const MemoryPlan plan =
+      place_arrays(list.arrays, chip, slice == nullptr ? 1 : slice->topology.nodes());
   const std::vector<KernelSchedule> schedules = schedule_kernels(graph, list, plan, chip);
   if (options.listing != nullptr)
     *options.listing = list_graph(graph) + list_kernels(graph, list, schedules, chip);
 
   Program program;
   CommandStream stream(chip);
+  program.hbm_bytes = plan.hbm_bytes;
   SparseEmitter sparse(stream, chip);
+  std::optional<CollectiveEmitter> collectives;
+  if (slice != nullptr) collectives.emplace(stream, chip, *slice, program);
   const LayerNumbers layers = list_layers(graph, list, program);
   std::size_t lookup = 0;
   for (int i = 0; i <= std::ssize(list.kernels); ++i) {
@@ -119,12 +132,16 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
     }
     if (i == std::ssize(list.kernels)) break;
     stream.begin_layer(layers.of_kernels[i]);
-    emit_kernel(stream, list.kernels[i], schedules[i], list.arrays, chip);
+    if (list.kernels[i].collective != nullptr) {
+      collectives->emit(list.kernels[i], list.arrays);
+    } else {
+      emit_kernel(stream, list.kernels[i], schedules[i], list.arrays, chip);
+    }
   }
   const CommandStream::Image image = stream.finish();
   program.ram = image.bytes;
   program.entry = image.entry;
-  program.hbm_bytes = plan.hbm_bytes;
+
   list_tensors(graph, list.arrays, program);
   program.hbm = pack_constants(list.arrays, options.for_timing_only);
   return program;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "models/tpu/chip_config.h"
+#include "software/collectives/slice.h"
 #include "software/compiler/kernel.h"
 #include "software/program/program.h"
 
@@ -13,6 +14,7 @@ struct CompileOptions {
   // Leaves out of the HBM image the constants that a timing-only run does not read.
   bool for_timing_only = false;
   std::string* listing = nullptr;  // receives each stage as text
+  const Slice* slice = nullptr;
 };
 
 // Rewrites the graph on the way. Throws InputError if it cannot run on the chip.

@@ -33,6 +33,11 @@ class Fuser {
     recorded = std::max(recorded, chosen);
   }
 
+  void add_collective(Node& node) {
+    nest_of_[&node] = static_cast<int>(nests_.size());
+    nests_.push_back({node.space, node.along, {{&node, {}, {}}}});
+  }
+
   // What uses its result must come in a later nest than what makes its operands.
   void add_lookup(const Node& node) {
     lookup_after_[&node] =
@@ -66,6 +71,7 @@ class Fuser {
   }
 
   bool try_join(int index, const LoopNest& next) {
+    if (is_collective(nests_[index].anchor())) return false;
     std::optional<LoopNest> result = fused(nests_[index], next);
     if (!result || !fits(*result)) return false;
     nests_[index] = std::move(*result);
@@ -108,14 +114,20 @@ KernelList fuse(const Graph& graph, Precision precision, std::int64_t row_bytes)
 
   Fuser fuser(uses, precision, row_bytes);
   for (Node* node : nodes) {
-    if (node->primitive == Primitive::kLookup) fuser.add_lookup(*node);
-    if (node->inputs.empty() || node->primitive == Primitive::kLookup) continue;
-    for (const LoopNest& nest : nests_of(*node)) fuser.add(nest);
+    if (node->primitive == Primitive::kLookup) {
+      fuser.add_lookup(*node);
+    } else if (is_collective(node->primitive)) {
+      fuser.add_collective(*node);
+    } else if (!node->inputs.empty()) {
+      for (const LoopNest& nest : nests_of(*node)) fuser.add(nest);
+    }
   }
 
   KernelBuilder builder(graph, precision);
-  for (const LoopNest& nest : fuser.nests())
-    builder.add(nest, vector_code_of(nest, uses, precision));
+  for (const LoopNest& nest : fuser.nests()) {
+    is_collective(nest.anchor()) ? builder.add_collective(*nest.steps[0].node)
+                                 : builder.add(nest, vector_code_of(nest, uses, precision));
+  }
   for (Node* node : nodes) {
     if (node->primitive == Primitive::kLookup) builder.add_lookup(*node);
   }

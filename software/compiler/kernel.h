@@ -29,6 +29,8 @@ struct Array {
   // Of a lookup's result: it exists once each SparseCore has completed so many commands.
   int sparse_count = 0;
   bool is_output = false;
+  // A collective reads or writes it. Other chips may run ahead, so its memory is never used again.
+  bool is_exchanged = false;
   bool is_live = false;  // an address depends on it
   std::uint64_t address = 0;
 
@@ -59,6 +61,7 @@ struct Kernel {
   Shape space;
   std::vector<isa::Role> roles;
   std::optional<ProductMode> product;
+  const Node* collective = nullptr;  // in place of loops; it has one load and one store
   // Loads and stores name these by position. Without a program, the MXU writes the one store.
   std::vector<KernelOperand> operands;
   std::vector<isa::VectorInstruction> program;

@@ -130,6 +130,21 @@ void KernelBuilder::add(const LoopNest& nest, VectorCode code) {
   drop_idle_program(kernel);
 }
 
+void KernelBuilder::add_collective(Node& node) {
+  const int position = static_cast<int>(list_.kernels.size());
+  Kernel& kernel = list_.kernels.emplace_back();
+  kernel.collective = &node;
+  kernel.origins = {node.origin};
+  for (const auto& [use, exchanged] :
+       {std::pair(Use::kLoad, node.inputs[0].node), std::pair(Use::kStore, &node)}) {
+    const int index = array_of(*exchanged);
+    Array& array = list_.arrays[index];
+    array.is_exchanged = true;
+    if (use == Use::kStore) array.first_writer = array.last_writer = position;
+    kernel.operands.push_back({use, index, array.type, {}});
+  }
+}
+
 // An operand is kept to the end, since no kernel knows when the lookup has read it.
 Lookup::Operand KernelBuilder::lookup_operand(const Value& value, Lookup& lookup) {
   Node& node = *value.node;

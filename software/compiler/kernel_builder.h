@@ -13,6 +13,7 @@ class KernelBuilder {
   KernelBuilder(const Graph& graph, Precision precision);
 
   void add(const LoopNest& nest, VectorCode code);
+  void add_collective(Node& node);
   // After the kernels, and after the lookups that it reads.
   void add_lookup(Node& node);
   KernelList finish();

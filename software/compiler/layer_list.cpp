@@ -47,7 +47,14 @@ LayerNumbers list_layers(const Graph& graph, const KernelList& list, Program& pr
   };
   for (const Kernel& kernel : list.kernels) {
     for (const KernelOperand& operand : kernel.operands) list_lookups(lookups_until[operand.array]);
+    if (kernel.collective != nullptr) listed.clear();
     numbers.of_kernels.push_back(layer_of(kernel.origins));
+    if (kernel.collective != nullptr) {
+      layers.back().ops = {kernel.collective->primitive == Primitive::kAllReduce ? "AllReduce"
+                                                                                 : "AllGather"};
+      layers.back().is_collective = true;
+      listed.clear();
+    }
     if (kernel.product) record_product(kernel, program);
   }
   list_lookups(list.lookups.size());

@@ -10,8 +10,9 @@
 namespace tvp {
 namespace {
 
-constexpr std::array kPrimitiveNames = {"input",    "constant", "map",    "reduce", "scan",
-                                        "contract", "gather",   "concat", "lookup"};
+constexpr std::array kPrimitiveNames = {"input",  "constant",  "map",      "reduce",
+                                        "scan",   "contract",  "gather",   "concat",
+                                        "lookup", "allgather", "allreduce"};
 constexpr std::array kUseNames = {"A", "B", "sums", "indices", "gather", "load", "store"};
 constexpr std::array kStepNames = {"load",    "store", "constant", "",
                                    "reduce.", "scan.", "broadcast"};

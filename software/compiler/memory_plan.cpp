@@ -53,16 +53,18 @@ std::optional<Arena::Block> Arena::take(std::uint64_t bytes, int free_from, int 
   return std::nullopt;
 }
 
-MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip) {
+MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips) {
+  const std::uint64_t padding = chips * sizeof(float);  // an all-reduce works on whole shards
   // Constants come first, so that the HBM image is one stretch.
   std::uint64_t fixed_bytes = 0;
   for (const bool constants : {true, false}) {
     for (Array& array : arrays) {
-      const bool is_fixed = array.first_writer < 0 || array.is_output;
+      const bool is_fixed = array.first_writer < 0 || array.is_output || array.is_exchanged;
       if (!is_fixed || array.packed_from.has_value() != constants) continue;
       array.address = isa::kHbm + fixed_bytes;
-      fixed_bytes =
-          std::min(fixed_bytes + round_up(array.bytes(), kAlignment), std::uint64_t{1} << 62);
+      fixed_bytes = std::min(
+          fixed_bytes + round_up(array.bytes() + (array.is_exchanged ? padding : 0), kAlignment),
+          std::uint64_t{1} << 62);
     }
   }
 

@@ -42,7 +42,7 @@ inline std::uint64_t guaranteed_tile_bytes(const ChipConfig& chip) { return chip
 
 // Gives each array an address: on chip if it is an intermediate value and there is room, else in
 // HBM. Throws InputError if HBM is too small.
-MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip);
+MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips);
 
 // A lone core's units reach the arrays in its VMEM without a DMA.
 bool is_used_in_place(const KernelOperand& operand, const std::vector<Array>& arrays);

@@ -150,12 +150,11 @@ void ScalarCode::when_zero(const Expr& value, const std::function<void()>& body)
   aim(skip, words_.size());
 }
 
-Expr ScalarCode::load(std::uint64_t address) {
-  const Expr result = variable(0);
-  const Register to =
-      is_in_register(result) ? register_of(result) : throw std::logic_error("no register to load");
-  load_constant(to, static_cast<std::int64_t>(address));
-  emit(i_type(kLoad, kDouble, to, to, 0));
+Expr ScalarCode::load(const Expr& address) {
+  const Expr result = variable(address);
+  const Register value = evaluate(result, 0);
+  emit(i_type(kLoad, kDouble, value, value, 0));
+  if (!is_in_register(result)) emit(s_type(kDouble, kSpillBase, value, spill_offset(result)));
   return result;
 }
 

@@ -25,7 +25,7 @@ class ScalarCode {
   void loop(const Expr& begin, const Expr& end, const std::function<void(const Expr&)>& body);
   void when_zero(const Expr& value, const std::function<void()>& body);
 
-  Expr load(std::uint64_t address);
+  Expr load(const Expr& address);
   void store(std::uint64_t address, const Expr& value, std::size_t bytes = 8);
 
   const std::vector<riscv::Word>& words() const { return words_; }

@@ -21,6 +21,7 @@ std::vector<KernelSchedule> schedule_kernels(const Graph& graph, const KernelLis
   for (const Kernel& kernel : list.kernels) {
     const int position = static_cast<int>(schedules.size());
     KernelSchedule& schedule = schedules.emplace_back();
+    if (kernel.collective != nullptr) continue;
     const Origin& origin = graph.origin(kernel.origins[0]);
     schedule.tiling = in_context(fmt::format("node '{}' ({})", origin.name, origin.op), [&] {
       return choose_tiling(kernel, list.arrays, chip, static_cast<std::int64_t>(room));

@@ -19,7 +19,8 @@ isa::SparseCommand columns_of(isa::SparseCommand command, std::uint64_t first, s
 
 }  // namespace
 
-void SparseEmitter::emit(const isa::SparseCommand& whole, After after, bool is_live) {
+void SparseEmitter::emit(const isa::SparseCommand& whole, After after, bool is_live,
+                         const std::optional<Expr>& id_count) {
   const std::uint64_t step = std::bit_floor(config_.widest_row());
   for (std::uint64_t column = 0; column < whole.width; column += step) {
     isa::SparseCommand command = columns_of(whole, column, step);
@@ -33,6 +34,7 @@ void SparseEmitter::emit(const isa::SparseCommand& whole, After after, bool is_l
       if (whole.scratch != 0)
         command.scratch = whole.scratch + next_ * isa::kSortBytesPerId * whole.id_count;
       draft.as<isa::SparseCommand>() = command;
+      if (id_count) draft.set(draft.as<isa::SparseCommand>().id_count, *id_count);
       stream_.wait_for_kernel(draft, after.kernel);
       stream_.wait_for_sparse(draft, after.sparse_count);
     }

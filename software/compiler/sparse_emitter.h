@@ -16,7 +16,9 @@ class SparseEmitter {
     int sparse_count = 0;
   };
   // `whole` has no header and no part. An update's scratch memory has room for each SparseCore.
-  void emit(const isa::SparseCommand& whole, After after, bool is_live);
+  // On a slice, each chip has its own `id_count`, of at most the command's.
+  void emit(const isa::SparseCommand& whole, After after, bool is_live,
+            const std::optional<Expr>& id_count = std::nullopt);
   // Also sets the result's sparse_count.
   void emit(const Lookup& lookup, std::vector<Array>& arrays);
 

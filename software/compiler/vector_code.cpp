@@ -129,6 +129,7 @@ class Writer {
 }  // namespace
 
 ElementType stored_type(const Node& node, Precision precision) {
+  if (node.primitive == Primitive::kAllGather) return stored_type(*node.inputs[0].node, precision);
   if (!is_float(node.type)) return node.type;
   return precision == Precision::kBf16 && (node.is_static || !node.is_precise) ? kBf16 : kF32;
 }

@@ -36,40 +36,27 @@ void Driver::load(const Program& program, std::uint64_t cores) {
   for (std::uint64_t core = 0; core < cores; ++core)
     write(isa::in_core(core, isa::kProgramRam), program.ram);
   for (const Segment& segment : program.hbm) write(segment.address, segment.bytes);
-  for (const ProgramTensor& input : program.inputs) {
-    if (input.generated) generate(input);
-  }
 }
 
-void Driver::generate(const ProgramTensor& input) {
+void Driver::generate(std::uint64_t address, const GeneratedBytes& contents) {
   Payload payload;
   auto* generated = new GeneratedData;  // the payload deletes it
   payload.set_extension(generated);
-  generated->contents = *input.generated;
-  prepare(payload, tlm::TLM_WRITE_COMMAND, input.address, nullptr, 0);
+  generated->contents = contents;
+  prepare(payload, tlm::TLM_WRITE_COMMAND, address, nullptr, 0);
   debug_transport(payload);
-  require(generated->is_taken || input.stored_bytes() == 0, "'{}' lies outside the chip's memories",
-          input.name);
+  require(generated->is_taken, "{} bytes at address {:#x} lie outside the chip's memories",
+          contents.size, address);
 }
 
-void Driver::write(const ProgramTensor& where, const Tensor& value) {
-  write(where.address, value.converted(where.stored).bytes);
-}
-
-Tensor Driver::read(const ProgramTensor& where) {
-  Buffer bytes(where.stored_bytes());
-  const std::vector<std::int64_t>& rows = where.picked_rows;
-  const std::size_t step = rows.empty() ? kLongestTransfer : bytes.size() / rows.size();
+void Driver::read(std::uint64_t address, std::span<std::byte> bytes) {
   Payload payload;
   payload.set_extension(new HostRead);
-  for (std::size_t done = 0; done < bytes.size(); done += step) {
-    prepare(payload, tlm::TLM_READ_COMMAND,
-            where.address + (rows.empty() ? done : rows[done / step] * step), bytes.data() + done,
-            std::min(step, bytes.size() - done));
+  for (std::size_t done = 0; done < bytes.size(); done += kLongestTransfer) {
+    prepare(payload, tlm::TLM_READ_COMMAND, address + done, bytes.data() + done,
+            std::min(kLongestTransfer, bytes.size() - done));
     debug_transport(payload);
   }
-  return Tensor{where.stored, where.shape, SharedBytes::adopt(std::move(bytes))}.converted(
-      where.declared);
 }
 
 void Driver::launch(std::uint64_t entry) {
@@ -80,10 +67,6 @@ void Driver::launch(std::uint64_t entry) {
   socket->b_transport(payload, delay);
   if (!payload.is_response_ok()) throw std::logic_error("the chip refused to launch");
   wait(delay);
-}
-
-void Driver::wait_for_interrupt() {
-  while (!interrupt.read()) wait(interrupt.value_changed_event());
 }
 
 std::uint64_t Driver::peek(const isa::Register& host_register) {

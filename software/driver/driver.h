@@ -9,7 +9,7 @@
 namespace tvp {
 
 // The host's side of a chip: it reaches the chip through the host port alone. Loading and reading
-// back take no simulated time. launch() and wait() must be called from a thread.
+// back take no simulated time. launch() must be called from a thread.
 class Driver : public sc_core::sc_module {
  public:
   tlm_utils::simple_initiator_socket<Driver, kBusWidth> socket{"socket"};
@@ -17,21 +17,17 @@ class Driver : public sc_core::sc_module {
 
   explicit Driver(const sc_core::sc_module_name& name) : sc_module(name) {}
 
-  // These three throw InputError for an address that the chip does not have.
+  // These four throw InputError for an address that the chip does not have.
   void load(const Program& program, std::uint64_t cores);
-  void write(const ProgramTensor& where, const Tensor& value);
-  Tensor read(const ProgramTensor& where);
+  void write(std::uint64_t address, const SharedBytes& bytes);
+  void generate(std::uint64_t address, const GeneratedBytes& contents);
+  void read(std::uint64_t address, std::span<std::byte> bytes);
 
   void launch(std::uint64_t entry);
-  // Until the chip has finished or faulted.
-  void wait_for_interrupt();
-
   isa::ChipStatus status();
   std::uint64_t run_cycles();
 
  private:
-  void write(std::uint64_t address, const SharedBytes& bytes);
-  void generate(const ProgramTensor& input);
   void debug_transport(Payload& payload);
   std::uint64_t peek(const isa::Register& host_register);
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "models/numerics/vector_op.h"
 #include "software/graph/view.h"
 
@@ -32,15 +33,19 @@ struct Value {
 enum class Primitive : std::uint8_t {
   kInput,
   kConstant,
-  kMap,       // op(inputs...) at each position
-  kReduce,    // op along the `along` dimensions
-  kScan,      // the running op along the `along` dimension
-  kContract,  // the sum of inputs[0] * inputs[1] along the `along` dimensions
-  kGather,    // inputs[0], with the `along` dimension indexed by inputs[1]
-  kConcat,    // each input, copied to its placement
-  kLookup,    // for a SparseCore: sums of the rows of inputs[0] that inputs[1] names, times any
-              // inputs[2]
+  kMap,        // op(inputs...) at each position
+  kReduce,     // op along the `along` dimensions
+  kScan,       // the running op along the `along` dimension
+  kContract,   // the sum of inputs[0] * inputs[1] along the `along` dimensions
+  kGather,     // inputs[0], with the `along` dimension indexed by inputs[1]
+  kConcat,     // each input, copied to its placement
+  kLookup,     // for a SparseCore: sums of the rows of inputs[0] that inputs[1] names, times any
+               // inputs[2]
+  kAllGather,  // every rank's inputs[0], one after another
+  kAllReduce,  // their sum
 };
+
+inline bool is_collective(Primitive primitive) { return primitive >= Primitive::kAllGather; }
 
 // One flat array, and how it is computed. The views of its inputs all have the shape `space`
 // (but for a gather's indices and the pieces of a concat), and the array holds the positions of
@@ -60,6 +65,11 @@ struct Node {
   std::optional<SharedBytes> data = std::nullopt;  // of a constant, or an input that was given
   std::vector<int> merged_origins = {};            // of the nodes that a kLookup stands for
   std::string name = {};                           // of an input or a named constant
+
+  // On a slice: how chips share the array, and the level of the groups that a collective spans.
+  std::array<std::int64_t, 2> blocks = {};
+  int level = 0;
+  bool is_preloaded = false;  // an input that stands for a constant
 
   // Set by Graph::add.
   Graph* graph = nullptr;

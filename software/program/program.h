@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "software/graph/tensor.h"
+#include "software/program/sharing.h"
 #include "support/generated_bytes.h"
 
 namespace tvp {
@@ -25,6 +26,7 @@ struct ProgramTensor {
   // an output may be some rows of the matrix at `address`.
   std::optional<GeneratedBytes> generated = std::nullopt;
   std::vector<std::int64_t> picked_rows = {};
+  Sharing::Blocks blocks = {};
 
   std::uint64_t stored_bytes() const { return element_count(shape) * size_of(stored); }
 };
@@ -48,6 +50,7 @@ struct Layer {
   std::vector<std::string> ops;
   Shape product = {};  // batch, m, n and k of its largest matrix product, if it has one
   bool is_int8 = false;
+  bool is_collective = false;
 };
 
 struct Segment {
@@ -68,6 +71,11 @@ struct Program {
   std::vector<PackedConstant> constants;  // for faults, which go by name
   // Inputs that decide a shape, with the values that were compiled in.
   std::map<std::string, std::vector<double>> fixed_inputs;
+  // For a slice, which is never stored as a program either. Every chip has the same addresses. The
+  // weights that chips share are loaded as inputs are.
+  Sharing sharing;
+  std::vector<std::pair<ProgramTensor, Tensor>> shared_weights;
+
   std::vector<Layer> layers;
   std::uint64_t macs = 0;
   std::string precision;

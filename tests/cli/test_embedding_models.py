@@ -69,9 +69,12 @@ def test_lookups_overlap_dense_layers(tvp):
     assert max(apart) < cycles(dense + sparse, "y z") < max(apart) + 0.6 * min(apart)
 
 
-def test_a_bad_id_names_its_position_and_value(tvp):
+@pytest.mark.parametrize("count", [0, 4])
+def test_a_bad_id_names_its_position_and_value(tvp, count):
     ids = IDS.copy()
     ids[2, 3] = 500
     model = make_model([GATHER], {"ids": ids}, "rows", {"table": TABLE})
-    refusal = tvp.refusal("run", tvp.save(model), *tvp.feed({"ids": ids}))
+    refusal = tvp.refusal(
+        "run", tvp.save(model), *tvp.feed({"ids": ids}), f"--set=sparsecore.count={count}"
+    )
     assert "index 500 is out of range" in refusal and "position 17" in refusal

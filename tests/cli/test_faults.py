@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import ROOT, make_model, node, normal, settings
+from harness import ROOT, fault_file, make_model, node, normal, settings
 from riscv_cases import expect
 from test_scalar_core import execute
 
@@ -14,13 +14,6 @@ DIGITS = ROOT / "examples/digits/digits.onnx"
 IMAGES = f"--input=images={DIGITS.parent}/images.npy"
 NO_ECC = settings(hbm__ecc="none")
 FP32 = "--precision=fp32"
-
-
-def planting(tvp, *entries):
-    (tvp.folder / "faults.yaml").write_text(
-        "faults:\n" + "".join(f"  - {{{e}}}\n" for e in entries)
-    )
-    return "--faults=faults.yaml"
 
 
 def failure(tvp, *arguments):
@@ -39,14 +32,16 @@ def test_one_flip_is_corrected_two_are_fatal_and_without_ecc_one_shows(tvp, hbm)
     model = [IMAGES, *settings(hbm__model=hbm)]
     clean = tvp.run(DIGITS, {}, *model)
     assert clean.report["ecc"]["corrected"] == 0
-    exponent = planting(tvp, "memory: hbm, tensor: network.0.weight, byte: 0, bits: [14]")
+    exponent = fault_file(tvp, "memory: hbm, tensor: network.0.weight, byte: 0, bits: [14]")
     corrected = tvp.run(DIGITS, {}, exponent, *model)
     assert output_bytes(corrected) == output_bytes(clean)
     assert corrected.report["ecc"]["corrected"] >= 1
     unprotected = tvp.run(DIGITS, {}, exponent, *model, *NO_ECC)
     assert output_bytes(unprotected) != output_bytes(clean)
     assert "read as good" in unprotected.report["notes"][-1]
-    report = failure(tvp, DIGITS, planting(tvp, "tensor: network.0.weight, bits: [3, 14]"), *model)
+    report = failure(
+        tvp, DIGITS, fault_file(tvp, "tensor: network.0.weight, bits: [3, 14]"), *model
+    )
     assert report["ecc"]["uncorrectable"] >= 1
     place = r"HBM address 0x\w+ \(stack \d, .* bank \d, row \d.*\), in tensor 'network.0.weight'"
     assert re.search(r"layer '.*': an uncorrectable .*mxu\d.*" + place, report["error"])
@@ -63,7 +58,7 @@ def test_a_byte_counts_in_row_major_order_however_a_weight_is_packed(tvp, compil
     if compiled:
         tvp.json("compile", model, FP32, "-o", model := "model.elf")
     faulty = tvp.run(
-        model, {"x": x}, FP32, *NO_ECC, planting(tvp, "tensor: w, byte: 116, bits: [31, 63]")
+        model, {"x": x}, FP32, *NO_ECC, fault_file(tvp, "tensor: w, byte: 116, bits: [31, 63]")
     )
     w.reshape(-1)[29:31] *= -1
     edited = tvp.run(
@@ -77,10 +72,10 @@ def test_poison_matters_only_where_it_is_used(tvp):
     inputs = {"table": table, "ids": ids}
     model = tvp.save(make_model([node("Gather", "table ids", "y")], inputs))
     fed = [*tvp.feed(inputs), FP32]
-    unused = tvp.run(model, {}, *fed, planting(tvp, "tensor: table, byte: 128, bits: [0, 1]"))
+    unused = tvp.run(model, {}, *fed, fault_file(tvp, "tensor: table, byte: 128, bits: [0, 1]"))
     assert np.array_equal(unused.outputs[0], table[ids])
     for tensor, byte in ("table", 64), ("ids", 8):
-        fault = planting(tvp, f"tensor: {tensor}, byte: {byte}, bits: [0, 1]")
+        fault = fault_file(tvp, f"tensor: {tensor}, byte: {byte}, bits: [0, 1]")
         assert f"in tensor '{tensor}'" in failure(tvp, model, *fed, fault)["error"]
 
 
@@ -89,34 +84,34 @@ def test_poison_passes_through_padding(tvp):
     model = tvp.save(make_model([node("Conv", "x w", "y", pads=[1, 1, 1, 1])], inputs))
     assert (
         "in tensor 'x'"
-        in failure(tvp, model, planting(tvp, "tensor: x, byte: 198, bits: [0, 1]"))["error"]
+        in failure(tvp, model, fault_file(tvp, "tensor: x, byte: 198, bits: [0, 1]"))["error"]
     )
 
 
 def test_an_output_is_checked_when_the_host_reads_it(tvp):
     clean = tvp.run("gemm:8x8x8")
-    overwritten = tvp.run("gemm:8x8x8", {}, planting(tvp, "tensor: c, bits: [0, 1]"))
+    overwritten = tvp.run("gemm:8x8x8", {}, fault_file(tvp, "tensor: c, bits: [0, 1]"))
     assert (output_bytes(overwritten), overwritten.report["ecc"]["uncorrectable"]) == (
         output_bytes(clean),
         0,
     )
-    stuck = planting(tvp, "tensor: c, kind: stuck_at_1, bits: [27, 28, 29, 30, 59, 60, 61, 62]")
+    stuck = fault_file(tvp, "tensor: c, kind: stuck_at_1, bits: [27, 28, 29, 30, 59, 60, 61, 62]")
     assert tvp.run("gemm:8x8x8", {}, stuck, *NO_ECC).outputs[0][0, 0] != clean.outputs[0][0, 0]
-    late = planting(tvp, f"tensor: c, bits: [0, 1], at: {clean.report['seconds']}s")
+    late = fault_file(tvp, f"tensor: c, bits: [0, 1], at: {clean.report['seconds']}s")
     assert "reached the host" in failure(tvp, "gemm:8x8x8", late)["error"]
 
 
 def test_a_fault_comes_at_its_time(tvp):
     after_the_read = tvp.run(
-        "gemm:8x8x8", {}, planting(tvp, "tensor: a, bits: [0, 1], at: 1us")
+        "gemm:8x8x8", {}, fault_file(tvp, "tensor: a, bits: [0, 1], at: 1us")
     ).report
     assert (after_the_read["ecc"]["planted"], after_the_read["ecc"]["uncorrectable"]) == (1, 0)
-    never = tvp.run("gemm:8x8x8", {}, planting(tvp, "tensor: a, bits: 0, at: 1s")).report
+    never = tvp.run("gemm:8x8x8", {}, fault_file(tvp, "tensor: a, bits: 0, at: 1s")).report
     assert "ended before" in never["notes"][-1]
 
 
 def test_a_rate_is_seeded(tvp):
-    fault = planting(tvp, "tensor: b, rate: 100MHz")
+    fault = fault_file(tvp, "tensor: b, rate: 100MHz")
     first, again, other = (
         tvp.run("gemm:64x1024x1024", {}, fault, f"--fault-seed={s}", *NO_ECC) for s in (1, 1, 2)
     )
@@ -128,10 +123,10 @@ def test_broken_rows_and_banks_are_fatal_and_a_column_is_corrected(tvp):
     for kind in "row", "bank":
         assert (
             "tensor 'b'"
-            in failure(tvp, "gemm:8x64x64", planting(tvp, f"tensor: b, kind: {kind}"))["error"]
+            in failure(tvp, "gemm:8x64x64", fault_file(tvp, f"tensor: b, kind: {kind}"))["error"]
         )
     assert (
-        tvp.run("gemm:8x64x64", {}, planting(tvp, "tensor: b, kind: column")).report["ecc"][
+        tvp.run("gemm:8x64x64", {}, fault_file(tvp, "tensor: b, kind: column")).report["ecc"][
             "corrected"
         ]
         == 1
@@ -148,7 +143,7 @@ def test_scrubbing_keeps_two_flips_from_pairing_up(tvp):
         node("MatMul", "c late", "y"),
     ]
     model = tvp.save(make_model(nodes, {"x": x}, constants=weights))
-    faults = planting(tvp, "address: 0, bits: 0", "address: 0, bits: 1, at: 3us")
+    faults = fault_file(tvp, "address: 0, bits: 0", "address: 0, bits: 1, at: 3us")
     assert "tensor 'late'" in failure(tvp, model, faults)["error"]
     assert (
         tvp.run(model, {}, faults, *settings(hbm__scrub_rate="1GB/s")).report["ecc"]["corrected"]
@@ -160,7 +155,7 @@ def test_scrubbing_keeps_two_flips_from_pairing_up(tvp):
 def test_sram_has_the_same_protection(tvp, memory):
     x = normal(64, 64)
     model = make_model([node("MatMul", "x x", "a"), node("MatMul", "a a", "y")], {"x": x})
-    fault = planting(
+    fault = fault_file(
         tvp, *(f"memory: {memory}, address: {8 * i}, bits: 14, kind: stuck_at_1" for i in range(8))
     )
     clean = output_bytes(tvp.run(model, {"x": x}))
@@ -198,7 +193,7 @@ def test_firmware_takes_an_interrupt_and_reads_the_log(tvp):
         "s9": 0x1888,
     }
     lines += [expect(register, value) for register, value in wanted.items()]
-    done = execute(tvp, lines, SMEM_ECC, planting(tvp, "memory: smem, address: 0x40, bits: 0"))
+    done = execute(tvp, lines, SMEM_ECC, fault_file(tvp, "memory: smem, address: 0x40, bits: 0"))
     assert done.returncode == 0, done.stderr
     assert "halted with status 1" in execute(tvp, lines, SMEM_ECC).stderr
 
@@ -212,7 +207,7 @@ def test_firmware_sleeps_until_the_scrubber_finds_an_error(tvp):
         expect("s3", 1),
     ]
     scrub = "--set=hbm.scrub_rate=1GB/s"
-    done = execute(tvp, lines, scrub, planting(tvp, "address: 0x1000, bits: [0, 1]"))
+    done = execute(tvp, lines, scrub, fault_file(tvp, "address: 0x1000, bits: [0, 1]"))
     assert done.returncode == 0, done.stderr
     assert "in data that nothing used" in done.stderr
     assert "waits for an interrupt" in execute(tvp, lines).stderr
@@ -221,18 +216,21 @@ def test_firmware_sleeps_until_the_scrubber_finds_an_error(tvp):
 
 def test_the_scrubber_outlasts_a_fault_that_comes_late(tvp):
     small = settings(hbm__scrub_rate="100GB/s", hbm__stack_size="4MiB")
-    fault = planting(tvp, "address: 0x1000, bits: [0], at: 2s")
+    fault = fault_file(tvp, "address: 0x1000, bits: [0], at: 2s")
     done = execute(tvp, [LISTEN, "wfi; ld s2, 0(s0)", expect("s2", 1)], *small, fault)
     assert done.returncode == 0, done.stderr
 
 
 def test_a_rate_in_millihertz_is_not_read_as_megahertz(tvp):
-    assert "milli or mega" in tvp.refusal("run", "gemm:8x8x8", planting(tvp, "rate: 1mHz"))
+    assert "milli or mega" in tvp.refusal("run", "gemm:8x8x8", fault_file(tvp, "rate: 1mHz"))
 
 
 def test_a_scalar_load_consumes_poison(tvp):
     done = execute(
-        tvp, [LOAD], SMEM_ECC, planting(tvp, "memory: smem, address: 0x40, bits: 0, check_bits: 7")
+        tvp,
+        [LOAD],
+        SMEM_ECC,
+        fault_file(tvp, "memory: smem, address: 0x40, bits: 0, check_bits: 7"),
     )
     assert done.returncode == 1
     assert "reached a scalar load; it arose at SMEM address 0x40 of core 0" in done.stderr
@@ -259,11 +257,11 @@ def test_a_scalar_load_consumes_poison(tvp):
         ("memory: dram, rate: 1", "memory: 'dram' is none of"),
         ("memory: vmem, core: 2, rate: 1", "there is no core 2"),
         ("memory: vmem, kind: row", "only hbm has"),
-        ("chip: [1, 2, 3]", "that is a fault of a pod"),
+        ("chip: [1, 2, 3]", "a fault of a chip or a link needs"),
     ],
 )
 def test_a_bad_fault_is_refused_with_place_and_cause(tvp, entry, message):
-    assert f"faults.yaml:2: {message}" in tvp.refusal("run", "gemm:8x8x8", planting(tvp, entry))
+    assert f"faults.yaml:2: {message}" in tvp.refusal("run", "gemm:8x8x8", fault_file(tvp, entry))
 
 
 def test_a_campaign_tabulates_outcomes_with_intervals(tvp):
@@ -294,14 +292,14 @@ def test_campaigns_with_neighbouring_seeds_share_no_trial(tvp):
 
 
 def test_a_campaign_turns_ecc_on_in_sram_too(tvp):
-    faults = planting(tvp, "memory: vmem, address: 0, bits: 14, kind: stuck_at_1")
+    faults = fault_file(tvp, "memory: vmem, address: 0, bits: 14, kind: stuck_at_1")
     report = tvp.json("campaign", "gemm:16x16x16", "--trials=1", faults)
     assert report["ecc_on"]["silently_wrong"]["count"] == 0
     assert report["ecc_off"]["silently_wrong"]["count"] == 1
 
 
 def test_a_trial_can_be_run_again_alone(tvp):
-    faults = planting(tvp, "tensor: a, random_bits: 3")
+    faults = fault_file(tvp, "tensor: a, random_bits: 3")
     trials = tvp.json("campaign", "gemm:16x16x16", "--trials=8", faults)["ecc_on"]["trials"]
     assert {trial["outcome"] for trial in trials} == {"detected", "silently_wrong"}
     for trial in trials:

@@ -25,7 +25,7 @@ def test_presets_have_the_published_peaks_and_mark_every_figure(tvp, preset, flo
     assert platform["hbm_bytes_per_second"] == pytest.approx(rate * 1e9, rel=0.005)
     assert platform["unmodelled"]
     unmarked = {key for key, entry in platform["keys"].items() if not entry["mark"]}
-    assert unmarked <= {"mxu.model", "hbm.model"}
+    assert unmarked <= {"mxu.model", "hbm.model", "ici.model"}
 
 
 def test_later_settings_override_earlier_ones(tvp):

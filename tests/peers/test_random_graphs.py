@@ -23,3 +23,16 @@ def test_random_graph_on_random_platform(tvp, seed):
         assert np.abs(actual - expected).max() <= tolerance * max(1, np.abs(expected).max())
     assert tvp.run(model, inputs, *options, "--timing-only").cycles == result.cycles
     assert tvp.run(model, inputs, *options, "--set=scalar.quantum=0").cycles == result.cycles
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TENSORVP_RANDOM_GRAPHS", 150))))
+def test_random_graph_on_a_slice(tvp, seed):
+    model, inputs = random_graph(seed)
+    batch = len(next(iter(inputs.values())))
+    data = max(ways for ways in range(1, 8) if batch % ways == 0)
+    options = ["--precision=fp32", f"--parallel=data={data},tensor={1 + seed % 3}"]
+    result = tvp.run(model, inputs, *options)
+    for actual, expected in zip(result.outputs, expected_outputs(model, inputs), strict=True):
+        assert actual.shape == expected.shape
+        assert np.abs(actual - expected).max() <= 1e-4 * max(1, np.abs(expected).max())
+    assert tvp.run(model, inputs, *options, "--timing-only").cycles == result.cycles

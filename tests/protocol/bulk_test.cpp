@@ -101,9 +101,9 @@ class Requester : public sc_core::sc_module {
 };
 
 // Two requesters, a crossbar, and at 0x1000 a memory that holds two transactions.
-class Fabric : public sc_core::sc_module {
+class Interconnect : public sc_core::sc_module {
  public:
-  Fabric(const sc_core::sc_module_name& name, Manner manner)
+  Interconnect(const sc_core::sc_module_name& name, Manner manner)
       : sc_module(name), above("above", manner), below("below", manner) {
     first.port.bind(above.in);
     above.out.bind(crossbar_.input());
@@ -124,7 +124,7 @@ class Fabric : public sc_core::sc_module {
                  clock,
                  {.size = 0x1000, .queue = 2},
                  std::make_unique<SramTiming>(SramConfig{.latency = 20})};
-  tlm_utils::simple_initiator_socket<Fabric, kBusWidth> unused_{"unused"};
+  tlm_utils::simple_initiator_socket<Interconnect, kBusWidth> unused_{"unused"};
 };
 
 void settle() { sc_core::wait(1, sc_core::SC_US); }
@@ -139,7 +139,7 @@ class BulkTargets : public testing::TestWithParam<Manner> {
     EXPECT_EQ(fabric.first.pool.in_use() + fabric.second.pool.in_use(), 0);
   }
 
-  Fabric fabric{"fabric", GetParam()};
+  Interconnect fabric{"fabric", GetParam()};
   Requester& first = fabric.first;
   Requester& second = fabric.second;
 };

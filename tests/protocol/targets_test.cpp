@@ -39,7 +39,9 @@ class Targets : public testing::Test {
   }
 
   const std::vector<unsigned char> word = {1, 2, 3, 4, 5, 6, 7, 8};
-  ChipContext chip{load_platform("tpu-v4").chip, false};
+  const ChipConfig config = load_platform("tpu-v4").chip;
+  const Clock clock{config.clock};
+  ChipContext chip{config, clock, false};
 };
 
 TEST_F(Targets, SharedMemory) { audit(memory(false)->socket(), {0xFF8, word}); }
@@ -116,7 +118,7 @@ class WholeChip : public Targets,
                   public testing::WithParamInterface<std::pair<std::uint64_t, std::uint64_t>> {};
 
 TEST_P(WholeChip, TheLastBytesOfEachMemoryThroughTheHostPort) {
-  Chip whole("chip", chip.config, false);
+  Chip whole("chip", config, clock, false);
   sc_core::sc_signal<bool> interrupt;
   whole.interrupt()(interrupt);
   const std::uint64_t end = GetParam().first + GetParam().second;

@@ -106,7 +106,9 @@ class Bench : public sc_core::sc_module {
     return static_cast<double>(chip.context().clock.now() - start);
   }
 
-  Chip chip{"chip", load_platform("tpu-v4").chip, false};
+  const ChipConfig config = load_platform("tpu-v4").chip;
+  const Clock clock{config.clock};
+  Chip chip{"chip", config, clock, false};
 
  private:
   void send(tlm::tlm_command command, std::uint64_t address, void* data, std::size_t length) {
@@ -237,9 +239,10 @@ std::vector<Spoilt> spoilt_commands() {
       dma("does not belong", [](auto& c) { c.header.kind = CommandKind::kMatrix; }),
       dma("unknown flags", [](auto& c) { c.header.flags = 2; }),
       dma("a wait names flag", [](auto& c) { c.header.waits[1] = {63, 2, 0, 0}; }),
-      dma("another chip", [](auto& c) { c.header.signal.chip = 1; }),
-      dma("another chip", [](auto& c) { c.target |= std::uint64_t{1} << kChipShift; }),
-      dma("reserved field must be zero", [](auto& c) { c.reserved[5] = 1; }),
+      dma("not read from one", [](auto& c) { c.source |= std::uint64_t{1} << kChipShift; }),
+      dma("within the chip", [](auto& c) { c.arrival.amount = 1; }),
+      dma("outside memory", [](auto& c) { c.target |= std::uint64_t{1} << kChipShift; }),
+      dma("reserved field must be zero", [](auto& c) { c.reserved[2] = 1; }),
       dma("unused dimensions", [](auto& c) { c.dims[1].extent = 1; }),
       dma("1, 2, 4 or 8 bytes", [](auto& c) { c.element_bytes = 3; }),
       dma("a source lies outside", [](auto& c) { c.source += 32 * kGiB - 4; }),

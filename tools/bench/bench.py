@@ -132,6 +132,36 @@ def bench_embeddings(rounds: int) -> list[bool]:
     ]
 
 
+def bench_pods(rounds: int) -> list[bool]:
+    """BookSim2 is not packaged either, and its rate is also from a 2.0 GHz Xeon."""
+
+    def all_reduce(shape: str) -> tuple[float, int, int]:
+        report = compare.run("allreduce:1GiB", "--slice", shape, "--timing-only")
+        seconds = sum(value for key, value in report["host"].items() if key.endswith("seconds"))
+        return seconds, report["slice"]["messages"], report["host"]["peak_bytes"]
+
+    small_seconds, small_messages, _ = all_reduce("8x8x8")
+    seconds, messages, peak = all_reduce("16x16x16")
+    small, large = 1e6 * small_seconds / small_messages, 1e6 * seconds / messages
+    traffic = "network -p noc-router --topology mesh --shape 8x8 --load 0.2 --json -"
+    command = ["build/bin/tensorvp", *traffic.split()]
+    reports = [json.loads(subprocess.check_output(command)) for _ in range(rounds)]
+    rate = max(report["flit_hops"] / report["host"]["simulate_seconds"] for report in reports)
+    return [
+        check("1 GiB all-reduce on 4096 chips, s", f"{messages} messages", seconds, 45),
+        check("the same: peak memory, GiB", "", peak / 2**30, 4),
+        check(
+            "a message at 4096 chips / at 512",
+            f"{large:.1f} us / {small:.1f} us",
+            large / small,
+            1.25,
+        ),
+        check(
+            "flit-hops a second / BookSim2", f"{rate / 1e3:.0f} k / 154 k", rate / 154e3, 5, True
+        ),
+    ]
+
+
 def bench_rtl(rounds: int) -> list[bool]:
     build = Path("build/tools")
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
@@ -160,7 +190,7 @@ def main() -> None:
     models = [compare.exported(name, args.folder) for name in ("resnet50", "bert")]
     met = [result for model in models for result in bench_model(model, args.rounds)]
     met += bench_scaling() + bench_hbm(models[0], args.rounds) + bench_rtl(args.rounds)
-    met += bench_embeddings(args.rounds)
+    met += bench_embeddings(args.rounds) + bench_pods(args.rounds)
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

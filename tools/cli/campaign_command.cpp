@@ -12,7 +12,7 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Rows = std::vector<std::vector<std::string>>;
+using TextRows = std::vector<std::vector<std::string>>;
 
 std::vector<PlannedFault> faults_of(const Arguments& arguments, const ChipConfig& chip,
                                     const Program& program) {
@@ -30,7 +30,7 @@ ChipConfig with_ecc(ChipConfig chip, bool is_on) {
 }
 
 // Also adds three columns to the table.
-Json tabulate(const std::vector<Trial>& trials, const Campaign& campaign, Rows& rows) {
+Json tabulate(const std::vector<Trial>& trials, const Campaign& campaign, TextRows& rows) {
   Json json;
   for (std::size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
     const std::uint64_t count =
@@ -83,7 +83,7 @@ ExitCode campaign_command(const Arguments& arguments) {
                {"workload", name},
                {"trials", options.trials},
                {"tolerance", options.tolerance}};
-  Rows rows = {{"outcome", "ECC on", "%", "95% interval", "ECC off", "%", "95% interval"}};
+  TextRows rows = {{"outcome", "ECC on", "%", "95% interval", "ECC off", "%", "95% interval"}};
   for (const char* outcome : kOutcomeNames) rows.push_back({replaced(outcome, "_", " ")});
   const Stopwatch simulating;
   std::optional<ProgressBar> bar(std::in_place);

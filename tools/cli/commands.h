@@ -10,6 +10,7 @@
 #include "support/stopwatch.h"
 #include "tools/cli/cosim_options.h"
 #include "tools/report/host_usage.h"
+#include "tools/workload/slice_options.h"
 #include "tools/workload/workload.h"
 
 namespace tvp {
@@ -30,6 +31,19 @@ struct CampaignOptions {
   double tolerance = 0;
 };
 
+struct NetworkOptions {
+  std::string topology = "torus";
+  std::string shape;
+  std::string traffic = "uniform";
+  std::string load;
+  std::uint64_t cycles = 0;
+};
+
+struct PodOptions {
+  std::string jobs;
+  bool lists_circuits = false;
+};
+
 // Everything that the command line can say.
 struct Arguments {
   std::string platform;  // empty if it was not given
@@ -45,12 +59,15 @@ struct Arguments {
   std::string dumped_layer;
   CosimOptions cosim;
   std::uint64_t vectors = 20000;
-  std::string faults;
+  SliceOptions slice;
+  std::string& faults = slice.faults;
   std::optional<std::uint64_t> fault_seed;
   std::string memory_trace;
   bool checks_memory = false;
   MemoryOptions memory;
   CampaignOptions campaign;
+  NetworkOptions network;
+  PodOptions pod;
 
   std::string program_file;
   bool listing = false;
@@ -74,6 +91,8 @@ ExitCode compile_command(const Arguments& arguments);
 ExitCode cosim_command(const Arguments& arguments);
 ExitCode memory_command(const Arguments& arguments);
 ExitCode campaign_command(const Arguments& arguments);
+ExitCode network_command(const Arguments& arguments);
+ExitCode pod_command(const Arguments& arguments);
 ExitCode platforms_command(const Arguments& arguments);
 ExitCode operators_command(const Arguments& arguments);
 

@@ -13,7 +13,7 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Rows = std::vector<std::vector<std::string>>;
+using TextRows = std::vector<std::vector<std::string>>;
 
 ExitCode show(const Arguments& arguments, const Json& json, const std::string& text) {
   OutputFiles files;
@@ -27,10 +27,10 @@ Json summary_json(const Platform& platform) {
           {"peak_flops", platform.peak_flops()},
           {"hbm_bytes", platform.chip.hbm.size()},
           {"hbm_bytes_per_second", platform.chip.hbm.bandwidth()},
-          {"ici_link_bytes_per_second", platform.ici_link_bandwidth}};
+          {"ici_link_bytes_per_second", platform.ici.link_bandwidth}};
 }
 
-Rows summary_header() { return {{"platform", "bf16 peak", "HBM", "HBM rate", "ICI link", ""}}; }
+TextRows summary_header() { return {{"platform", "bf16 peak", "HBM", "HBM rate", "ICI link", ""}}; }
 
 std::vector<std::string> summary_row(const Platform& platform) {
   const HbmConfig& hbm = platform.chip.hbm;
@@ -38,14 +38,14 @@ std::vector<std::string> summary_row(const Platform& platform) {
           with_prefix(platform.peak_flops(), "FLOP/s"),
           format_bytes(hbm.size()),
           with_prefix(static_cast<double>(hbm.bandwidth()), "B/s"),
-          with_prefix(static_cast<double>(platform.ici_link_bandwidth), "B/s"),
+          with_prefix(static_cast<double>(platform.ici.link_bandwidth), "B/s"),
           platform.description};
 }
 
 ExitCode show_platform(const Arguments& arguments) {
   Platform platform = arguments.chosen_platform();
   Json json = summary_json(platform);
-  Rows rows = {{"key", "value", "mark", "source"}};
+  TextRows rows = {{"key", "value", "mark", "source"}};
   for (const Key& key : keys_of(platform)) {
     const std::string name(key.name);
     const auto& [mark, note, place, is_preset] = platform.provenance[name];
@@ -58,7 +58,7 @@ ExitCode show_platform(const Arguments& arguments) {
     rows.push_back({name, key.text(), mark, mark.empty() ? place : note});
   }
   json["unmodelled"] = platform.unmodelled;
-  Rows summary = summary_header();
+  TextRows summary = summary_header();
   summary.push_back(summary_row(platform));
   return show(arguments, json,
               fmt::format("{}\n{}\nNot modelled: {}.\n", format_table(summary, "lrrrrl"),
@@ -71,7 +71,7 @@ ExitCode show_platform(const Arguments& arguments) {
 ExitCode platforms_command(const Arguments& arguments) {
   if (!arguments.platform.empty() || !arguments.overrides.empty()) return show_platform(arguments);
   Json json;
-  Rows rows = summary_header();
+  TextRows rows = summary_header();
   for (const std::string& name : preset_names()) {
     const Platform platform = load_platform(name);
     json["platforms"].push_back(summary_json(platform));

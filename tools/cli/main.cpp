@@ -41,7 +41,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 void add_workload_options(CLI::App& command, WorkloadOptions& options) {
   command
       .add_option("workload", options.workload,
-                  "MODEL.onnx, JOB.yaml, gemm:MxNxK or a compiled PROGRAM.elf")
+                  "MODEL.onnx, JOB.yaml, gemm:MxNxK, allreduce:SIZE or a compiled PROGRAM.elf")
       ->type_name("")
       ->required();
   add_repeated(command, "--input", options.inputs, "NAME=FILE", "An input, as .npy or ONNX .pb");
@@ -82,7 +82,7 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, std::uint64_
 }
 
 void add_fault_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("--faults", arguments.faults, "Plant the memory faults of this file")
+  command.add_option("--faults", arguments.faults, "Plant the faults of this file")
       ->type_name("FILE");
   command.add_option("--fault-seed", arguments.fault_seed, "Seed of the faults alone [--seed]")
       ->type_name("N")
@@ -132,6 +132,49 @@ CLI::App& add_campaign_command(CLI::App& app, Arguments& arguments) {
   return campaign;
 }
 
+void add_slice_options(CLI::App& command, SliceOptions& options) {
+  command.add_option("--slice", options.shape, "Run on so many chips of a pod")->type_name("XxYxZ");
+  command.add_flag("--twist", options.is_twisted, "Wire the slice as a twisted torus");
+  command
+      .add_option("--parallel", options.parallel,
+                  "Split a model's batch and weights [data over all chips]")
+      ->type_name("data=D,tensor=T");
+}
+
+CLI::App& add_network_command(CLI::App& app, Arguments& arguments) {
+  NetworkOptions& options = arguments.network;
+  CLI::App& network = add_command(
+      app, "network", "Play synthetic traffic on the routers, flit by flit",
+      "network -p noc-router --topology mesh --shape 8x8 --load 0.1,0.2,0.3,0.4", arguments);
+  network.add_option("--topology", options.topology, "[torus]")
+      ->type_name("")
+      ->transform(CLI::IsMember({"mesh", "torus"}, CLI::ignore_case));
+  network
+      .add_option("--shape", options.shape, "Nodes along each axis [4x4x4, or 8x8 with four ports]")
+      ->type_name("XxYxZ");
+  network.add_flag("--twist", arguments.slice.is_twisted, "Twist the torus");
+  network.add_option("--traffic", options.traffic, "[uniform]")
+      ->type_name("")
+      ->transform(CLI::IsMember(
+          {"uniform", "transpose", "bitcomp", "tornado", "neighbour", "gpcnet"}, CLI::ignore_case));
+  network.add_option("--load", options.load, "Flits a node a cycle; several give a curve [0.1]")
+      ->type_name("X,Y,...");
+  add_number(network, "--cycles", options.cycles, 100'000'000,
+             "Measure for so long [20000 packets' time]");
+  network.add_option("--faults", arguments.faults, "Dead chips, and dead or poor links")
+      ->type_name("FILE");
+  return network;
+}
+
+CLI::App& add_pod_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& pod = add_command(app, "pod", "Place jobs on a pod, with optical switches and without",
+                              "pod examples/pod/week.yaml", arguments);
+  pod.add_option("jobs", arguments.pod.jobs, "JOBS.yaml")->type_name("")->required();
+  pod.add_flag("--circuits", arguments.pod.lists_circuits,
+               "List each job's switch settings in the JSON");
+  return pod;
+}
+
 int dispatch(int argc, char** argv) {
   Arguments arguments;
   for (int i = 0; i < argc; ++i)
@@ -141,7 +184,7 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", TVP_VERSION);
   app.require_subcommand(0, 1);
 
-  CLI::App& run = add_command(app, "run", "Run a workload on a simulated chip",
+  CLI::App& run = add_command(app, "run", "Run a workload on a simulated chip, or a slice of a pod",
                               "run model.onnx --input x=x.npy --outputs out -p tpu-v5e", arguments);
   add_workload_options(run, arguments.workload);
   run.add_option("--outputs", arguments.outputs, "Write the outputs there, as .npy")
@@ -151,6 +194,7 @@ int dispatch(int argc, char** argv) {
       ->type_name("N")
       ->check(check_count);
 
+  add_slice_options(run, arguments.slice);
   add_fault_options(run, arguments);
   run.add_option("--memory-trace", arguments.memory_trace,
                  "Write the HBM requests, for 'memory' and DRAMsim3")
@@ -173,6 +217,8 @@ int dispatch(int argc, char** argv) {
 
   const CLI::App& memory = add_memory_command(app, arguments);
   const CLI::App& campaign = add_campaign_command(app, arguments);
+  const CLI::App& network = add_network_command(app, arguments);
+  const CLI::App& pod = add_pod_command(app, arguments);
 
   CLI::App& compile =
       add_command(app, "compile", "Compile a workload to a program that 'run' takes",
@@ -197,13 +243,15 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see --help", error.what());
   }
-  require(
-      !app.get_subcommands().empty(),
-      "give a command: run, compile, cosim, memory, campaign, platforms or operators; see --help");
+  require(!app.get_subcommands().empty(),
+          "give a command: run, compile, cosim, memory, campaign, network, pod, platforms or "
+          "operators; see --help");
   if (run.parsed()) return run_command(arguments);
   if (cosim.parsed()) return cosim_command(arguments);
   if (memory.parsed()) return memory_command(arguments);
   if (campaign.parsed()) return campaign_command(arguments);
+  if (network.parsed()) return network_command(arguments);
+  if (pod.parsed()) return pod_command(arguments);
   if (compile.parsed()) return compile_command(arguments);
   return platforms.parsed() ? platforms_command(arguments) : operators_command(arguments);
 }

@@ -56,6 +56,22 @@ void add_ecc_notes(const RunResult& result, const RunOptions& options,
     notes.push_back(fmt::format("the run ended before the time of {} of the faults", late));
 }
 
+// A DMA sees one tile of indices, so it cannot say where in the input a bad one stands.
+std::string origin_of_index(const std::string& message, const Program& program,
+                            const NamedTensors& inputs) {
+  for (const ProgramTensor& input : program.inputs) {
+    if (input.index_limit == 0 || !inputs.contains(input.name)) continue;
+    const std::vector<std::int64_t> values = inputs.at(input.name).integers();
+    const auto bad = std::ranges::find_if(values, [&](std::int64_t index) {
+      return (index < -input.index_limit || index >= input.index_limit) &&
+             message.find(fmt::format("index {} is", index)) != std::string::npos;
+    });
+    if (bad != values.end())
+      return fmt::format("; input '{}' has it at position {}", input.name, bad - values.begin());
+  }
+  return "";
+}
+
 RunResult simulate_with_progress(const Platform& platform, const Program& program,
                                  const NamedTensors& inputs, RunOptions options) {
   ProgressBar bar;
@@ -69,13 +85,16 @@ RunResult simulate_with_progress(const Platform& platform, const Program& progra
 
 ExitCode run_command(const Arguments& arguments) {
   const Platform platform = arguments.chosen_platform();
-  require(arguments.faults.empty() || !arguments.timing_only,
-          "--faults needs the values, which --timing-only skips");
+
   require(!arguments.checks_memory || platform.chip.hbm.model == HbmModel::kDetailed,
           "--check-memory needs --set hbm.model=detailed");
   const std::string& name = arguments.workload.workload;
-  Workload workload =
-      prepare_workload(arguments.workload, platform, {.for_timing_only = arguments.timing_only});
+  require(arguments.slice.parallel.empty() || (!is_collective(name) && !is_job_file(name)),
+          "--parallel is for models; {} uses all chips of its --slice", name);
+  const std::optional<Slice> chosen = choose_slice(arguments.slice, platform, is_collective(name));
+  const Slice* slice = chosen ? &*chosen : nullptr;
+  Workload workload = prepare_workload(arguments.workload, platform,
+                                       {.for_timing_only = arguments.timing_only, .slice = slice});
   const Program& program = workload.program;
   const NamedTensors inputs = in_context(name, [&] {
     return complete_inputs(program, std::move(workload.inputs), arguments.seed,
@@ -86,6 +105,8 @@ ExitCode run_command(const Arguments& arguments) {
   }
   std::vector<PlannedFault> faults;
   if (!arguments.faults.empty()) faults = read_fault_file(arguments.faults, platform.chip, program);
+  require(faults.empty() || !arguments.timing_only,
+          "--faults needs the values for faults of a memory, and --timing-only skips those");
   RunCosim cosim(arguments, platform, program, workload.notes);
   for (const std::string& note : workload.notes) tell("note", note);
 
@@ -95,6 +116,8 @@ ExitCode run_command(const Arguments& arguments) {
                         {arguments.checks_memory},
                         faults,
                         arguments.fault_seed.value_or(arguments.seed)};
+  options.topology = slice == nullptr ? nullptr : &slice->topology;
+  options.ici = &platform.ici;
   OutputFiles files;
   if (!arguments.memory_trace.empty()) options.probes.trace = &files.open(arguments.memory_trace);
   const Stopwatch simulating;
@@ -103,7 +126,8 @@ ExitCode run_command(const Arguments& arguments) {
   const double simulate_seconds = simulating.seconds();
   // After a wrong word, an index out of range is the chip's doing.
   if (result.fault && result.fault->kind == Fault::Kind::kBadInput && result.ecc.undetected == 0) {
-    throw InputError("{}: {}", name, result.fault->message);
+    throw InputError("{}: {}{}", name, result.fault->message,
+                     origin_of_index(result.fault->message, program, inputs));
   }
 
   std::vector<std::string> paths = stage_outputs(arguments.outputs, program, result, files);
@@ -119,7 +143,9 @@ ExitCode run_command(const Arguments& arguments) {
                             arguments.timing_only,
                             std::move(paths),
                             workload.notes,
-                            arguments.usage(workload.compile_seconds, simulate_seconds)};
+                            arguments.usage(workload.compile_seconds, simulate_seconds),
+                            slice,
+                            workload.collective};
   if (result.fault) tell("error", result.fault->message);
   nlohmann::ordered_json json = run_json(report);
   std::string text = result.fault ? "" : run_text(report);

@@ -11,7 +11,7 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Rows = std::vector<std::vector<std::string>>;
+using TextRows = std::vector<std::vector<std::string>>;
 
 struct Shown {
   std::string hex, decimal;
@@ -36,7 +36,7 @@ Json value_json(Bits bits, bool is_int8) {
 }
 
 std::string wrong_result_text(const cosim::WrongResult& wrong) {
-  Rows rows;
+  TextRows rows;
   const auto add = [&](const std::string& label, auto bits) {
     const Shown value = shown(bits, wrong.fold.is_int8);
     rows.push_back({"    " + label, value.hex, value.decimal});
@@ -132,8 +132,8 @@ double share_hit(const std::vector<cosim::CoverageGroup>& groups) {
 
 std::string coverage_text(const std::vector<cosim::CoverageGroup>& functional,
                           const std::vector<cosim::CoverageGroup>& code) {
-  Rows rows = {{"coverage", "hit", "of", "%", "missed"},
-               {"functional", "", "", percent_hit(functional)}};
+  TextRows rows = {{"coverage", "hit", "of", "%", "missed"},
+                   {"functional", "", "", percent_hit(functional)}};
   for (const cosim::CoverageGroup& group : functional) rows.push_back(coverage_row(group, "  "));
   for (const cosim::CoverageGroup& group : code) rows.push_back(coverage_row(group, ""));
   return format_table(rows, "lrrrl");

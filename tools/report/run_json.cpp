@@ -2,6 +2,7 @@
 
 #include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
+#include "tools/report/slice_report.h"
 #include "tools/report/sparse_report.h"
 
 namespace tvp {
@@ -41,8 +42,7 @@ Json run_json(const RunReport& report) {
                {"outputs", Json::array()}};
   for (const LayerReport& layer : report.layers()) {
     Json& entry = json["layers"].emplace_back(layer_json(layer));
-    if (layer.counters.sparse.ids > 0)
-      entry["sparsecore"] = sparse_json(layer.counters, report.platform.chip);
+    if (layer.counters.sparse.ids > 0) entry["sparsecore"] = sparse_json(layer.counters, report);
   }
   for (std::size_t i = 0; i < report.program.outputs.size(); ++i) {
     const ProgramTensor& output = report.program.outputs[i];
@@ -52,9 +52,13 @@ Json run_json(const RunReport& report) {
          {"shape", output.shape},
          {"dtype", name_of(output.declared)}});
   }
-  for (const auto& [name, unit] : result.counters.units) {
-    json["units"][name] = {{"busy_cycles", unit.busy_cycles}, {"operations", unit.operations}};
-  }
+  // Appending skips the search for the name, which is too slow for a pod.
+  auto& units = (json["units"] = Json::object()).get_ref<Json::object_t&>();
+  units.reserve(result.counters.units.size());
+  for (const auto& [name, unit] : result.counters.units)
+    units.emplace_back(name,
+                       Json{{"busy_cycles", unit.busy_cycles}, {"operations", unit.operations}});
+  add_slice_json(report, json);
   json["ecc"] = ecc_json(result.ecc, report.platform.chip, report.program);
   if (result.dram) json["hbm"] = dram_json(*result.dram, report.platform.chip.hbm);
   json["host"] = host_json(report.host);

@@ -32,10 +32,15 @@ std::vector<LayerReport> RunReport::layers() const {
                            : std::min(std::max(counters.end, previous_end), result.cycles);
     const Cycles cycles = end - previous_end;
     const auto peak =
+        program.sharing.chips() *
         platform.chip.peak_macs_per_cycle(layer.is_int8 ? ProductMode::kInt8 : ProductMode::kBf16);
     const double utilisation = static_cast<double>(counters.macs) / static_cast<double>(peak) /
                                static_cast<double>(std::max<Cycles>(cycles, 1));
-    reports.push_back({&layer, counters, cycles, utilisation, bound_of(counters, cycles)});
+    reports.push_back(
+        {&layer, counters, cycles, utilisation,
+         layer.is_collective && counters.hbm_cycles < 0.9 * static_cast<double>(cycles)
+             ? "ici"
+             : bound_of(counters, cycles)});
     previous_end = end;
   }
   return reports;

@@ -6,6 +6,8 @@
 
 #include "platforms/platform.h"
 #include "platforms/simulation.h"
+#include "software/collectives/collective_program.h"
+#include "software/collectives/slice.h"
 #include "tools/report/host_usage.h"
 
 namespace tvp {
@@ -16,7 +18,7 @@ struct LayerReport {
   // From the end of the layer before. The layers add up to the run.
   Cycles cycles;
   double utilisation;      // useful multiply-adds, as a share of the MXUs' peak
-  std::string_view bound;  // mxu, vpu, sparsecore, hbm or dma
+  std::string_view bound;  // mxu, vpu, sparsecore, hbm, dma or ici
 };
 
 struct RunReport {
@@ -28,6 +30,8 @@ struct RunReport {
   std::vector<std::string> output_files;  // empty if none were written
   std::vector<std::string> notes;
   HostUsage host;
+  const Slice* slice = nullptr;
+  std::optional<CollectiveCall> collective = std::nullopt;
 
   double seconds() const {
     return static_cast<double>(result.cycles) / static_cast<double>(platform.chip.clock);

@@ -6,6 +6,7 @@
 #include "support/text.h"
 #include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
+#include "tools/report/slice_report.h"
 #include "tools/report/sparse_report.h"
 #include "tools/report/table.h"
 
@@ -95,9 +96,10 @@ std::string run_text(const RunReport& report) {
       format_table(rows, "lllrrrl") + sparse_text(report), with_prefix(report.seconds(), "s"),
       with_prefix(2 * static_cast<double>(macs) * per_second, "OP/s"), percent(use),
       with_prefix(hbm_rate, "B/s"),
-      percent(hbm_rate / static_cast<double>(report.platform.chip.hbm.bandwidth())),
-      memory_lines(report), host.load_seconds, host.compile_seconds, host.simulate_seconds,
-      format_bytes(host.peak_bytes), outputs_of(report));
+      percent(hbm_rate / static_cast<double>(report.program.sharing.chips() *
+                                             report.platform.chip.hbm.bandwidth())),
+      slice_text(report) + memory_lines(report), host.load_seconds, host.compile_seconds,
+      host.simulate_seconds, format_bytes(host.peak_bytes), outputs_of(report));
 }
 
 }  // namespace tvp

@@ -12,21 +12,22 @@ struct Figures {
   double unique_share, imbalance, hbm_efficiency, gather_rate;
 };
 
-Figures figures_of(const LayerCounters& counters, const ChipConfig& chip) {
+Figures figures_of(const LayerCounters& counters, const RunReport& report) {
+  const ChipConfig& chip = report.platform.chip;
   const SparseCounters& sparse = counters.sparse;
   const double per_second = static_cast<double>(chip.clock) /
                             static_cast<double>(std::max<Cycles>(1, counters.sparsecore_cycles));
   return {static_cast<double>(sparse.unique_ids) / static_cast<double>(sparse.ids),
           sparse.busiest_tile_cycles / sparse.mean_tile_cycles,
           static_cast<double>(counters.hbm_read_bytes + counters.hbm_write_bytes) * per_second /
-              static_cast<double>(chip.hbm.bandwidth()),
+              static_cast<double>(report.program.sharing.chips() * chip.hbm.bandwidth()),
           static_cast<double>(sparse.row_bytes) * per_second};
 }
 
 }  // namespace
 
-nlohmann::ordered_json sparse_json(const LayerCounters& counters, const ChipConfig& chip) {
-  const Figures figures = figures_of(counters, chip);
+nlohmann::ordered_json sparse_json(const LayerCounters& counters, const RunReport& report) {
+  const Figures figures = figures_of(counters, report);
   return {
       {"busy_cycles", counters.sparsecore_cycles},     {"ids", counters.sparse.ids},
       {"unique_ids", counters.sparse.unique_ids},      {"rounds", counters.sparse.rounds},
@@ -40,7 +41,7 @@ std::string sparse_text(const RunReport& report) {
   for (const LayerReport& layer : report.layers()) {
     if (layer.counters.sparse.ids == 0) continue;
     const auto [unique_share, imbalance, hbm_efficiency, gather_rate] =
-        figures_of(layer.counters, report.platform.chip);
+        figures_of(layer.counters, report);
     rows.push_back({shortened(layer.layer->name, 32), grouped(layer.counters.sparsecore_cycles),
                     grouped(layer.counters.sparse.ids), fmt::format("{:.1f}", 100 * unique_share),
                     fmt::format("{:.2f}", imbalance), fmt::format("{:.1f}", 100 * hbm_efficiency),

@@ -89,6 +89,9 @@ class TableReader {
     } else if (ids_shape_.size() == 2 && !has("offsets")) {
       job_.offsets = even_offsets(ids_shape_[0], ids_shape_[1]);
     } else {
+      require(has("offsets"),
+              "{}: 'offsets' is missing; give that, bag_size, or ids of shape [bags, size]",
+              place_);
       with("offsets", [&](const YAML::Node& node) { read_offsets(node); });
     }
     if (has("weights")) with("weights", [&](const YAML::Node& node) { read_weights(node); });

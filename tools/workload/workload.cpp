@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
+#include <ranges>
 #include "platforms/keys.h"
+#include "platforms/quantity.h"
 #include "software/embedding/job_compiler.h"
 #include "software/graph/ops.h"
 #include "software/onnx/importer.h"
@@ -87,6 +90,42 @@ Workload prepare_job(const WorkloadOptions& options, const Platform& platform,
   return workload;
 }
 
+std::optional<Collective> collective_of(const std::string& workload) {
+  const std::size_t colon = workload.find(':');
+  const std::string name =
+      replaced(replaced(lower_case(workload.substr(0, colon)), "-", ""), "_", "");
+  const auto found = std::ranges::find(kCollectiveNames, name);
+  if (colon == std::string::npos || found == kCollectiveNames.end()) return std::nullopt;
+  return static_cast<Collective>(found - kCollectiveNames.begin());
+}
+
+Workload prepare_collective(const WorkloadOptions& options, const Platform& platform,
+                            const CompileOptions& compile_options) {
+  require_onnx_options_unused(options);
+  require(options.precision.empty() || options.precision == "fp32",
+          "a collective works in fp32; leave --precision out");
+  require(compile_options.slice != nullptr, "a collective needs 'run' with a --slice");
+  const double bytes =
+      parse_quantity(options.workload.substr(options.workload.find(':') + 1), Unit::kBytes);
+  require(bytes >= 4 && bytes <= 0x1p50 && std::fmod(bytes, 4) == 0,
+          "the size must be a whole number of 4-byte floats, as in 64MiB");
+  const CollectiveCall call = {collective_of(options.workload).value(),
+                               static_cast<std::uint64_t>(bytes)};
+  Workload workload = {
+      .program = {}, .inputs = read_inputs(options), .notes = {}, .collective = call};
+  const Stopwatch compiling;
+  workload.program = compile_collective(call.collective, static_cast<std::int64_t>(call.bytes / 4),
+                                        platform.chip, compile_options.slice->topology);
+  workload.compile_seconds = compiling.seconds();
+  const std::uint64_t needed =
+      workload.program.sharing.chips() * (workload.program.hbm_bytes + call.bytes);
+  require(compile_options.for_timing_only ||
+              std::cmp_less(needed, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+          "its values would take {}, more than this host has; use --timing-only",
+          format_bytes(needed));
+  return workload;
+}
+
 void check_compiled_for(const Program& program, const WorkloadOptions& options,
                         const Platform& platform) {
   require_onnx_options_unused(options);
@@ -107,6 +146,8 @@ void check_compiled_for(const Program& program, const WorkloadOptions& options,
 }
 
 }  // namespace
+
+bool is_collective(const std::string& workload) { return collective_of(workload).has_value(); }
 
 bool is_job_file(const std::string& workload) {
   const std::string name = lower_case(workload);
@@ -133,8 +174,12 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
   const std::string& name = options.workload;
   const bool is_gemm = lower_case(name).starts_with(kGemmPrefix);
   Workload workload;
+  if (is_collective(name))
+    return in_context(name, [&] { return prepare_collective(options, platform, compile_options); });
   if (is_job_file(name)) return prepare_job(options, platform, compile_options);
   if (!is_gemm && is_elf(map_file(name))) {
+    require(compile_options.slice == nullptr,
+            "{}: a compiled program runs on one chip; give the model itself", name);
     workload.program = read_elf(name);
     in_context(name, [&] { check_compiled_for(workload.program, options, platform); });
     workload.inputs = read_inputs(options);
@@ -164,6 +209,14 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
     model = {};  // from here on, a weight lives only as long as the graph needs it
     workload.program = compile(graph, platform.chip, compile_options);
   });
+  const auto is_split = [](const ProgramTensor& input) { return input.blocks[1] > 0; };
+  if (workload.program.sharing.ways[1] > 1 &&
+      std::ranges::none_of(workload.program.inputs, is_split) &&
+      std::ranges::none_of(workload.program.shared_weights | std::views::keys, is_split)) {
+    workload.notes.emplace_back(
+        "no large weight's columns divide over the tensor group, so each of its chips does all the "
+        "work");
+  }
   workload.program.precision = precision;
   workload.program.platform = platform.name;
   workload.program.platform_keys = code_shaping_keys(platform);

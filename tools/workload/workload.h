@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "platforms/platform.h"
+#include "software/collectives/collective_program.h"
 #include "software/compiler/compiler.h"
 #include "tools/workload/inputs.h"
 
@@ -26,12 +27,14 @@ struct Workload {
   NamedTensors inputs;  // those that were given
   std::vector<std::string> notes;
   double compile_seconds = 0;
+  std::optional<CollectiveCall> collective = std::nullopt;
 };
 
+bool is_collective(const std::string& workload);
 bool is_job_file(const std::string& workload);
 
-// Reads a model, a job, a `gemm:` or a compiled program, and makes sure it can run on the platform.
-// `compile_options.precision` is set from `options`.
+// Reads a model, a job, a `gemm:`, a collective or a compiled program, and makes sure it can run on
+// the platform. `compile_options.precision` is set from `options`.
 Workload prepare_workload(const WorkloadOptions& options, const Platform& platform,
                           CompileOptions compile_options);
 

@@ -165,6 +165,13 @@ void CommandUnit::on_response(Payload& payload, Cycles cycle) {
   payload.release();
 }
 
+void CommandUnit::count_busy(std::uint32_t layer, Cycles busy) {
+  busy_in_layer_ = (std::exchange(layer_, layer) == layer ? busy_in_layer_ : 0) + busy;
+  counters_.busy_cycles += busy;
+  if (Cycles* busiest = busy_cycles_of(engine_->kind(), chip_.counters.layer(layer)))
+    *busiest = std::max(*busiest, busy_in_layer_);
+}
+
 void CommandUnit::retire(const Job& job, Cycles now) {
   const isa::Header& header = job.header();
   flags_.signal(header.signal);
@@ -176,18 +183,14 @@ void CommandUnit::retire(const Job& job, Cycles now) {
   const bool had_work = !job.writes.empty() || job.macs > 0 || job.round > 0;
   const Cycles busy = had_work ? end - std::min(end, std::max(job.start, busy_until_)) : 0;
   if (had_work) busy_until_ = std::max(busy_until_, end);
-  busy_in_layer_ = (header.layer == layer_ ? busy_in_layer_ : 0) + busy;
-  layer_ = header.layer;
-  counters_.busy_cycles += busy;
+  count_busy(header.layer, busy);
   ++counters_.operations;
 
   LayerCounters& layer = chip_.counters.layer(header.layer);
   layer.end = now;
   layer.macs += job.macs;
   layer.sparse += job.sparse;
-  if (Cycles* busiest = busy_cycles_of(header.kind, layer)) {
-    *busiest = std::max(*busiest, busy_in_layer_);
-  }
+
   if (chip_.on_command_done) chip_.on_command_done(header.layer, job.macs);
 }
 

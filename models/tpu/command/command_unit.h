@@ -26,6 +26,8 @@ class CommandUnit : public sc_core::sc_module {
   TargetSocket& queue_socket() { return queue_socket_; }
   void bind_memory(BulkTargetSocket& memory) { port_.bind(memory); }
 
+  // Counts time in which the engine has worked for a command of that layer.
+  void count_busy(std::uint32_t layer, Cycles busy);
   // Adds a line for each thing that waits here.
   void describe_waits(std::vector<Fault>& waits) const;
 

@@ -46,7 +46,7 @@ void SyncFlags::check(const isa::Header& header) const {
   const isa::Signal& signal = header.signal;
   check_command(signal.flag < isa::kFlagCount, "the signal names flag {} of {}", signal.flag,
                 isa::kFlagCount);
-  check_command(signal.chip == 0, "the signal names another chip, and there is only this one");
+  check_zero(signal.reserved, "the signal's reserved field");
   check_command(signal.core >= isa::kOwnCore || signal.core < cores_.size(),
                 "the signal names core {} of {}", signal.core, cores_.size());
 }
@@ -101,6 +101,8 @@ void SyncFlags::signal(const isa::Signal& signal) {
     cores_[core]->add(signal.flag, signal.amount, latency);
   }
 }
+
+void SyncFlags::signal_from_afar(std::size_t flag, std::uint32_t amount) { add(flag, amount, 1); }
 
 std::optional<std::string> SyncFlags::describe_unmet(const isa::Wait& wait) const {
   const std::optional<std::size_t> flag = first_unmet(wait);

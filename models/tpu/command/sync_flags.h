@@ -27,6 +27,7 @@ class SyncFlags : public sc_core::sc_module {
   // If the wait is not met yet, `alarm` rings when it may be.
   bool is_met(const isa::Wait& wait, Alarm& alarm);
   void signal(const isa::Signal& signal);
+  void signal_from_afar(std::size_t flag, std::uint32_t amount);
 
   // "flag 3 to reach 5 (it is 4)", or nothing if the wait is met.
   std::optional<std::string> describe_unmet(const isa::Wait& wait) const;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "models/isa/address_map.h"
+#include "models/isa/registers.h"
 
 namespace tvp {
 namespace {
@@ -27,15 +28,38 @@ void check_reach(std::int64_t stride, std::uint64_t positions) {
   check_command(stride >= -most && stride <= most, "a stride reaches past the address space");
 }
 
+bool sums(const DmaCommand& command) {
+  return command.header.bytes == sizeof(isa::SummingDmaCommand);
+}
+
+void check_sum(const isa::SummingDmaCommand& command) {
+  check_zero(command.reserved, "the sum's reserved field");
+  check_command((command.type == ElementType::kF32 || command.type == ElementType::kI32) &&
+                    command.copy.element_bytes == 4,
+                "a sum is of float32 or int32");
+  check_command(
+      command.addends[0] != 0 && (command.addends[0] | command.addends[1]) >> isa::kChipShift == 0,
+      "an addend has no address on this chip");
+  const bool pads = std::ranges::any_of(
+      command.copy.dims, [](const DmaDim& dim) { return (dim.lead | dim.trail) != 0; });
+  check_command(!pads && command.copy.gather.index_bytes == 0, "a sum cannot pad or gather");
+}
+
 // Returns the number of elements written.
-std::int64_t check(const DmaCommand& command) {
-  check_command(command.header.bytes == sizeof command, "the descriptor has the wrong size");
+std::int64_t check(const DmaCommand& command, std::uint64_t cores) {
+  check_command(command.header.bytes == sizeof command || sums(command),
+                "the descriptor has the wrong size");
   check_zero(command.reserved, "the reserved field");
   check_unused(command.dims, command.rank, "dimensions");
   check_command(std::has_single_bit(command.element_bytes) && command.element_bytes <= 8,
                 "an element has 1, 2, 4 or 8 bytes, not {}", command.element_bytes);
-  check_command((command.source | command.target) >> isa::kChipShift == 0,
-                "an address names another chip, and there is only this one");
+  check_command((command.source | command.gather.indices) >> isa::kChipShift == 0,
+                "a DMA can write to another chip, but not read from one");
+  if (command.target >> isa::kChipShift == 0)
+    check_zero(command.arrival, "the arrival of a copy within the chip");
+  check_command(command.arrival.flag < isa::kFlagCount &&
+                    (command.arrival.core < cores || command.arrival.core == isa::kEveryCore),
+                "the arrival names no flag of any core");
 
   const isa::Gather& gather = command.gather;
   if (gather.index_bytes == 0) {
@@ -119,9 +143,44 @@ void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
   job.add_read(isa::on_chip(core_, first), {.walk = walk, .offsets = std::move(offsets)});
 }
 
+// They join the source's transaction if that is dense too.
+void DmaEngine::read_addends(Job& job) const {
+  if (!job.reads[0].pattern.walk.is_contiguous()) {
+    Strided dense(4);
+    dense.add_loop(job.reads[0].pattern.walk.elements(), 4);
+    job.add_read(job.reads[0].address, {dense});
+  } else {
+    job.reads[0].pattern.offsets = {0};
+  }
+  Transfer& read = job.reads.back();
+  for (const std::uint64_t address : job.as<isa::SummingDmaCommand>().addends) {
+    if (address != 0)
+      read.pattern.offsets.push_back(
+          static_cast<std::int64_t>(isa::on_chip(core_, address) - read.address));
+  }
+}
+
+std::shared_ptr<TileData> DmaEngine::add_up(Job& job, std::int64_t elements, Cycles now) const {
+  const auto& command = job.as<isa::SummingDmaCommand>();
+  StreamedSum sum = {command.type, elements, command.addends[1] == 0 ? 2 : 3, {}, job.start};
+  for (const Transfer& read : job.reads) {
+    check_unpoisoned(read);
+    for (std::size_t done = 0; read.data && done < read.data->size(); done += 4 * elements)
+      sum.values.push_back(read.data->own() + done);
+  }
+  vpu_(sum, job.header().layer, now);
+  job.results_at = sum.done_at + config_.latency;
+  return sum.result;
+}
+
 void DmaEngine::start(Job& job) {
   const auto& command = job.as<DmaCommand>();
-  if (check(command) == 0) return;
+  if (sums(command)) check_sum(job.as<isa::SummingDmaCommand>());
+  if (check(command, cores_) == 0) return;
+  if (sums(command)) {
+    read_source(job, {});
+    return read_addends(job);
+  }
   const isa::Gather& gather = command.gather;
   if (gather.index_bytes == 0) return read_source(job, {});
 
@@ -152,14 +211,16 @@ bool DmaEngine::execute(Job& job, Cycles now) {
       walk.add_loop(command.dims[d].extent, command.dims[d].target_stride);
   }
   job.results_at = now + config_.latency;
-  if (walk.elements() == 0) return true;
+  if (walk.elements() == 0 && command.arrival.amount == 0) return true;
 
   std::shared_ptr<TileData> data = job.reads.empty() ? nullptr : job.reads.back().data;
-  if (job.moves_data && (!data || std::ssize(*data) != walk.bytes())) {
+  if (sums(command) && walk.elements() > 0) data = add_up(job, walk.elements(), now);
+  if (job.moves_data && walk.elements() > 0 && (!data || std::ssize(*data) != walk.bytes())) {
     data = std::make_shared<TileData>(padded(command, data.get(), walk.elements()));
   }
   job.add_write(isa::on_chip(core_, command.target),
                 {.walk = walk, .streaming_since = job.start + config_.latency}, std::move(data));
+  job.writes.back().signal = {command.arrival.flag, command.arrival.core, command.arrival.amount};
   return true;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include "models/tpu/chip_config.h"
 #include "models/tpu/command/engine.h"
+#include "models/tpu/vpu/streamed_sum.h"
 
 namespace tvp {
 
@@ -9,7 +11,10 @@ namespace tvp {
 // one write that has been streaming since the read began. Several are in flight at once.
 class DmaEngine : public Engine {
  public:
-  DmaEngine(const DmaConfig& config, std::uint64_t core) : config_(config), core_(core) {}
+  using Vpu = std::function<void(StreamedSum&, std::uint32_t layer, Cycles now)>;
+
+  DmaEngine(const DmaConfig& config, std::uint64_t core, std::uint64_t cores, Vpu vpu)
+      : config_(config), core_(core), cores_(cores), vpu_(std::move(vpu)) {}
 
   isa::CommandKind kind() const override { return isa::CommandKind::kDma; }
   Cycles ready_at(std::size_t jobs_running) const override {
@@ -21,8 +26,13 @@ class DmaEngine : public Engine {
  private:
   void read_source(Job& job, std::vector<std::int64_t> offsets) const;
 
+  void read_addends(Job& job) const;
+  std::shared_ptr<TileData> add_up(Job& job, std::int64_t elements, Cycles now) const;
+
   DmaConfig config_;
   std::uint64_t core_;
+  std::uint64_t cores_;
+  Vpu vpu_;
 };
 
 }  // namespace tvp

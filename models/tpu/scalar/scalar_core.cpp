@@ -20,7 +20,7 @@ ScalarCore::ScalarCore(const sc_core::sc_module_name& name, ChipContext& chip, s
           "registers",
           {{.where = isa::kCoreId, .read = [id](std::uint64_t) { return id; }},
            {.where = isa::kCoreCount, .read = [this](std::uint64_t) { return chip_.config.cores; }},
-           {.where = isa::kChipId, .read = [](std::uint64_t) { return std::uint64_t{0}; }},
+           {.where = isa::kChipId, .read = [this](std::uint64_t) { return chip_.number; }},
            {.where = isa::kHalt,
             .write = [this](std::uint64_t, std::uint64_t status, sc_core::sc_time&) {
               exit_status_ = status;

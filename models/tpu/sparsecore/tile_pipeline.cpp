@@ -20,16 +20,19 @@ Cycles TilePipeline::advance(Job& job, std::span<const Transfer> arrived) {
     flush(*summed_, job);
     cycles = std::ranges::max(summed_->flush_cycles);
   }
-  if ((summed_ = std::exchange(fetched_, std::nullopt))) {
+  summed_ = std::exchange(fetched_, std::nullopt);
+  if (summed_) {
     if (job.moves_data) compute(*summed_, arrived);
     cycles = std::max({cycles, std::ranges::max(summed_->simd_cycles), summed_->reduce_cycles});
   }
-  if ((fetched_ = std::exchange(sorted_, std::nullopt))) {
+  fetched_ = std::exchange(sorted_, std::nullopt);
+  if (fetched_) {
     fetch(*fetched_, job);
     cycles = std::max(cycles, std::ranges::max(fetched_->fetch_cycles));
   }
   segments_->receive(arrived);
-  if (!planner_.is_done() && (sorted_ = planner_.plan(*segments_))) {
+  if (!planner_.is_done()) sorted_ = planner_.plan(*segments_);
+  if (sorted_) {
     count(*sorted_, job.sparse);
     cycles = std::max(cycles, sorted_->sort_cycles);
   }

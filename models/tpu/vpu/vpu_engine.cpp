@@ -1,5 +1,7 @@
 #include "models/tpu/vpu/vpu_engine.h"
 
+#include <cstring>
+#include <list>
 #include "models/tpu/vpu/vector_program.h"
 
 namespace tvp {
@@ -23,6 +25,46 @@ bool is_empty(const VectorCommand& command) {
 }
 
 }  // namespace
+
+void VpuEngine::add_up(StreamedSum& sum, Cycles now) {
+  VectorCommand command = {};
+  command.rank = 1;
+  command.extents[0] = sum.elements;
+  command.operand_count = sum.terms + 1;
+  std::array<VectorOperand, isa::kMaxVectorOperands> operands;
+  std::list<TileData> terms;
+  const auto append = [&](VectorStep step, std::array<std::uint8_t, 3> inputs,
+                          std::uint64_t operand) {
+    command.program.at(command.instruction_count) = {
+        step,   step == VectorStep::kMap ? VectorOp::kAdd : VectorOp{}, sum.type, 0, inputs, 0,
+        operand};
+    return command.instruction_count++;
+  };
+  std::uint8_t total = 0;
+  for (int i = 0; i <= sum.terms; ++i) {
+    command.operands.at(i) = {0, sum.type, {}, {4}};
+    const std::uint8_t term =
+        i < sum.terms ? append(VectorStep::kLoad, {}, i) : append(VectorStep::kStore, {total}, i);
+    if (i > 0 && i < sum.terms) total = append(VectorStep::kMap, {total, term}, 0);
+  }
+  if (!sum.values.empty()) {
+    const std::size_t bytes = sum.elements * size_of(sum.type);
+    for (int i = 0; i < sum.terms; ++i) {
+      Buffer copy(bytes);
+      std::memcpy(copy.data(), sum.values[i], bytes);
+      operands.at(i).loaded = &terms.emplace_back(std::move(copy));
+    }
+    operands.at(sum.terms).stored = Buffer(bytes);
+    evaluate_vector_command(command, operands);
+    sum.result = std::make_shared<TileData>(std::move(operands.at(sum.terms).stored));
+  }
+  const VectorCost cost = vector_cost(config_, command);
+  sum.busy = cost.issue;
+  lent_until_ =
+      std::max({lent_until_, sum.streaming_since, ready_at_ == kNever ? now : ready_at_}) +
+      cost.issue;
+  sum.done_at = std::max(now, lent_until_) + cost.latency;
+}
 
 void VpuEngine::start(Job& job) {
   const auto& command = job.as<VectorCommand>();

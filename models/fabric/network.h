@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "models/fabric/fabric_config.h"
+#include "models/fabric/topology.h"
+
+namespace tvp {
+
+struct Message {
+  int source = 0;
+  int destination = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t tag = 0;  // the sender's
+};
+
+struct Delivery {
+  Message message;
+  Cycles sent = 0;
+  int hops = 0;  // of its last piece
+};
+
+struct NetworkStats {
+  std::uint64_t injected = 0, delivered = 0;  // messages
+  std::uint64_t bytes = 0;
+  std::uint64_t flit_hops = 0;
+  std::uint64_t retries = 0;
+};
+
+// Carries messages between nodes, without SystemC. It keeps its own time.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  // The first clock that has not run. What is sent starts on it.
+  Cycles now() const { return now_; }
+  void send(const Message& message) {
+    ++stats_.injected;
+    stats_.bytes += message.bytes;
+    inject(message);
+  }
+  // The next clock on which something may happen; kNever once it is empty or has failed.
+  Cycles next_event() const {
+    return is_empty() || failure_ ? kNever : std::max(now_, next_clock());
+  }
+  void run_until(Cycles end) {
+    for (Cycles next = next_event(); next < end; next = next_event()) {
+      now_ = next;
+      tick();
+      ++now_;
+    }
+    now_ = std::max(now_, end);
+  }
+
+  bool is_empty() const { return stats_.delivered == stats_.injected; }
+  const NetworkStats& stats() const { return stats_; }
+  // A link that has given up, or a deadlock.
+  const std::optional<std::string>& failure() const { return failure_; }
+
+  // Called on the clock of the last flit's arrival. It must not send.
+  std::function<void(const Delivery&)> on_delivery;
+
+ protected:
+  void deliver(const Delivery& delivery) {
+    ++stats_.delivered;
+    on_delivery(delivery);
+  }
+
+  NetworkStats stats_;
+  std::optional<std::string> failure_;
+
+ private:
+  virtual void inject(const Message& message) = 0;
+  virtual Cycles next_clock() const = 0;
+  virtual void tick() = 0;
+
+  Cycles now_ = 0;
+};
+
+// From a message's start until its head is in the first router's buffer.
+inline constexpr Cycles kInjectionClocks = 2;
+// From its arrival in the last router's buffer until the node has it.
+inline constexpr Cycles kEjectionClocks = IciConfig::kRouterClocks + 1;
+
+// `config` and `topology` must outlive what these return.
+std::unique_ptr<Network> make_flow_network(const IciConfig& config, const Topology& topology,
+                                           std::uint64_t seed);
+std::unique_ptr<Network> make_packet_network(const IciConfig& config, const Topology& topology,
+                                             std::uint64_t seed);
+std::unique_ptr<Network> make_awg_switch(const IciConfig& config);
+// The one that `config` chooses. Throws InputError if it could deadlock on that topology.
+std::unique_ptr<Network> make_network(const IciConfig& config, const Topology& topology,
+                                      std::uint64_t seed);
+
+}  // namespace tvp

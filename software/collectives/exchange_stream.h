@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <array>
+#include <functional>
+#include <optional>
+#include "models/isa/address_map.h"
+#include "models/isa/registers.h"
+#include "models/numerics/element_type.h"
+#include "software/compiler/command_stream.h"
+#include "software/graph/view.h"
+
+namespace tvp {
+
+// A strided part of a buffer, cut into tiles. Sizes and strides are in elements, outermost first.
+class TiledBox {
+ public:
+  // Only its outermost dimension of more than one element can fall short, so its elements are
+  // dense under the strides of a full tile.
+  struct Tile {
+    Expr offset;
+    std::vector<Expr> extents;
+  };
+
+  TiledBox(Shape sizes, Shape strides, std::int64_t most_elements);
+
+  std::int64_t tiles() const { return tiles_; }
+  std::int64_t tile_elements() const { return element_count(tile_); }
+  const Shape& strides() const { return strides_; }
+  Shape dense_strides() const { return View::dense(tile_).strides; }
+  Tile tile(ScalarCode& code, Expr number) const;
+
+ private:
+  Shape sizes_, strides_, tile_;
+  std::int64_t tiles_ = 1;
+};
+
+// What collectives are made of: tiles that are copied between chips, and added on a VPU.
+//
+// The work goes in phases. A phase starts when the chip's cores have ended the one before, and
+// what it needs from other chips it knows by counting arrivals in flags.
+class ExchangeStream {
+ public:
+  // Flags that a core's queues leave free.
+  static constexpr int kAllToAllFlag = 3;
+  static constexpr int kPartnerFlag = 4;
+  static constexpr int kFirstRingFlag = 48;
+
+  struct Place {
+    Expr address;
+    Shape strides;
+  };
+  struct Arrival {
+    int flag;
+    Expr count;
+  };
+  struct Target {
+    Place place;
+    Expr chip = -1;  // this one
+    int flag = 0;    // counts it there, on every core
+  };
+
+  // HBM from `hbm_used` on is free.
+  ExchangeStream(CommandStream& stream, const ChipConfig& chip, std::uint64_t& hbm_used);
+
+  CommandStream& commands() { return stream_; }
+  ScalarCode& code() { return stream_.code(); }
+  const ChipConfig& chip() const { return chip_; }
+  ElementType type() const { return type_; }
+  std::int64_t allocate(std::int64_t bytes);
+  // Entry `column` of this chip's row, in a table from CommandStream::add_table().
+  Expr own_entry(std::int64_t table, std::int64_t columns, std::int64_t column);
+  // The arrivals that a flag has counted in the phases so far.
+  std::int64_t& arrivals(int flag) { return arrivals_.at(flag); }
+
+  // A collective is one kernel. It starts after those before it, and after so many lookups.
+  void begin(ElementType type, bool is_live, int sparse_count = 0);
+  void end() { stream_.end_kernel(); }
+  // The first two cores share the work. `body` is told which of so many it is for.
+  void on_each_core(const std::function<void(int core, int cores)>& body);
+  // `arrivals_of` gives up to three for each of two halves of the work.
+  void end_phase(const std::function<std::vector<Arrival>(int half)>& arrivals_of = nullptr);
+
+  // The VPU adds the dense tiles at `addends` on the way.
+  void copy(const TiledBox::Tile& tile, const Place& source, const Target& target,
+            const std::vector<Arrival>& after, const std::vector<Expr>& addends = {},
+            std::optional<Queues> queue = std::nullopt);
+
+ private:
+  void wait_for_phase(Draft& draft, const std::vector<Arrival>& arrivals) const;
+  void fence(int half, const std::function<void(Draft&)>& add_waits);
+
+  CommandStream& stream_;
+  const ChipConfig& chip_;
+  std::uint64_t& hbm_used_;
+  ElementType type_ = ElementType::kF32;
+  bool is_live_ = false;
+  std::int64_t phases_ = 0;
+  std::array<std::int64_t, isa::kFlagCount> arrivals_{};
+};
+
+}  // namespace tvp

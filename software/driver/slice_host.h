@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <systemc>
+
+#include "software/driver/driver.h"
+
+namespace tvp {
+
+// The host of one chip or many. It deals tensors out to them, and puts their results together.
+class SliceHost : public sc_core::sc_module {
+ public:
+  SliceHost(const sc_core::sc_module_name& name, const Program& program)
+      : sc_module(name), program_(program) {}
+
+  // The driver of that chip, still to be bound.
+  Driver& add_chip(int number);
+
+  // These three throw InputError for an address that a chip does not have.
+  void load(std::uint64_t cores);
+  void write(const ProgramTensor& where, const Tensor& value);
+  Tensor read(const ProgramTensor& where);
+
+  // Launches all chips together, and pauses the kernel once all are done or one has faulted.
+  void start();
+  bool is_done() const { return chips_done_ == drivers_.size(); }
+  std::uint64_t run_cycles();
+
+ private:
+  void generate(const ProgramTensor& where, const GeneratedBytes& contents);
+  void read_picked_rows(const ProgramTensor& where, std::byte* out);
+
+  const Program& program_;
+  std::map<int, std::unique_ptr<Driver>> drivers_;
+  std::size_t chips_done_ = 0;
+};
+
+}  // namespace tvp

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "support/arithmetic.h"
+
+namespace tvp {
+
+// Grows the heap by about so many bytes, on huge pages. Thousands of chips are too many small
+// objects for the host's TLB.
+inline void reserve_huge_heap(std::uint64_t bytes) {
+  constexpr std::uint64_t kPage = 2 * kMiB;
+  mallopt(M_TOP_PAD, static_cast<int>(std::min(bytes, 2 * kGiB - kPage)));
+  char* const before = static_cast<char*>(sbrk(0));
+  void* volatile past_the_end = std::malloc(8 * kPage);
+  std::free(past_the_end);
+  char* const first = before + (kPage - reinterpret_cast<std::uintptr_t>(before) % kPage);
+  char* const end = static_cast<char*>(sbrk(0));
+  if (end > first) madvise(first, end - first, MADV_HUGEPAGE);
+}
+
+}  // namespace tvp
