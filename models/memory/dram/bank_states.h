@@ -27,6 +27,8 @@ class BankStates {
   Cycles activate_at(std::uint32_t bank) const {
     return std::max(last_clock_of_activate(bank), lead_) - lead_;
   }
+  // No bank can be activated before this.
+  Cycles any_activate_at() const { return std::max(all_.activate, lead_) - lead_; }
   Cycles precharge_at(std::uint32_t bank) const {
     return std::max(banks_[bank].precharge, precharge_);
   }

@@ -119,9 +119,17 @@ std::optional<DramController::Choice> DramController::choose_refresh(std::uint32
   return Choice{is_single ? DramOp::kRefSb : DramOp::kRef, index, target};
 }
 
+// Under random traffic, most banks wait for one and the same limit on activates.
+std::uint64_t DramController::hopeful_banks(const Pseudo& pseudo, Cycles row_bus_free) {
+  const std::uint64_t banks = pseudo.queues.busy_banks() & ~pseudo.held_banks;
+  const bool may_activate = (banks & pseudo.closed_banks) != 0 && !pseudo.holds_activates &&
+                            is_ready(std::max(row_bus_free, pseudo.states.any_activate_at()));
+  return may_activate ? banks : banks & ~pseudo.closed_banks;
+}
+
 bool DramController::row_op_is_ready(const Pseudo& pseudo, std::uint32_t bank, Cycles bus_free) {
   const bool activates = pseudo.wishes[bank].row_op == DramOp::kAct;
-  if (activates && pseudo.holds_activates) return false;
+
   return is_ready(std::max(
       bus_free, activates ? pseudo.states.activate_at(bank) : pseudo.states.precharge_at(bank)));
 }
@@ -142,8 +150,7 @@ void DramController::schedule_fr_fcfs() {
     const Pseudo& pseudo = pseudos_[index];
     std::array<Choice, 2> ready = {kNothing, kNothing};
     std::array<std::uint64_t, 2> oldest = {kNever, kNever};
-    for (std::uint64_t left = pseudo.queues.busy_banks() & ~pseudo.held_banks; left != 0;
-         left &= left - 1) {
+    for (std::uint64_t left = hopeful_banks(pseudo, buses_.row); left != 0; left &= left - 1) {
       const std::uint32_t bank = std::countr_zero(left);
       const Wish& wish = pseudo.wishes[bank];
       const std::vector<DramRequest>& queue = pseudo.queues.of_bank(bank);
@@ -170,7 +177,7 @@ void DramController::schedule_fr_fcfs() {
 std::optional<DramController::Choice> DramController::poll(const Buses& buses) {
   std::uint64_t busy = 0;
   for (std::size_t index = 0; index < pseudos_.size(); ++index)
-    busy |= (pseudos_[index].queues.busy_banks() & ~pseudos_[index].held_banks) << index * banks_;
+    busy |= hopeful_banks(pseudos_[index], buses.row) << index * banks_;
   const int start = static_cast<int>(last_polled_) + 1;
   for (std::uint64_t left = std::rotr(busy, start); left != 0; left &= left - 1) {
     const std::uint32_t number = (std::countr_zero(left) + start) % 64;
@@ -261,7 +268,9 @@ void DramController::update_wish(Pseudo& pseudo, std::uint32_t bank) const {
       wish.other_hit = i;
     }
   }
+  pseudo.closed_banks &= ~bit(bank);
   if (row == BankStates::kClosed) {
+    pseudo.closed_banks |= bit(bank);
     wish.row_op = DramOp::kAct;
   } else if (wish.first_hit == kNone ||
              (wish.first_hit > 0 && wish.accesses >= config_.controller.row_hit_cap)) {

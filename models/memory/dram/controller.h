@@ -56,6 +56,7 @@ class DramController {
     BankStates states;
     RequestQueues queues;
     std::vector<Wish> wishes;
+    std::uint64_t closed_banks = 0;  // whose wish is an activate
     std::uint64_t refreshes = 0;
     Cycles refresh_due = 0;
     std::uint64_t held_banks = 0;  // for a refresh
@@ -79,6 +80,7 @@ class DramController {
   void schedule_fr_fcfs();
   void schedule_round_robin(const Buses& buses, std::optional<Choice> first);
   std::optional<Choice> poll(const Buses& buses);
+  std::uint64_t hopeful_banks(const Pseudo& pseudo, Cycles row_bus_free);
   bool row_op_is_ready(const Pseudo& pseudo, std::uint32_t bank, Cycles bus_free);
   bool is_ready(Cycles clock);
   DramOp column_op(bool write) const;
