@@ -3,6 +3,7 @@ pkg_check_modules(Mpfr REQUIRED IMPORTED_TARGET mpfr)
 include(GoogleTest)
 
 add_executable(unit_tests
+  common/alarm_test.cpp
   common/storage_test.cpp
   fabric/network_test.cpp
   fabric/remote_dma_test.cpp

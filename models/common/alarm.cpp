@@ -1,4 +1,6 @@
 #include "models/common/alarm.h"
+#include <algorithm>
+#include <utility>
 
 namespace tvp {
 
@@ -44,9 +46,12 @@ void Calendar::book(Alarm& alarm, Cycles cycle) {
 void Calendar::run() {
   Days::node_type day = days_.extract(days_.begin());
   ringing_ = day.key();
+  ++runs_;
   const std::vector<Alarm*>& alarms = day.mapped();
   for (std::size_t i = 0; i < alarms.size(); ++i) {
     if (i + 2 < alarms.size()) __builtin_prefetch(alarms[i + 2]);
+    // One ring serves all its bookings. Each might book again, and they would multiply.
+    if (std::exchange(alarms[i]->last_run_, runs_) == runs_) continue;
     at_once_.assign(1, alarms[i]);
     for (std::size_t next = 0; next < at_once_.size(); ++next) {
       Alarm& alarm = *at_once_[next];

@@ -25,6 +25,7 @@ class Alarm {
 
   Calendar& calendar_;
   std::array<Cycles, 2> latest_ = {kNever, kNever};  // that are booked and still to come
+  std::uint64_t last_run_ = 0;                       // of the calendar, in which it has rung
   std::function<void(Cycles)> action_;
 };
 
@@ -46,6 +47,7 @@ class Calendar {
   Days days_;
   std::vector<Days::node_type> spare_days_;
   Cycles ringing_ = kNever;
+  std::uint64_t runs_ = 0;
   std::vector<Alarm*> at_once_;
 };
 
