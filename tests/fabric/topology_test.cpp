@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::array kAllWrap = {true, true, true};
 
-// The reference's rule, and the mean hops and diameters that follow from it.
+// The published rule, and the mean hops and diameters that follow from it.
 TEST(Lattice, ATwistShortensTheWays) {
   const Lattice small = {{4, 4, 8}, kAllWrap, true};
   const Lattice large = {{4, 8, 8}, kAllWrap, true};
