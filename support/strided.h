@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +18,17 @@ class Strided {
   };
 
   explicit Strided(std::int64_t element_bytes = 1) : element_bytes_(element_bytes) {}
+
+  // Few of the loops are in use, and only those are copied.
+  Strided(const Strided& other) { *this = other; }
+  Strided& operator=(const Strided& other) {
+    if (this == &other) return *this;
+    rank_ = other.rank_;
+    element_bytes_ = other.element_bytes_;
+    elements_ = other.elements_;
+    std::copy_n(other.loops_.begin(), rank_, loops_.begin());
+    return *this;
+  }
 
   // Adds an innermost loop, merging it with the one before where the walk stays the same.
   void add_loop(std::int64_t count, std::int64_t stride);
@@ -51,10 +63,10 @@ class Strided {
   void scatter(const std::byte* dense, std::byte* base) const;
 
  private:
-  std::array<Loop, kMaxLoops> loops_;
   int rank_ = 0;
   std::int64_t element_bytes_;
   std::int64_t elements_ = 1;
+  std::array<Loop, kMaxLoops> loops_;
 };
 
 void copy_elements(std::byte* to, std::int64_t to_stride, const std::byte* from,

@@ -5,6 +5,7 @@ include(GoogleTest)
 add_executable(unit_tests
   common/alarm_test.cpp
   common/storage_test.cpp
+  fabric/groups_test.cpp
   fabric/network_test.cpp
   fabric/remote_dma_test.cpp
   fabric/topology_test.cpp

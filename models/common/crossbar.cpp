@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <functional>
+#include "support/callback.h"
 
 namespace tvp {
 
 Crossbar::Crossbar(const sc_core::sc_module_name& name, const Clock& clock)
     : sc_module(name),
-      input_("input", clock, std::bind_front(&Crossbar::route, this)),
-      output_("output", clock, std::bind_front(&Crossbar::on_response, this)),
-      alarm_(clock, std::bind_front(&Crossbar::return_responses, this)) {}
+      input_("input", clock, callback<&Crossbar::route>(this)),
+      output_("output", clock, callback<&Crossbar::on_response>(this)),
+      alarm_(clock, callback<&Crossbar::return_responses>(this)) {}
 
 void Crossbar::map(std::uint64_t base, std::uint64_t size, BulkTargetSocket& target) {
   decoder_.add(base, size);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "support/callback.h"
 
 namespace tvp {
 
@@ -9,9 +10,9 @@ IciPort::IciPort(const sc_core::sc_module_name& name, const Clock& clock, Fabric
     : sc_module(name),
       fabric_(fabric),
       node_(node),
-      outbound_("outbound", clock, std::bind_front(&IciPort::accept, this)),
-      inbound_("inbound", clock, std::bind_front(&IciPort::on_landed, this)),
-      alarm_(clock, std::bind_front(&IciPort::step, this)) {
+      outbound_("outbound", clock, callback<&IciPort::accept>(this)),
+      inbound_("inbound", clock, callback<&IciPort::on_landed>(this)),
+      alarm_(clock, callback<&IciPort::step>(this)) {
   fabric.ports_.at(node) = this;
 }
 
@@ -87,9 +88,9 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const IciConfig& config,
       hop_clocks_(config.hop_clocks()),
       port_cycles_(std::max<Cycles>(
           1, std::llround(config.port_latency * static_cast<double>(clock.hertz())))),
-      alarm_(clock, std::bind_front(&Fabric::step, this)),
+      alarm_(clock, callback<&Fabric::step>(this)),
       ports_(topology.nodes()) {
-  network_->on_delivery = std::bind_front(&Fabric::on_delivery, this);
+  network_->on_delivery = callback<&Fabric::on_delivery>(this);
 }
 
 Cycles Fabric::cycle_of(Cycles clock) const {

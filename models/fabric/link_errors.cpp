@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <stdexcept>
+#include "support/uniform.h"
 
 namespace tvp {
 
@@ -24,8 +25,7 @@ LinkErrors::LinkErrors(const IciConfig& config, const Topology& topology, std::u
 
 std::uint64_t LinkErrors::clean_flits_ahead(double error_rate) {
   if (error_rate == 0 || error_rate == 1) return error_rate == 0 ? kNever : 0;
-  const double flits =
-      std::log1p(-static_cast<double>(random_() >> 11) * 0x1p-53) / std::log1p(-error_rate);
+  const double flits = std::log1p(-uniform_from(random_())) / std::log1p(-error_rate);
   return static_cast<std::uint64_t>(std::min(flits, 0x1p62));
 }
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 #include "models/memory/burst_ranges.h"
+#include "support/callback.h"
 
 namespace tvp {
 
@@ -11,7 +12,7 @@ DetailedHbmTiming::DetailedHbmTiming(const HbmConfig& config, const Clock& clock
                                      Counters& counters, const HbmProbes& probes)
     : HbmTiming(config, clock.hertz(), counters, probes),
       clock_(clock),
-      alarm_(clock, std::bind_front(&DetailedHbmTiming::catch_up, this)),
+      alarm_(clock, callback<&DetailedHbmTiming::catch_up>(this)),
       paths_(config.all_pseudo_channels()),
       path_clocks_(kBurstClocks / config.efficiency) {
   for (std::uint32_t i = 0; i < config.channels(); ++i) {

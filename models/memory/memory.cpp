@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
+#include "support/callback.h"
 
 namespace tvp {
 namespace {
@@ -24,13 +25,13 @@ Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Op
       clock_(clock),
       options_(options),
       timing_(std::move(timing)),
-      bulk_("bulk", clock, std::bind_front(&Memory::accept, this)),
-      alarm_(clock, std::bind_front(&Memory::finish_due, this)),
+      bulk_("bulk", clock, callback<&Memory::accept>(this)),
+      alarm_(clock, callback<&Memory::finish_due>(this)),
       storage_(options.is_private ? kPrivatePageBits : SparseStorage::kLargestPageBits,
                [this](std::uint64_t start, std::uint64_t size) {
                  if (has_granted_dmi_) socket_->invalidate_direct_mem_ptr(start, start + size - 1);
                }) {
-  timing_->on_finish = std::bind_front(&Memory::on_finish, this);
+  timing_->on_finish = callback<&Memory::on_finish>(this);
   socket_.register_b_transport(this, &Memory::b_transport);
   socket_.register_transport_dbg(this, &Memory::transport_dbg);
   socket_.register_get_direct_mem_ptr(this, &Memory::get_direct_mem_ptr);

@@ -1,4 +1,5 @@
 #include "models/tpu/ecc_registers.h"
+#include "support/callback.h"
 
 namespace tvp {
 
@@ -7,7 +8,7 @@ EccRegisters::EccRegisters(const sc_core::sc_module_name& name, ChipContext& chi
     : sc_module(name),
       set_interrupt_(std::move(set_interrupt)),
       registers_("registers", entries(chip.ecc.counts)) {
-  chip.ecc.listeners.emplace_back(std::bind_front(&EccRegisters::record, this));
+  chip.ecc.listeners.emplace_back(callback<&EccRegisters::record>(this));
 }
 
 std::vector<RegisterFile::Entry> EccRegisters::entries(const EccCounts& counts) {

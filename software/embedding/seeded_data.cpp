@@ -4,6 +4,7 @@
 
 #include "models/numerics/lanes.h"
 #include "software/embedding/embedding_job.h"
+#include "support/uniform.h"
 
 namespace tvp {
 namespace {
@@ -27,7 +28,7 @@ class ZipfRanks {
 
   std::int64_t draw(std::mt19937_64& random) const {
     while (true) {
-      const double area = low_ + static_cast<double>(random() >> 11) * 0x1p-53 * (high_ - low_);
+      const double area = low_ + uniform_from(random()) * (high_ - low_);
       const double x =
           std::exp(exponent_ == 1 ? area : std::log1p(area * (1 - exponent_)) / (1 - exponent_));
       const double rank = std::fmin(std::fmax(std::round(x), 1), static_cast<double>(count_));

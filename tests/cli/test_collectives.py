@@ -197,3 +197,11 @@ def test_a_bad_slice_or_size_is_refused(tvp, options, message):
 )
 def test_a_bad_fault_is_refused(tvp, entry, message):
     assert message in tvp.refusal("run", "allreduce:1KiB", "--slice=4", fault_file(tvp, entry))
+
+
+def test_all_reduces_that_overlap_are_right_with_one_slow_link(tvp):
+    """The three axes' rings run at once, and chips far from the link get phases ahead."""
+    slow = fault_file(tvp, "link: [1, 2, 3], port: z+, slowdown: 10")
+    assert check(tvp, "allreduce", "4x4x8", 100_003, slow).cycles > (
+        check(tvp, "allreduce", "4x4x8", 100_003).cycles
+    )

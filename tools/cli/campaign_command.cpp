@@ -12,7 +12,6 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using TextRows = std::vector<std::vector<std::string>>;
 
 std::vector<PlannedFault> faults_of(const Arguments& arguments, const ChipConfig& chip,
                                     const Program& program) {

@@ -13,7 +13,6 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using TextRows = std::vector<std::vector<std::string>>;
 
 ExitCode show(const Arguments& arguments, const Json& json, const std::string& text) {
   OutputFiles files;

@@ -13,7 +13,6 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using TextRows = std::vector<std::vector<std::string>>;
 
 Topology topology_of(const Arguments& arguments, const IciConfig& ici) {
   const NetworkOptions& options = arguments.network;

@@ -58,9 +58,8 @@ ExitCode pod_command(const Arguments& arguments) {
                {"workload", file},
                {"cubes", pod.cubes()},
                {"switches", switches}};
-  std::vector<std::vector<std::string>> rows = {{"wiring", "jobs done", "in hours", "mean wait, h",
-                                                 "restarts", "utilisation %", "goodput %",
-                                                 "fragmentation %"}};
+  TextRows rows = {{"wiring", "jobs done", "in hours", "mean wait, h", "restarts", "utilisation %",
+                    "goodput %", "fragmentation %"}};
   const Stopwatch simulating;
   for (const std::string wiring : {"optical", "static"}) {
     const std::unique_ptr<Placement> placement =

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "support/input_error.h"
+#include "support/uniform.h"
 
 namespace tvp {
 namespace {
@@ -57,7 +58,7 @@ TrafficResult play_traffic(Network& network, const IciConfig& config, const Topo
     result.mean_hops += delivery.hops;
   };
   std::mt19937_64 random(traffic.seed);
-  const auto draw = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
+  const auto draw = [&] { return uniform_from(random()); };
   while ((network.now() < end || !network.is_empty()) && !network.failure()) {
     for (std::size_t i = 0; network.now() < end && i < nodes.size(); ++i) {
       // Above one packet a clock, which several host ports can take, a node makes more than one.

@@ -8,6 +8,7 @@
 #include <functional>
 #include <utility>
 #include "support/input_error.h"
+#include "support/uniform.h"
 
 namespace tvp {
 namespace {
@@ -157,8 +158,8 @@ class JobScheduler {
 
   // The draws do not depend on the jobs, so every kind of pod meets the same failures.
   void plan_random_failure() {
-    const double gap = -std::log1p(-static_cast<double>(random_() >> 11) * 0x1p-53) *
-                       plan_.mean_time_to_failure / static_cast<double>(cubes_.size());
+    const double gap = -std::log1p(-uniform_from(random_())) * plan_.mean_time_to_failure /
+                       static_cast<double>(cubes_.size());
     at(now_ + gap, [this] {
       fail(static_cast<int>(random_() % cubes_.size()), plan_.repair);
       plan_random_failure();

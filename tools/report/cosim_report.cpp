@@ -11,7 +11,6 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using TextRows = std::vector<std::vector<std::string>>;
 
 struct Shown {
   std::string hex, decimal;

@@ -71,7 +71,7 @@ std::string histogram_text(const Replay& replay) {
   const std::vector<Bin> bins = histogram_of(replay);
   if (bins.empty()) return "";
   const std::uint64_t most = std::ranges::max(bins, {}, &Bin::reads).reads;
-  std::vector<std::vector<std::string>> rows = {{"clocks", "reads", ""}};
+  TextRows rows = {{"clocks", "reads", ""}};
   for (const auto& [from, to, reads] : bins)
     rows.push_back({fmt::format("{}-{}", from, to), grouped(reads),
                     std::string(ceil_div(reads * kWidth, most), '#')});

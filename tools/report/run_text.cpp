@@ -42,7 +42,7 @@ std::string memory_lines(const RunReport& report) {
 }
 
 std::string outputs_of(const RunReport& report) {
-  std::vector<std::vector<std::string>> rows;
+  TextRows rows;
   for (std::size_t i = 0; i < report.result.outputs.size(); ++i) {
     const Tensor& tensor = report.result.outputs[i];
     const std::int64_t count = element_count(tensor.shape);
@@ -66,8 +66,7 @@ std::string outputs_of(const RunReport& report) {
 }  // namespace
 
 std::string run_text(const RunReport& report) {
-  std::vector<std::vector<std::string>> rows = {
-      {"layer", "operators", "MxNxK", "cycles", "MXU use %", "HBM KiB", "bound"}};
+  TextRows rows = {{"layer", "operators", "MxNxK", "cycles", "MXU use %", "HBM KiB", "bound"}};
   std::uint64_t macs = 0;
   std::uint64_t hbm_bytes = 0;
   double cycles_at_peak = 0;

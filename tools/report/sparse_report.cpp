@@ -36,8 +36,8 @@ nlohmann::ordered_json sparse_json(const LayerCounters& counters, const RunRepor
 }
 
 std::string sparse_text(const RunReport& report) {
-  std::vector<std::vector<std::string>> rows = {{"on SparseCores", "busy cycles", "ids", "unique %",
-                                                 "tile imbalance", "HBM % of peak", "rows served"}};
+  TextRows rows = {{"on SparseCores", "busy cycles", "ids", "unique %", "tile imbalance",
+                    "HBM % of peak", "rows served"}};
   for (const LayerReport& layer : report.layers()) {
     if (layer.counters.sparse.ids == 0) continue;
     const auto [unique_share, imbalance, hbm_efficiency, gather_rate] =

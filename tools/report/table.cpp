@@ -9,8 +9,7 @@
 
 namespace tvp {
 
-std::string format_table(const std::vector<std::vector<std::string>>& rows,
-                         std::string_view alignment) {
+std::string format_table(const TextRows& rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());

@@ -5,9 +5,10 @@
 
 namespace tvp {
 
+using TextRows = std::vector<std::vector<std::string>>;
+
 // Aligned columns for a terminal. `alignment` has an 'l' or an 'r' for each.
-std::string format_table(const std::vector<std::vector<std::string>>& rows,
-                         std::string_view alignment);
+std::string format_table(const TextRows& rows, std::string_view alignment);
 
 // With commas between the thousands.
 std::string grouped(std::uint64_t number);

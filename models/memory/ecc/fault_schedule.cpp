@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include "support/uniform.h"
 
 namespace tvp {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 using Random = std::mt19937_64;
 
 double time_to_next(const PlannedFault& fault, Random& random) {
-  return -std::log1p(-static_cast<double>(random() >> 11) * 0x1p-53) * fault.mean_interval;
+  return -std::log1p(-uniform_from(random())) * fault.mean_interval;
 }
 
 // `count` different ones of first, first + step, and so on.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include "support/callback.h"
 
 namespace tvp {
 namespace {
@@ -25,8 +26,8 @@ CommandUnit::CommandUnit(const sc_core::sc_module_name& name, ChipContext& chip,
       flags_(flags),
       engine_(std::move(engine)),
       counters_(chip.counters.units[this->name()]),
-      port_("port", chip.clock, std::bind_front(&CommandUnit::on_response, this)),
-      alarm_(chip.clock, std::bind_front(&CommandUnit::step, this)) {
+      port_("port", chip.clock, callback<&CommandUnit::on_response>(this)),
+      alarm_(chip.clock, callback<&CommandUnit::step>(this)) {
   queue_socket_.register_b_transport(this, &CommandUnit::b_transport);
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <initializer_list>
 #include <utility>
+#include "support/callback.h"
 
 namespace tvp {
 namespace {
