@@ -15,10 +15,14 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Results must not depend on whether the compiler fuses a multiply with an add.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic $<$<BOOL:${TVP_WERROR}>:-Werror>)
+add_compile_options(-fno-semantic-interposition -ffp-contract=off -Wall -Wextra -Wpedantic $<$<BOOL:${TVP_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+set(TVP_SDK_FOLDER share/tensorvp/sdk)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Rtl.cmake)
@@ -36,8 +40,11 @@ add_subdirectory(support)
 add_subdirectory(models)
 add_subdirectory(testbench)
 add_subdirectory(software)
+add_subdirectory(debug)
 add_subdirectory(platforms)
+add_subdirectory(api)
 add_subdirectory(tools)
+include(cmake/Packaging.cmake)
 
 if(TVP_DESIGN)
   add_subdirectory(${TVP_DESIGN} design)

@@ -7,12 +7,8 @@ find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
-pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
 
-# Debian builds SystemC as C++17, and the language version is part of a symbol checked at link time.
-add_library(tvp_systemc INTERFACE)
-target_link_libraries(tvp_systemc INTERFACE PkgConfig::SystemC)
-target_compile_definitions(tvp_systemc INTERFACE SC_CPLUSPLUS=201703L SC_INCLUDE_DYNAMIC_PROCESSES)
+include(${CMAKE_CURRENT_LIST_DIR}/SystemC.cmake)
 
 # Only ONNX's protobuf classes: this version's checker refuses what today's exporters write.
 find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)

@@ -12,6 +12,8 @@ tvp_library(tvp_numerics
 set_source_files_properties(numerics/simd_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(tvp_numerics PRIVATE $<$<CONFIG:Release>:-O3>)
 
+tvp_library(tvp_isa SOURCES isa/layouts.cpp USES tvp_support)
+
 tvp_library(tvp_common
   SOURCES
     common/alarm.cpp
@@ -22,7 +24,7 @@ tvp_library(tvp_common
     common/register_file.cpp
     common/sparse_storage.cpp
     common/tile_data.cpp
-  USES tvp_support tvp_systemc)
+  USES tvp_support tensorvp::systemc)
 
 # Without SystemC: a channel keeps its own time.
 tvp_library(tvp_dram
@@ -66,22 +68,31 @@ tvp_library(tvp_network
   USES tvp_support
   HIDES ZLIB::ZLIB)
 
-tvp_library(tvp_fabric SOURCES fabric/fabric.cpp USES tvp_common tvp_network)
+tvp_library(tvp_fabric SOURCES fabric/fabric.cpp fabric/routed_bus.cpp USES tvp_common tvp_network)
 
 tvp_library(tvp_tpu
   SOURCES
+    tpu/board/board.cpp
+    tpu/board/clint.cpp
+    tpu/board/plic.cpp
+    tpu/board/uart.cpp
     tpu/chip.cpp
     tpu/command/command_unit.cpp
     tpu/command/issue_port.cpp
     tpu/command/sync_flags.cpp
+    tpu/core_registers.cpp
     tpu/dma/dma_engine.cpp
     tpu/ecc_registers.cpp
-    tpu/host_port.cpp
+    tpu/host/host_dma.cpp
+    tpu/host/host_port.cpp
     tpu/mxu/array_schedule.cpp
     tpu/mxu/mxu_engine.cpp
     tpu/scalar/compressed.cpp
+    tpu/scalar/control_registers.cpp
+    tpu/scalar/decoder.cpp
     tpu/scalar/hart.cpp
     tpu/scalar/scalar_core.cpp
+    tpu/scalar/trap.cpp
     tpu/sparsecore/id_sorter.cpp
     tpu/sparsecore/list_reader.cpp
     tpu/sparsecore/round_planner.cpp

@@ -15,6 +15,7 @@ tvp_library(tvp_platforms
     link_faults.cpp
     memory_places.cpp
     platform.cpp
+    program_fit.cpp
     quantity.cpp
     simulation.cpp
     yaml_file.cpp

@@ -149,7 +149,7 @@ std::vector<Key> hbm_keys(Platform& platform) {
 }  // namespace
 
 std::vector<Key> keys_of(Platform& platform) {
-  auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm, sparse] =
+  auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm, sparse, host] =
       platform.chip;
   constexpr double kLongest = 1e6;  // cycles
   const std::vector<std::string> sram_ecc = {"none", "secded"};
@@ -218,6 +218,9 @@ std::vector<Key> keys_of(Platform& platform) {
       {"dma.in_flight", &dma.in_flight, "copies that one engine overlaps", kNone, 1, 256},
       {"dma.latency", &dma.latency, "fixed cycles of a copy, besides the memories' own", kNone, 0,
        kLongest},
+      {"host.bandwidth", &host.bandwidth, "rate of the link to the host, each way", kBytesPerSecond,
+       1e6, 1e13},
+      {"host.latency", &host.latency, "time to cross it", kSeconds, 0, 1e-3},
       shaping(
           {"cmem.size", &cmem.size, "memory that the cores share; 0 for none", kBytes, 0, 0x1p36}),
       {"cmem.read_width", &cmem.read_width, "bytes read a cycle", kBytes, 1, 0x1p20},

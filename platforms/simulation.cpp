@@ -51,9 +51,10 @@ struct Machine {
   std::optional<Fault> fault;
 };
 
-Fault deadlock(const Machine& machine, const Program& program) {
+// With a line for each core that runs, and for each unit that waits.
+Fault with_waits(Fault fault, const Machine& machine, const Program& program) {
   constexpr int kMostWaits = 100;
-  Fault fault = {Fault::Kind::kDeadlock, "deadlock: nothing can make progress"};
+
   int waits = 0;
   for (const Chip& chip : machine.chips) {
     for (const Fault& wait : chip.describe_waits()) {
@@ -64,9 +65,9 @@ Fault deadlock(const Machine& machine, const Program& program) {
   return fault;
 }
 
-void load(SliceHost& host, const ChipConfig& config, const Program& program,
-          const std::map<std::string, Tensor>& inputs, bool timing_only) {
-  host.load(config.cores);
+void load(SliceHost& host, const Program& program, const std::map<std::string, Tensor>& inputs,
+          bool timing_only) {
+  host.load();
   for (const ProgramTensor& input : program.inputs) {
     if (!input.generated && (input.is_live || !timing_only))
       host.write(input, inputs.at(input.name));
@@ -99,7 +100,10 @@ RunResult simulate(const ChipConfig& config, const Program& program,
   Chip& first = machine.chips.front();
   watch_progress(first, program, options);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
-  load(machine.host, config, program, inputs, options.timing_only);
+  load(machine.host, program, inputs, options.timing_only);
+  for (Chip& chip : machine.chips) {
+    if (options.on_loaded) options.on_loaded(chip);
+  }
   first.plan_faults(options.faults, options.fault_seed);
 
   machine.host.start();
@@ -132,9 +136,11 @@ RunResult simulate(const ChipConfig& config, const Program& program,
       result.fault->message +=
           "; it arose at " + describe_address(*result.fault->address, config, program);
   } else if (!is_done) {
-    result.fault = is_running ? Fault{Fault::Kind::kCycleLimit,
-                                      fmt::format("still running after {} cycles", limit)}
-                              : deadlock(machine, program);
+    result.fault = with_waits(
+        is_running
+            ? Fault{Fault::Kind::kCycleLimit, fmt::format("still running after {} cycles", limit)}
+            : Fault{Fault::Kind::kDeadlock, "deadlock: nothing can make progress"},
+        machine, program);
   }
   return result;
 }

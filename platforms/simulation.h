@@ -19,6 +19,7 @@
 namespace tvp {
 
 class ArrayBackend;
+class Chip;
 
 struct RunOptions {
   bool timing_only = false;
@@ -32,6 +33,8 @@ struct RunOptions {
   // For a slice. Memory faults, probes and progress are then those of its first working chip.
   const Topology* topology = nullptr;
   const IciConfig* ici = nullptr;
+  // Given each chip in turn, just before the launch. The chips last until the process ends.
+  std::function<void(Chip&)> on_loaded = nullptr;
 };
 
 struct RunResult {

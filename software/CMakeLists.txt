@@ -48,7 +48,7 @@ tvp_library(tvp_embedding
     embedding/sparse_job.cpp
   USES tvp_compiler)
 
-tvp_library(tvp_driver SOURCES driver/driver.cpp driver/slice_host.cpp USES tvp_graph tvp_systemc)
+tvp_library(tvp_driver SOURCES driver/driver.cpp driver/slice_host.cpp USES tvp_graph tensorvp::systemc)
 
 tvp_library(tvp_onnx
   SOURCES
@@ -81,6 +81,8 @@ tvp_library(tvp_onnx
   HIDES tvp_onnx_proto)
 
 tvp_library(tvp_program
-  SOURCES program/elf_reader.cpp program/elf_writer.cpp program/manifest.cpp
+  SOURCES program/elf_image.cpp program/elf_reader.cpp program/firmware_reader.cpp program/symbol_table.cpp program/elf_writer.cpp program/manifest.cpp
   USES tvp_graph
   HIDES nlohmann_json::nlohmann_json PkgConfig::Elf)
+
+add_subdirectory(sdk)

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 namespace tvp {
@@ -38,6 +39,7 @@ class Strided {
   std::int64_t bytes() const { return elements_ * element_bytes_; }
   bool is_contiguous() const { return rank_ <= 1 && row().stride == element_bytes_; }
 
+  std::span<const Loop> loops() const { return std::span(loops_).first(rank_); }
   // A row is one pass of the innermost loop.
   Loop row() const { return rank_ == 0 ? Loop{1, element_bytes_} : loops_[rank_ - 1]; }
   // From one row to the next, in the loop around them.

@@ -25,8 +25,9 @@ add_executable(unit_tests
   testbench/cell_rules_test.cpp
   testbench/exact_reference.cpp
   tpu/array_schedule_test.cpp
-  tpu/commands_test.cpp)
-target_link_libraries(unit_tests PRIVATE tvp_compiler tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
+  tpu/commands_test.cpp
+  tpu/register_map_test.cpp)
+target_link_libraries(unit_tests PRIVATE tvp_compiler tvp_isa tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
   GTest::gmock)
 # The audit's rules have the same names as the phase checker's.
 set_source_files_properties(protocol/target_audit.cpp protocol/target_audit_test.cpp
@@ -53,3 +54,5 @@ foreach(source IN LISTS test_sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP tests_${folder})
 endforeach()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+
+add_subdirectory(api)

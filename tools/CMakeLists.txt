@@ -21,10 +21,11 @@ tvp_library(tvp_tools
     report/table.cpp
     workload/inputs.cpp
     workload/job_file.cpp
+    workload/memory_files.cpp
     workload/npy.cpp
     workload/slice_options.cpp
     workload/workload.cpp
-  USES tvp_embedding tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
+  USES tvp_debug tvp_embedding tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
 
 # The whole program but its design, which tvp_add_design() replaces.
 add_library(tvp_cli OBJECT
@@ -39,7 +40,8 @@ add_library(tvp_cli OBJECT
   cli/network_command.cpp
   cli/pod_command.cpp
   cli/run_command.cpp
-  cli/run_cosim.cpp)
+  cli/run_cosim.cpp
+  cli/run_debug.cpp)
 set_target_properties(tvp_cli PROPERTIES UNITY_BUILD ${TVP_UNITY})
 target_link_libraries(tvp_cli PUBLIC tvp_tools PRIVATE CLI11::CLI11)
 target_compile_definitions(tvp_cli PRIVATE TVP_VERSION="${PROJECT_VERSION}")

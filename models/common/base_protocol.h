@@ -12,6 +12,8 @@ namespace tvp {
 inline constexpr unsigned kBusWidth = 64;
 using Payload = tlm::tlm_generic_payload;
 using TargetSocket = tlm::tlm_target_socket<kBusWidth>;
+// Also one that may stay unbound, or that takes several initiators.
+using AnyTargetSocket = tlm::tlm_base_target_socket_b<kBusWidth>;
 
 // Sets every attribute that the base protocol wants set before a payload is sent.
 inline void prepare(Payload& payload, tlm::tlm_command command, std::uint64_t address,
@@ -51,7 +53,7 @@ struct GeneratedData : tlm::tlm_extension<GeneratedData> {
   }
 };
 
-// An ignorable extension of a debug read: the host will use the data, so errors in it count.
+// An ignorable extension of a read: the host will use the data, so errors count in a debug one too.
 struct HostRead : tlm::tlm_extension<HostRead> {
   tlm_extension_base* clone() const override { return new HostRead; }
   void copy_from(const tlm_extension_base& /*other*/) override {}

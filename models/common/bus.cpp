@@ -16,7 +16,7 @@ Bus::Bus(const sc_core::sc_module_name& name, std::size_t initiators)
   outputs_.register_invalidate_direct_mem_ptr(this, &Bus::invalidate_direct_mem_ptr);
 }
 
-void Bus::map(std::uint64_t base, std::uint64_t size, TargetSocket& target) {
+void Bus::map(std::uint64_t base, std::uint64_t size, AnyTargetSocket& target) {
   decoder_.add(base, size);
   outputs_.bind(target);
 }

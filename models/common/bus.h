@@ -15,7 +15,7 @@ class Bus : public sc_core::sc_module {
 
   TargetSocket& input(std::size_t index) { return inputs_[index]; }
   // The target sees addresses relative to `base`.
-  void map(std::uint64_t base, std::uint64_t size, TargetSocket& target);
+  void map(std::uint64_t base, std::uint64_t size, AnyTargetSocket& target);
 
  private:
   void b_transport(Payload& payload, sc_core::sc_time& delay);

@@ -26,6 +26,10 @@ class Clock {
     return sc_core::sc_time::from_value(
         static_cast<std::uint64_t>((Wide{cycle} * ticks_per_second_ + hertz_ - 1) / hertz_));
   }
+  // With room to spare, the last one that SystemC's time can hold.
+  Cycles last_cycle() const {
+    return static_cast<Cycles>(std::min(Wide{bit(63)} * hertz_ / ticks_per_second_, Wide{bit(63)}));
+  }
   Cycles cycle_at(const sc_core::sc_time& time) const {
     return static_cast<Cycles>(Wide{time.value()} * hertz_ / ticks_per_second_);
   }

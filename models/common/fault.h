@@ -19,13 +19,15 @@ struct Fault {
     kCycleLimit,
     kUncorrectable,
     kProtocol,
-    kLinkFailure
+    kLinkFailure,
+    kHazard
   };
 
   Kind kind;
   std::string message;
   std::optional<std::uint32_t> layer = std::nullopt;
-  std::optional<std::uint64_t> address = std::nullopt;  // of an uncorrectable word, on the chip
+  std::optional<std::uint64_t> address = std::nullopt;     // of an uncorrectable word, on the chip
+  std::optional<std::int64_t> exit_status = std::nullopt;  // if the program chose to stop
 };
 
 }  // namespace tvp

@@ -1,43 +1,45 @@
 #include "models/common/register_file.h"
 
+#include <cstring>
+
 #include "models/common/clock.h"
 
 namespace tvp {
-namespace {
 
-constexpr unsigned kRegisterBytes = 8;
-
-}  // namespace
-
-const RegisterFile::Entry* RegisterFile::find(std::uint64_t address, std::uint64_t& index) const {
+RegisterFile::Place RegisterFile::find(std::uint64_t address) const {
   for (const Entry& entry : entries_) {
-    const std::uint64_t offset = address - entry.where.offset;
-    if (offset < entry.where.count * entry.where.stride && offset % entry.where.stride == 0) {
-      index = offset / entry.where.stride;
-      return &entry;
-    }
+    const isa::Register& where = entry.where;
+    const std::uint64_t offset = address - where.offset;
+    if (offset >= where.count * where.stride) continue;
+    const auto byte = static_cast<unsigned>(offset % where.stride);
+    if (byte == 0 || (byte == 4 && where.has_halves)) return {&entry, offset / where.stride, byte};
   }
-  return nullptr;
+  return {};
 }
 
 tlm::tlm_response_status RegisterFile::access(const Payload& payload,
                                               sc_core::sc_time& delay) const {
-  std::uint64_t index = 0;
-  const Entry* entry = find(payload.get_address(), index);
+  const auto [entry, index, byte] = find(payload.get_address());
   if (entry == nullptr) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   if (const auto status = check_plain(payload); status != tlm::TLM_OK_RESPONSE) return status;
-  if (payload.get_data_length() != kRegisterBytes) return tlm::TLM_BURST_ERROR_RESPONSE;
+  const isa::Register& where = entry->where;
+  const unsigned length = payload.get_data_length();
+  const bool is_half = where.has_halves && length == 4;
+  const bool is_whole = byte == 0 && (where.bytes == 1 ? length <= 8 : length == where.bytes);
+  if (!is_whole && !is_half) return tlm::TLM_BURST_ERROR_RESPONSE;
+  if (!payload.is_read() && !payload.is_write()) return tlm::TLM_OK_RESPONSE;
+  if (payload.is_read() ? !entry->read : !entry->write) return tlm::TLM_COMMAND_ERROR_RESPONSE;
 
-  if (payload.is_read()) {
-    if (!entry->read) return tlm::TLM_COMMAND_ERROR_RESPONSE;
-    if (entry->is_volatile) synchronise(delay);
-    store_unaligned(data_of(payload), entry->read(index));
-  } else if (payload.is_write()) {
-    if (!entry->write) return tlm::TLM_COMMAND_ERROR_RESPONSE;
-    if (!entry->write(index, load_unaligned<std::uint64_t>(data_of(payload)), delay)) {
-      return tlm::TLM_GENERIC_ERROR_RESPONSE;
-    }
+  if (entry->is_volatile && delay != sc_core::SC_ZERO_TIME) synchronise(delay);
+  std::uint64_t value = payload.is_read() || is_half ? entry->read(index) : 0;
+  std::byte* part = reinterpret_cast<std::byte*>(&value) + byte;
+  if (payload.is_write()) {
+    std::memcpy(part, data_of(payload), std::min(length, where.bytes));
+    return entry->write(index, value, delay) ? tlm::TLM_OK_RESPONSE
+                                             : tlm::TLM_GENERIC_ERROR_RESPONSE;
   }
+  std::memcpy(data_of(payload), part, length);
+  if (entry->after_read) entry->after_read(index);
   return tlm::TLM_OK_RESPONSE;
 }
 
@@ -46,14 +48,12 @@ void RegisterFile::b_transport(Payload& payload, sc_core::sc_time& delay) const 
 }
 
 unsigned RegisterFile::transport_dbg(Payload& payload) const {
-  std::uint64_t index = 0;
-  const Entry* entry = find(payload.get_address(), index);
-  if (entry == nullptr || !entry->read || !payload.is_read() ||
-      payload.get_data_length() < kRegisterBytes) {
-    return 0;
-  }
-  store_unaligned(data_of(payload), entry->read(index));
-  return kRegisterBytes;
+  const auto [entry, index, byte] = find(payload.get_address());
+  if (entry == nullptr || !entry->read || !payload.is_read()) return 0;
+  const std::uint64_t value = entry->read(index) >> 8 * byte;
+  const unsigned length = std::min(payload.get_data_length(), entry->where.bytes - byte);
+  std::memcpy(data_of(payload), &value, length);
+  return length;
 }
 
 }  // namespace tvp

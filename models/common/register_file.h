@@ -8,31 +8,58 @@
 
 namespace tvp {
 
-// Applies the access rules to a table of 64-bit registers. One without `read` or `write` refuses
-// it.
+// Applies the access rules to a table of registers.
 class RegisterFile {
  public:
   struct Entry {
-    isa::Register where;
+    const isa::Register& where;
     // Has no side effects, so that debug reads can use it too.
     std::function<std::uint64_t(std::uint64_t index)> read = nullptr;
     // May wait. Returns false to refuse the value.
     std::function<bool(std::uint64_t index, std::uint64_t value, sc_core::sc_time& delay)> write =
         nullptr;
-    // The value changes with time, so a read first lets the kernel catch up.
+    // Others see or change it, so an access first lets the kernel catch up.
     bool is_volatile = false;
+    std::function<void(std::uint64_t index)> after_read = nullptr;
   };
+  using Entries = std::vector<Entry>;
 
-  explicit RegisterFile(std::vector<Entry> entries) : entries_(std::move(entries)) {}
+  static Entry constant(const isa::Register& where, std::uint64_t value) {
+    return {where, [value](std::uint64_t) { return value; }};
+  }
+  // These three are volatile, and an array's values follow the first.
+  static Entry showing(const isa::Register& where, const std::uint64_t& value) {
+    return {where, [&value](std::uint64_t index) { return (&value)[index]; }, nullptr, true};
+  }
+  static Entry storing(const isa::Register& where, std::uint64_t& value) {
+    return watched(where, showing(where, value).read,
+                   [&value](std::uint64_t index, std::uint64_t given) { (&value)[index] = given; });
+  }
+  template <class Store>
+  static Entry watched(const isa::Register& where, decltype(Entry::read) read, Store store) {
+    const auto write = [store](std::uint64_t index, std::uint64_t value, sc_core::sc_time&) {
+      store(index, value);
+      return true;
+    };
+    return {where, std::move(read), write, true};
+  }
+
+  explicit RegisterFile(Entries entries) : entries_(std::move(entries)) {}
 
   void b_transport(Payload& payload, sc_core::sc_time& delay) const;
   unsigned transport_dbg(Payload& payload) const;
 
  private:
-  const Entry* find(std::uint64_t address, std::uint64_t& index) const;
+  struct Place {
+    const Entry* entry = nullptr;
+    std::uint64_t index = 0;
+    unsigned byte = 0;
+  };
+
+  Place find(std::uint64_t address) const;
   tlm::tlm_response_status access(const Payload& payload, sc_core::sc_time& delay) const;
 
-  std::vector<Entry> entries_;
+  Entries entries_;
 };
 
 }  // namespace tvp

@@ -11,6 +11,7 @@ namespace tvp {
 // What a write to another chip adds to a flag there, once it has landed.
 struct RemoteSignal {
   std::uint8_t flag = 0, core = 0, amount = 0;
+  const void* cause = nullptr;  // tells observers which command it is from
 };
 
 // One read or write of a whole tile.

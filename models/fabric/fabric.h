@@ -69,6 +69,7 @@ class Fabric : public sc_core::sc_module {
   Fabric(const sc_core::sc_module_name& name, const IciConfig& config, const Topology& topology,
          const Clock& clock, std::uint64_t seed);
 
+  std::size_t nodes() const { return ports_.size(); }
   const NetworkStats& stats() const { return network_->stats(); }
   std::function<void(const std::string&)> on_failure;
 

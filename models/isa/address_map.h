@@ -2,9 +2,16 @@
 
 #include <cstdint>
 
-// Byte addresses, as a TensorCore, its DMA engines and the host port see them. The first
-// gigabyte is left to the devices of QEMU's `virt` board.
+// Byte addresses, as a TensorCore, its DMA engines and the host port see them.
 namespace tvp::isa {
+
+// The devices that a chip's cores share, where QEMU's `virt` board has them.
+inline constexpr std::uint64_t kFinisher = 0x10'0000;
+inline constexpr std::uint64_t kClint = 0x200'0000;
+inline constexpr std::uint64_t kPlic = 0xC00'0000;
+inline constexpr std::uint64_t kUart = 0x1000'0000;
+inline constexpr std::uint64_t kUserDevices = 0x1000'1000;
+inline constexpr std::uint64_t kBoardSize = 0x4000'0000;
 
 // A core's own resources, at the same address on every core.
 inline constexpr std::uint64_t kCoreRegisters = 0x4000'0000;
@@ -18,7 +25,7 @@ inline constexpr std::uint64_t kVmem = 0x1'0000'0000;
 inline constexpr std::uint64_t kCoreWindowSize = 0x2'0000'0000;
 
 // The chip's.
-inline constexpr std::uint64_t kHostRegisters = 0x2'0000'0000;
+inline constexpr std::uint64_t kHostRegisters = 0;
 inline constexpr std::uint64_t kCmem = 0x10'0000'0000;
 inline constexpr std::uint64_t kCoreWindows = 0x100'0000'0000;
 inline constexpr std::uint64_t kHbm = 0x1000'0000'0000;
@@ -37,6 +44,9 @@ constexpr std::uint64_t in_core(std::uint64_t core, std::uint64_t local) {
 constexpr std::uint64_t on_chip(std::uint64_t core, std::uint64_t address) {
   return address < kCoreWindowSize ? in_core(core, address) : address;
 }
+
+// Whether a core's own address leads to registers, and not to memory.
+constexpr bool is_device(std::uint64_t local) { return local < kSmem; }
 
 // A core's command queues.
 inline constexpr int kSyncQueue = 0;

@@ -126,7 +126,8 @@ tlm::tlm_response_status Memory::access(const Payload& payload, sc_core::sc_time
   for (unsigned i = 0; i < length; i += step) {
     if (enables != nullptr && enables[i % payload.get_byte_enable_length()] != TLM_BYTE_ENABLED)
       continue;
-    if (!copy(payload, address + i % width, i, step, "a scalar load"))
+    if (!copy(payload, address + i % width, i, step,
+              payload.get_extension<HostRead>() != nullptr ? "the host" : "a scalar load"))
       return tlm::TLM_GENERIC_ERROR_RESPONSE;
   }
   return tlm::TLM_OK_RESPONSE;

@@ -11,9 +11,10 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const 
            bool timing_only, ArrayBackend* array_backend, const HbmProbes& probes)
     : sc_module(name),
       context_(config, clock, timing_only, array_backend),
-      bus_("bus", 1),
+      bus_("bus", 2),
       crossbar_("crossbar", context_.clock),
-      host_("host", context_.clock),
+      host_("host", context_),
+      board_("board", context_),
       hbm_(context_.config.hbm, context_.clock, context_.counters, probes,
            {.base = isa::kHbm, .log = &context_.ecc}) {
   context_.report_fault = [this](Fault fault) { host_.report(std::move(fault)); };
@@ -21,6 +22,17 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const 
     host_.report({Fault::Kind::kUncorrectable,
                   fmt::format("{} reached {}", kUncorrectableError, consumer), std::nullopt,
                   address});
+  };
+  context_.debug_transport = [this](Payload& payload) {
+    return host_socket().get_base_interface().transport_dbg(payload);
+  };
+  host_.dma().bind_chip(bus_.input(1));
+  host_.drop_commands = [this] {
+    for (const auto& core : cores_) core->drop_commands();
+  };
+  host_.clear_state = [this] {
+    for (const auto& core : cores_) core->reset();
+    board_.reset();
   };
   bus_.map(isa::kHostRegisters, isa::kRegisterPageSize, host_.registers());
   const auto attach = [this](std::uint64_t base, Memory& memory) {
@@ -41,8 +53,8 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const 
 
   std::vector<SyncFlags*> flags;
   for (std::uint64_t id = 0; id < config.cores; ++id) {
-    TensorCore& core = *cores_.emplace_back(
-        std::make_unique<TensorCore>(fmt::format("core{}", id).c_str(), context_, id, crossbar_));
+    TensorCore& core = *cores_.emplace_back(std::make_unique<TensorCore>(
+        fmt::format("core{}", id).c_str(), context_, id, crossbar_, board_));
     bus_.map(isa::in_core(id, 0), isa::kCoreWindowSize, core.host_socket());
     host_.add_core(core.scalar());
     flags.push_back(&core.flags());
@@ -63,11 +75,13 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const 
 void Chip::join(Fabric& fabric, int node) {
   static_assert(IciPort::kAddressBits == isa::kChipShift);
   context_.number = node;
+  context_.slice_size = fabric.nodes();
   ici_ = std::make_unique<IciPort>(fmt::format("{}_ici", basename()).c_str(), context_.clock,
                                    fabric, node);
   crossbar_.map(bit(isa::kChipShift), kMostNodes * bit(isa::kChipShift), ici_->outbound());
   ici_->bind_inbound(crossbar_.input());
   ici_->on_signal = [this](const RemoteSignal& signal) {
+    context_.tell(&Observer::on_arrival, context_, signal);
     for (std::size_t core = 0; signal.amount > 0 && core < cores_.size(); ++core) {
       if (signal.core == core || signal.core == isa::kEveryCore)
         cores_[core]->flags().signal_from_afar(signal.flag, signal.amount);

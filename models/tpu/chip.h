@@ -5,7 +5,7 @@
 
 #include "models/fabric/fabric.h"
 #include "models/memory/hbm.h"
-#include "models/tpu/host_port.h"
+#include "models/tpu/host/host_port.h"
 #include "models/tpu/tensor_core.h"
 
 namespace tvp {
@@ -19,14 +19,18 @@ class Chip : public sc_core::sc_module {
 
   // Reaches the host registers, HBM, CMEM and each core's window.
   TargetSocket& host_socket() { return bus_.input(0); }
+  // For the copies that the host orders.
+  HostDma::HostSocket& dma_socket() { return host_.dma().host_socket(); }
   sc_core::sc_out<bool>& interrupt() { return host_.interrupt; }
 
   // Gives the chip its ICI ports, as that node of the fabric.
   void join(Fabric& fabric, int node);
 
   ChipContext& context() { return context_; }
+  Board& board() { return board_; }
+  ScalarCore& core(std::size_t id) { return cores_.at(id)->scalar(); }
   const std::optional<Fault>& fault() const { return host_.fault(); }
-  // Who waits on what, one entry each.
+  // Where each running core is, and who waits on what: one entry each.
   std::vector<Fault> describe_waits() const;
 
   void plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed);
@@ -38,6 +42,7 @@ class Chip : public sc_core::sc_module {
   Bus bus_;
   Crossbar crossbar_;
   HostPort host_;
+  Board board_;
   Hbm hbm_;
   std::unique_ptr<Memory> cmem_;
   std::vector<std::unique_ptr<TensorCore>> cores_;

@@ -89,6 +89,11 @@ struct SparseCoreConfig {
   std::uint64_t widest_row() const { return round_bytes() / 20; }
 };
 
+struct HostConfig {
+  std::uint64_t bandwidth = 0;  // bytes a second
+  double latency = 0;           // seconds, one way
+};
+
 struct ChipConfig {
   std::uint64_t clock = 0;  // hertz
   std::uint64_t cores = 0;
@@ -102,6 +107,7 @@ struct ChipConfig {
   CmemConfig cmem;
   HbmConfig hbm;
   SparseCoreConfig sparsecore;
+  HostConfig host;
 
   std::uint64_t peak_macs_per_cycle(ProductMode mode) const {
     return cores * mxu.count * mxu.rows * mxu.cols * mxu.rows_per_cycle(mode);

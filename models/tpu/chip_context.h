@@ -2,11 +2,15 @@
 
 #include <functional>
 
+#include <fmt/format.h>
+#include "models/common/base_protocol.h"
 #include "models/common/clock.h"
 #include "models/common/counters.h"
 #include "models/common/fault.h"
+#include "models/isa/registers.h"
 #include "models/memory/ecc/ecc_log.h"
 #include "models/tpu/chip_config.h"
+#include "models/tpu/observer.h"
 
 namespace tvp {
 
@@ -24,11 +28,27 @@ struct ChipContext {
   const bool timing_only;
   ArrayBackend* const array_backend;
   std::uint64_t number = 0;  // in its slice
+  std::uint64_t slice_size = 1;
+  std::array<std::uint64_t, isa::kArgumentCount> arguments{};
   Counters counters;
   EccLog ecc;
   std::function<void(Fault)> report_fault;
+  std::uint64_t open_commands = 0;  // pushed, and not yet complete
+  std::function<void()> on_drained = [] {};
+  std::function<void()> on_run_end = [] {};  // the chip is done, or has faulted
+  std::vector<Observer*> observers;
+  std::function<unsigned(Payload&)> debug_transport;  // as through the host port
+  // For messages: an address in the program, with its symbol if that is known.
+  std::function<std::string(std::uint64_t)> describe_pc = [](std::uint64_t pc) {
+    return fmt::format("{:#x}", pc);
+  };
   // Called, if set, after each command completes, with its layer and multiply-adds.
   std::function<void(std::uint32_t layer, std::uint64_t macs)> on_command_done;
+
+  template <class Event, class... Arguments>
+  void tell(Event event, Arguments&&... details) const {
+    for (Observer* observer : observers) (observer->*event)(details...);
+  }
 };
 
 }  // namespace tvp

@@ -11,28 +11,30 @@ EccRegisters::EccRegisters(const sc_core::sc_module_name& name, ChipContext& chi
   chip.ecc.listeners.emplace_back(callback<&EccRegisters::record>(this));
 }
 
-std::vector<RegisterFile::Entry> EccRegisters::entries(const EccCounts& counts) {
-  const auto showing = [](const isa::Register& where, const std::uint64_t& value) {
-    return RegisterFile::Entry{
-        .where = where, .read = [&value](std::uint64_t) { return value; }, .is_volatile = true};
-  };
-  const auto writable = [this](RegisterFile::Entry entry, auto store) {
-    entry.write = [this, store](std::uint64_t, std::uint64_t value, sc_core::sc_time& delay) {
-      synchronise(delay);
-      store(value & (isa::kEccCorrectedBit | isa::kEccUncorrectableBit));
-      update();
-      return true;
-    };
-    return entry;
-  };
-  return {
-      writable(showing(isa::kEccStatus, status_), [this](std::uint64_t bits) { status_ &= ~bits; }),
-      writable(showing(isa::kEccEnable, enable_), [this](std::uint64_t bits) { enable_ = bits; }),
-      showing(isa::kEccAddress, address_),
-      showing(isa::kEccSyndrome, syndrome_),
-      showing(isa::kEccCorrected, counts.corrected),
-      showing(isa::kEccUncorrectable, counts.uncorrectable),
-      showing(isa::kEccRetired, counts.retired_pages)};
+RegisterFile::Entries EccRegisters::entries(const EccCounts& counts) {
+  using File = RegisterFile;
+  return {File::watched(
+              isa::kEccStatus, [this](std::uint64_t) { return status_; },
+              [this](std::uint64_t, std::uint64_t bits) {
+                status_ &= ~bits;
+                update();
+              }),
+          File::watched(
+              isa::kEccEnable, [this](std::uint64_t) { return enable_; },
+              [this](std::uint64_t, std::uint64_t bits) {
+                enable_ = bits & (isa::kEccCorrectedBit | isa::kEccUncorrectableBit);
+                update();
+              }),
+          File::showing(isa::kEccAddress, address_),
+          File::showing(isa::kEccSyndrome, syndrome_),
+          File::showing(isa::kEccCorrected, counts.corrected),
+          File::showing(isa::kEccUncorrectable, counts.uncorrectable),
+          File::showing(isa::kEccRetired, counts.retired_pages)};
+}
+
+void EccRegisters::reset() {
+  status_ = enable_ = address_ = syndrome_ = 0;
+  update();
 }
 
 void EccRegisters::record(const EccEvent& event) {

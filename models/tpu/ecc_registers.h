@@ -12,9 +12,10 @@ class EccRegisters : public sc_core::sc_module {
                std::function<void(bool)> set_interrupt);
 
   TargetSocket& socket() { return registers_; }
+  void reset();
 
  private:
-  std::vector<RegisterFile::Entry> entries(const EccCounts& counts);
+  RegisterFile::Entries entries(const EccCounts& counts);
   void record(const EccEvent& event);
   void update() { set_interrupt_((status_ & enable_) != 0); }
 

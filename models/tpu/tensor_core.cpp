@@ -14,6 +14,14 @@ std::unique_ptr<MemoryTiming> private_timing(Cycles latency) {
   return std::make_unique<SramTiming>(SramConfig{.latency = latency - 1});
 }
 
+std::function<void(bool)> interrupt_line(Board& board, std::uint64_t core, isa::CoreSource which) {
+  return [&board, source = isa::source_of(core, which)](bool level) {
+    board.set_interrupt(source, level);
+  };
+}
+
+}  // namespace
+
 std::unique_ptr<MemoryTiming> vmem_timing(const ChipConfig& config) {
   return std::make_unique<SramTiming>(SramConfig{.read_ports = config.vmem.read_ports,
                                                  .write_ports = config.vmem.write_ports,
@@ -21,18 +29,22 @@ std::unique_ptr<MemoryTiming> vmem_timing(const ChipConfig& config) {
                                                  .write_width = config.vpu.register_bytes()});
 }
 
-}  // namespace
-
 TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, std::uint64_t id,
-                       Crossbar& crossbar)
+                       Crossbar& crossbar, Board& board)
     : sc_module(name),
       chip_(chip),
       bus_("bus", kBusInputs),
       scalar_("scalar", chip, id),
-      issue_("issue", chip, [this] { return scalar_.pc(); }),
+      registers_(scalar_),
+      issue_(
+          "issue", chip, id, [this] { return scalar_.hart().pc; },
+          interrupt_line(board, id, isa::kErrorSource)),
       flags_("flags", chip),
-      ecc_("ecc", chip, [this](bool level) { scalar_.set_interrupt(level); }),
-      ram_("ram", chip.clock, {.size = chip.config.scalar.ram_size, .is_private = true},
+      ecc_("ecc", chip, interrupt_line(board, id, isa::kEccSource)),
+      ram_("ram", chip.clock,
+           {.size = chip.config.scalar.ram_size,
+            .is_private = true,
+            .ecc = {Ecc::kNone, isa::in_core(id, isa::kProgramRam), &chip.ecc}},
            private_timing(1)),
       smem_("smem", chip.clock,
             {.size = chip.config.smem.size,
@@ -45,13 +57,16 @@ TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, s
             vmem_timing(chip.config)) {
   scalar_.bind_bus(bus_.input(kScalarInput));
   issue_.bind_bus(bus_.input(kIssueInput));
-  bus_.map(isa::kCoreRegisters, isa::kRegisterPageSize, scalar_.registers());
+  flags_.set_interrupt = interrupt_line(board, id, isa::kFlagSource);
+  bus_.map(0, isa::kBoardSize, board.add_core(scalar_));
+  bus_.map(isa::kCoreRegisters, isa::kRegisterPageSize, registers_);
   bus_.map(isa::kIssuePort, isa::kRegisterPageSize, issue_.socket());
   bus_.map(isa::kSyncFlags, isa::kRegisterPageSize, flags_.socket());
   bus_.map(isa::kEccRegisters, isa::kRegisterPageSize, ecc_.socket());
   bus_.map(isa::kProgramRam, ram_.size(), ram_.socket());
   bus_.map(isa::kSmem, smem_.size(), smem_.socket());
   bus_.map(isa::kVmem, vmem_.size(), vmem_.socket());
+  crossbar.map(isa::in_core(id, isa::kProgramRam), ram_.size(), ram_.bulk_socket());
   crossbar.map(isa::in_core(id, isa::kSmem), smem_.size(), smem_.bulk_socket());
   crossbar.map(isa::in_core(id, isa::kVmem), vmem_.size(), vmem_.bulk_socket());
 
@@ -87,16 +102,34 @@ CommandUnit& TensorCore::add_unit(const std::string& name, std::uint64_t queue,
 
 void TensorCore::map_queue(std::uint64_t queue, CommandUnit& unit) {
   bus_.map(isa::queue_address(queue), isa::kRegisterPageSize, unit.queue_socket());
+  unit.core = scalar_.id();
+  unit.queue = queue;
+  unit.may_drop = [this, queue](const CommandError& error, std::uint64_t pc) {
+    return issue_.log_error(error, queue, pc);
+  };
+  registers_.add_unit(queue, unit.counters());
+  queues_.push_back(&unit);
+}
+
+void TensorCore::drop_commands() {
+  for (CommandUnit* unit : queues_) unit->drop_all();
+}
+
+void TensorCore::reset() {
+  drop_commands();
+  issue_.reset();
+  flags_.reset();
+  ecc_.reset();
 }
 
 void TensorCore::describe_waits(std::vector<Fault>& waits) const {
-  if (const std::optional<std::string> unmet = flags_.describe_core_wait()) {
-    waits.push_back({Fault::Kind::kDeadlock, fmt::format("{} waits for {}, at pc {:#x}",
-                                                         scalar_.name(), *unmet, scalar_.pc())});
-  }
-  if (scalar_.is_asleep())
-    waits.push_back({Fault::Kind::kDeadlock, fmt::format("{} waits for an interrupt, at pc {:#x}",
-                                                         scalar_.name(), scalar_.pc())});
+  const std::optional<std::string> awaited =
+      scalar_.is_asleep() ? "an interrupt" : flags_.describe_core_wait();
+  if (scalar_.is_running())
+    waits.push_back(
+        {Fault::Kind::kDeadlock,
+         fmt::format("{} {} at pc {}", scalar_.name(),
+                     awaited ? "waits for " + *awaited + "," : "is", scalar_.describe_pc())});
   for (const auto& unit : units_) unit->describe_waits(waits);
 }
 

@@ -6,18 +6,22 @@
 #include "models/common/bus.h"
 #include "models/common/crossbar.h"
 #include "models/memory/memory.h"
+#include "models/tpu/board/board.h"
 #include "models/tpu/command/command_unit.h"
 #include "models/tpu/command/issue_port.h"
+#include "models/tpu/core_registers.h"
 #include "models/tpu/ecc_registers.h"
 #include "models/tpu/scalar/scalar_core.h"
 
 namespace tvp {
 
+std::unique_ptr<MemoryTiming> vmem_timing(const ChipConfig& config);
+
 // A scalar core with its memories, and the units that it commands.
 class TensorCore : public sc_core::sc_module {
  public:
   TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, std::uint64_t id,
-             Crossbar& crossbar);
+             Crossbar& crossbar, Board& board);
 
   // The core's own address space, for the host.
   TargetSocket& host_socket() { return bus_.input(kHostInput); }
@@ -27,6 +31,9 @@ class TensorCore : public sc_core::sc_module {
   Memory& vmem() { return vmem_; }
   // For a unit outside the core.
   void map_queue(std::uint64_t queue, CommandUnit& unit);
+  // Once no command is left.
+  void reset();
+  void drop_commands();
   void describe_waits(std::vector<Fault>& waits) const;
 
  private:
@@ -38,6 +45,7 @@ class TensorCore : public sc_core::sc_module {
   ChipContext& chip_;
   Bus bus_;
   ScalarCore scalar_;
+  CoreRegisters registers_;
   IssuePort issue_;
   SyncFlags flags_;
   EccRegisters ecc_;
@@ -45,6 +53,7 @@ class TensorCore : public sc_core::sc_module {
   Memory smem_;
   Memory vmem_;
   std::vector<std::unique_ptr<CommandUnit>> units_;
+  std::vector<CommandUnit*> queues_;  // with those of SparseCores
 };
 
 }  // namespace tvp

@@ -2,7 +2,6 @@ format: 1
 description: "TPU v4: two TensorCores with four 128x128 MXUs each, CMEM, 32 GiB of HBM2"
 unmodelled:
   - the measured MXU latency of 83 cycles (ours is rows + cols - 1)
-  - the time of transfers from the host
   - energy outside the HBM
 
 clock: {value: 1050MHz, published: "Jouppi et al., TPU v4, ISCA 2023"}
@@ -53,6 +52,9 @@ dma:
   count: {value: 3, assumed: "our own design; the real one is not public"}
   in_flight: {value: 8, assumed: "our own design; the real one is not public"}
   latency: {value: 300, derived: "fitted to the 311 cycles of a copy from CMEM, tpu-v4-latency-numbers"}
+host:
+  bandwidth: {value: 16GB/s, published: "jax-ml/scaling-book, as a round figure"}
+  latency: {value: 500ns, assumed: "usual for PCIe"}
 cmem:
   size: {value: 128MiB, published: "jax-ml/jax, tpu_info.py"}
   read_width: {value: 2KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}

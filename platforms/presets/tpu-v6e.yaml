@@ -3,7 +3,6 @@ extends: tpu-v4
 description: "TPU v6e (Trillium): one TensorCore with two double-rate 256x256 MXUs, 32 GiB of HBM"
 unmodelled:
   - fp8 and int4
-  - the time of transfers from the host
   - energy outside the HBM
 
 clock: {value: 1750MHz, derived: "from 918 TFLOP/s, at two rows a cycle"}
@@ -52,6 +51,9 @@ dma:
   count: {value: 3, assumed: "our own design; the real one is not public"}
   in_flight: {value: 8, assumed: "our own design; the real one is not public"}
   latency: {value: 300, assumed: "as on v4"}
+host:
+  bandwidth: {value: 32GB/s, published: "jax-ml/scaling-book, as a round figure"}
+  latency: {value: 500ns, assumed: "usual for PCIe"}
 cmem:
   size: {value: 0, published: "jax-ml/jax, tpu_info.py"}
   read_width: {value: 2KiB, assumed: "as on v4"}

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <ranges>
 
 namespace tvp {
 
@@ -10,8 +11,11 @@ Driver& SliceHost::add_chip(int number) {
   return *(drivers_[number] = std::make_unique<Driver>(fmt::format("driver{}", number).c_str()));
 }
 
-void SliceHost::load(std::uint64_t cores) {
-  for (const auto& [chip, driver] : drivers_) driver->load(program_, cores);
+void SliceHost::load() {
+  for (const auto& [chip, driver] : drivers_) {
+    driver->open();
+    driver->load(program_);
+  }
   for (const ProgramTensor& input : program_.inputs) {
     if (input.generated) generate(input, *input.generated);
   }
@@ -96,13 +100,14 @@ void SliceHost::start() {
     options.set_sensitivity(&driver.interrupt.posedge_event());
     sc_core::sc_spawn(
         [this, &driver] {
-          if (driver.status() != isa::ChipStatus::kDone || ++chips_done_ == drivers_.size())
+          if (driver.status() != isa::ChipStatus::kDone || ++chips_done_ == chips_used())
             sc_core::sc_pause();
         },
         nullptr, &options);
   }
   sc_core::sc_spawn([this] {
-    for (const auto& [chip, driver] : drivers_) driver->launch(program_.entry);
+    for (const auto& [chip, driver] : drivers_ | std::views::take(chips_used()))
+      driver->launch(program_);
   });
 }
 

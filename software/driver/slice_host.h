@@ -18,16 +18,17 @@ class SliceHost : public sc_core::sc_module {
   Driver& add_chip(int number);
 
   // These three throw InputError for an address that a chip does not have.
-  void load(std::uint64_t cores);
+  void load();
   void write(const ProgramTensor& where, const Tensor& value);
   Tensor read(const ProgramTensor& where);
 
   // Launches all chips together, and pauses the kernel once all are done or one has faulted.
   void start();
-  bool is_done() const { return chips_done_ == drivers_.size(); }
+  bool is_done() const { return chips_done_ == chips_used(); }
   std::uint64_t run_cycles();
 
  private:
+  std::size_t chips_used() const { return program_.uses_every_chip() ? drivers_.size() : 1; }
   void generate(const ProgramTensor& where, const GeneratedBytes& contents);
   void read_picked_rows(const ProgramTensor& where, std::byte* out);
 

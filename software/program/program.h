@@ -7,6 +7,7 @@
 
 #include "software/graph/tensor.h"
 #include "software/program/sharing.h"
+#include "software/program/symbol_table.h"
 #include "support/generated_bytes.h"
 
 namespace tvp {
@@ -58,6 +59,18 @@ struct Segment {
   SharedBytes bytes;
 };
 
+// A program that its author wrote for the scalar core.
+struct Firmware {
+  struct Part {
+    Segment contents;        // at a core's own address, or at one of the chip's
+    std::uint64_t size = 0;  // with what follows the contents, and is not loaded
+  };
+
+  std::vector<Part> parts;
+  bool uses_every_core = false;
+  bool uses_every_chip = false;
+};
+
 // All that a chip needs to run a workload.
 struct Program {
   // Every core's program RAM: descriptor templates, then from `entry` on, the code.
@@ -82,6 +95,15 @@ struct Program {
   // The platform that it was built for, and those of its keys that the code relies on.
   std::string platform;
   std::map<std::string, std::string> platform_keys;
+
+  // In place of `ram`, `hbm` and the tensors.
+  std::optional<Firmware> firmware;
+  SymbolTable symbols;
+
+  std::uint64_t cores_used(std::uint64_t cores) const {
+    return !firmware || firmware->uses_every_core ? cores : 1;
+  }
+  bool uses_every_chip() const { return !firmware || firmware->uses_every_chip; }
 };
 
 }  // namespace tvp

@@ -167,12 +167,14 @@ def test_sram_has_the_same_protection(tvp, memory):
 
 SMEM_ECC = "--set=smem.ecc=secded"
 LOAD = "li t0, 0x50000040; ld s1, 0(t0)"
-LISTEN = "li s0, 0x40030000; li t0, 3; sd t0, 8(s0); li t0, 0x800; csrs mie, t0"
+# Source 16 of the PLIC is core 0's ECC interrupt.
+LISTEN = "li t0, 1; li s0, 0x0c000040; sw t0, 0(s0); slli t0, t0, 16; li s0, 0x0c002000; sw t0, 0(s0)"
+LISTEN += "; li s0, 0x40030000; li t0, 3; sd t0, 8(s0); li t0, 0x800; csrs mie, t0"
 
 
 def test_firmware_takes_an_interrupt_and_reads_the_log(tvp):
     handler = "csrr s2, mcause; ld s3, 0(s0); ld s4, 16(s0); ld s5, 24(s0)"
-    handler += "; sd s3, 0(s0); addi s6, s6, 1; mret"
+    handler += "; li t1, 0x0c200004; lw t2, 0(t1); sd s3, 0(s0); sw t2, 0(t1); addi s6, s6, 1; mret"
     lines = [
         f"j 2f; 1: {handler}; 2: la t0, 1b; csrw mtvec, t0",
         LISTEN,

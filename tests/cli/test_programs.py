@@ -1,4 +1,4 @@
-"""Compiled programs, whole and tampered with. docs/programs.md has the offsets used here."""
+"""Compiled programs, whole and tampered with. docs/registers.md has the offsets used here."""
 
 import json
 import struct

@@ -6,8 +6,6 @@ import subprocess
 import pytest
 import riscv_cases
 
-MANIFEST = {"format": 1, "hbm_bytes": 0, "macs": 0, "precision": "bf16", "platform": "tpu-v4"}
-MANIFEST |= {"inputs": [], "outputs": [], "layers": [], "fixed_inputs": {}, "platform_keys": {}}
 HALT = "li a1, 0x40000018; sd a0, 0(a1)"
 LINUX_EXIT = "li a7, 93; ecall"
 ONE_SEGMENT = "-N --no-warn-rwx-segments -Ttext=0x80000000"
@@ -23,7 +21,6 @@ def assemble(folder, lines, stop=HALT, layout=ONE_SEGMENT):
         fail: li a0, 1
         stop: {stop}
         .data; .balign 8; .skip 4096; data: .skip 4096
-        .section .tensorvp; .ascii {json.dumps(json.dumps(MANIFEST))}
     """)
     for command in (
         "riscv64-unknown-elf-as -march=rv64imac_zicsr_zifencei test.s -o test.o",
@@ -99,4 +96,7 @@ def test_a_trap_names_its_cause_and_pc(tvp, instruction, cause):
 def test_an_endless_loop_stops_at_the_cycle_limit(tvp):
     done = execute(tvp, ["j _start"], "--max-cycles", 5000, "--json", "-")
     assert done.returncode == 1
-    assert json.loads(done.stdout)["error"] == "still running after 5000 cycles"
+    assert json.loads(done.stdout)["error"].splitlines() == [
+        "still running after 5000 cycles",
+        "  chip0.core0.scalar is at pc 0x80000000 <_start>",
+    ]

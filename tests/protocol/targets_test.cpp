@@ -58,7 +58,9 @@ TEST_F(Targets, BusWithAWindowSmallerThanItsTarget) {
 }
 
 TEST_F(Targets, HostRegisters) {
-  HostPort host("host", chip.clock);
+  const auto ram = memory(true);
+  HostPort host("host", chip);
+  host.dma().bind_chip(ram->socket());
   sc_core::sc_signal<bool> interrupt;
   host.interrupt(interrupt);
   audit(host.registers(), {.address = isa::kStatus.offset, .data = word, .writes = false});
@@ -68,7 +70,12 @@ TEST_F(Targets, CoreRegisters) {
   const auto ram = memory(true);
   ScalarCore core("core", chip, 1);
   core.bind_bus(ram->socket());
-  audit(core.registers(), {.address = isa::kCoreId.offset, .data = word, .writes = false});
+  struct Owner : sc_core::sc_module {
+    Owner(const sc_core::sc_module_name& name, ScalarCore& core)
+        : sc_module(name), registers(core) {}
+    CoreRegisters registers;
+  } owner("owner", core);
+  audit(owner.registers, {.address = isa::kCoreId.offset, .data = word, .writes = false});
 }
 
 TEST_F(Targets, EccRegisters) {
@@ -96,7 +103,7 @@ TEST_F(Targets, SyncFlagAdditions) {
 
 TEST_F(Targets, IssuePortStage) {
   const auto ram = memory(true);
-  IssuePort port("issue", chip, [] { return 0; });
+  IssuePort port("issue", chip, 0, [] { return 0; }, [](bool) {});
   port.bind_bus(ram->socket());
   audit(port.socket(), {isa::kStageOffset, word});
 }

@@ -162,6 +162,28 @@ def bench_pods(rounds: int) -> list[bool]:
     ]
 
 
+def bench_scalar_core(rounds: int) -> bool:
+    """One ELF file runs on both, and both must print the same checksum."""
+    options = "-O2 -march=rv64imac -mabi=lp64 -mcmodel=medany -mno-relax -ffreestanding -nostdlib"
+    run = partial(subprocess.run, check=True, capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        elf = f"{folder}/work.elf"
+        gcc = ["riscv64-unknown-elf-gcc", *options.split(), "-Wl,-Ttext=0x80000000"]
+        run([*gcc, str(HERE / "integer_work.c"), "-o", elf])
+        ours, theirs = [], []
+        for _ in range(min(rounds, 3)):
+            start = time.perf_counter()
+            checksum = run(["qemu-riscv64", elf]).stderr
+            theirs.append(time.perf_counter() - start)
+            report = json.loads(run(["build/bin/tensorvp", "run", elf, "--json", "-"]).stdout)
+            ours.append(report["host"]["simulate_seconds"])
+    if report["console"] != checksum:
+        sys.exit(f"the scalar core prints {report['console']}, and QEMU {checksum}")
+    millions = report["instructions"] / 1e6
+    detail = f"QEMU: {millions / min(theirs):.0f}"
+    return check("scalar core: million instructions a second", detail, millions / min(ours), 100, True)
+
+
 def bench_rtl(rounds: int) -> list[bool]:
     build = Path("build/tools")
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
@@ -191,6 +213,7 @@ def main() -> None:
     met = [result for model in models for result in bench_model(model, args.rounds)]
     met += bench_scaling() + bench_hbm(models[0], args.rounds) + bench_rtl(args.rounds)
     met += bench_embeddings(args.rounds) + bench_pods(args.rounds)
+    met.append(bench_scalar_core(args.rounds))
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

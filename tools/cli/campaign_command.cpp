@@ -59,6 +59,8 @@ ExitCode campaign_command(const Arguments& arguments) {
   require(platform.mxu_model == "tlm", "a campaign runs with mxu.model=tlm");
   const std::string& name = arguments.workload.workload;
   Workload workload = prepare_workload(arguments.workload, platform, {});
+  require(!workload.program.firmware, "{}: firmware has no outputs to compare; use 'run --faults'",
+          arguments.workload.workload);
   const Program& program = workload.program;
   const NamedTensors inputs = in_context(name, [&] {
     return complete_inputs(program, std::move(workload.inputs), arguments.seed, false,

@@ -44,6 +44,15 @@ struct PodOptions {
   bool lists_circuits = false;
 };
 
+struct DebugOptions {
+  std::vector<std::string> dumps;  // PLACE=FILE
+  std::string uart_input;
+  std::optional<std::uint16_t> gdb_port;
+  std::string log;
+  std::string log_file;
+  bool checks_hazards = false;
+};
+
 // Everything that the command line can say.
 struct Arguments {
   std::string platform;  // empty if it was not given
@@ -58,6 +67,7 @@ struct Arguments {
 
   std::string dumped_layer;
   CosimOptions cosim;
+  DebugOptions debug;
   std::uint64_t vectors = 20000;
   SliceOptions slice;
   std::string& faults = slice.faults;

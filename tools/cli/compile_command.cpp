@@ -17,6 +17,8 @@ ExitCode compile_command(const Arguments& arguments) {
   const Workload workload = prepare_workload(arguments.workload, platform,
                                              {.listing = arguments.listing ? &listing : nullptr});
   const Program& program = workload.program;
+  require(!program.firmware, "{}: firmware is compiled already; give it to 'run'",
+          arguments.workload.workload);
   in_context(arguments.workload.workload, [&] { check_inputs(program, workload.inputs); });
   for (const std::string& note : workload.notes) tell("note", note);
 

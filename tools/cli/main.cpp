@@ -41,10 +41,12 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 void add_workload_options(CLI::App& command, WorkloadOptions& options) {
   command
       .add_option("workload", options.workload,
-                  "MODEL.onnx, JOB.yaml, gemm:MxNxK, allreduce:SIZE or a compiled PROGRAM.elf")
+                  "MODEL.onnx, JOB.yaml, gemm:MxNxK, allreduce:SIZE, a compiled PROGRAM.elf or "
+                  "FIRMWARE.elf")
       ->type_name("")
       ->required();
-  add_repeated(command, "--input", options.inputs, "NAME=FILE", "An input, as .npy or ONNX .pb");
+  add_repeated(command, "--input", options.inputs, "NAME=FILE",
+               "An input, as .npy or ONNX .pb; for firmware, any file for a symbol or an address");
   add_repeated(command, "--dim", options.dims, "NAME=N", "The size of a symbolic dimension");
   add_repeated(command, "--dump-tensor", options.dumped_tensors, "NAME",
                "Make an intermediate tensor an output too");
@@ -87,6 +89,30 @@ void add_fault_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--fault-seed", arguments.fault_seed, "Seed of the faults alone [--seed]")
       ->type_name("N")
       ->check(check_count);
+}
+
+void add_debug_options(CLI::App& command, DebugOptions& options) {
+  add_repeated(command, "--dump", options.dumps, "PLACE=FILE",
+               "Save memory at the end: SYMBOL, ADDRESS:BYTES or SYMBOL:TYPE:SHAPE");
+  command.add_option("--uart-input", options.uart_input, "What the UART receives")
+      ->type_name("FILE");
+  command.add_option("--gdb", options.gdb_port, "Wait for GDB on this loopback port; 0 picks one")
+      ->type_name("PORT")
+      ->check([](const std::string& text) {
+        return std::in_range<std::uint16_t>(parse_integer(text).value_or(-1))
+                   ? ""
+                   : "it takes a port from 0 to 65535";
+      });
+  command.add_option("--log", options.log, "Print events: any of insn, mmio, cmd and irq")
+      ->type_name("KINDS")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(',');
+  command.add_option("--log-file", options.log_file, "Write that log there [standard error]")
+      ->type_name("FILE")
+      ->needs("--log");
+  command.add_flag(
+      "--check-hazards", options.checks_hazards,
+      "Report uses of memory with no sync between them, and reads of what was never written");
 }
 
 CLI::App& add_memory_command(CLI::App& app, Arguments& arguments) {
@@ -194,6 +220,7 @@ int dispatch(int argc, char** argv) {
       ->type_name("N")
       ->check(check_count);
 
+  add_debug_options(run, arguments.debug);
   add_slice_options(run, arguments.slice);
   add_fault_options(run, arguments);
   run.add_option("--memory-trace", arguments.memory_trace,

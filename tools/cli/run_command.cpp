@@ -2,11 +2,13 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include <iostream>
 #include "platforms/fault_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/run_cosim.h"
+#include "tools/cli/run_debug.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/run_report.h"
 #include "tools/workload/npy.h"
@@ -56,6 +58,24 @@ void add_ecc_notes(const RunResult& result, const RunOptions& options,
     notes.push_back(fmt::format("the run ended before the time of {} of the faults", late));
 }
 
+void add_firmware_notes(const Arguments& arguments, const Program& program,
+                        std::vector<std::string>& notes) {
+  require(arguments.slice.parallel.empty(), "--parallel is for models; firmware takes a --slice");
+  if (arguments.timing_only)
+    notes.emplace_back("firmware always computes its values, so --timing-only changes nothing");
+  if (!arguments.outputs.empty())
+    notes.emplace_back("firmware has no outputs for --outputs; use --dump");
+  if (!arguments.slice.shape.empty() && !program.uses_every_chip())
+    notes.emplace_back("it starts on the first chip alone; TVP_ON_EVERY_CHIP starts it on all");
+}
+
+// Firmware may give its commands any layer numbers.
+void name_layers(Program& program, const RunResult& result) {
+  constexpr std::size_t kMostReported = 1024;
+  for (std::size_t i = 0; i < std::min(result.counters.layers.size(), kMostReported); ++i)
+    program.layers.push_back({fmt::format("layer{}", i), {}});
+}
+
 // A DMA sees one tile of indices, so it cannot say where in the input a bad one stands.
 std::string origin_of_index(const std::string& message, const Program& program,
                             const NamedTensors& inputs) {
@@ -73,9 +93,10 @@ std::string origin_of_index(const std::string& message, const Program& program,
 }
 
 RunResult simulate_with_progress(const Platform& platform, const Program& program,
-                                 const NamedTensors& inputs, RunOptions options) {
+                                 const NamedTensors& inputs, RunOptions options,
+                                 bool shows_progress) {
   ProgressBar bar;
-  if (bar.is_shown()) {
+  if (bar.is_shown() && shows_progress) {
     options.on_progress = [&](double share, const Layer& layer) { bar.update(share, layer.name); };
   }
   return simulate(platform.chip, program, inputs, options);
@@ -95,37 +116,43 @@ ExitCode run_command(const Arguments& arguments) {
   const Slice* slice = chosen ? &*chosen : nullptr;
   Workload workload = prepare_workload(arguments.workload, platform,
                                        {.for_timing_only = arguments.timing_only, .slice = slice});
-  const Program& program = workload.program;
+  Program& program = workload.program;
+  const bool timing_only = arguments.timing_only && !program.firmware;
+  if (program.firmware) add_firmware_notes(arguments, program, workload.notes);
   const NamedTensors inputs = in_context(name, [&] {
-    return complete_inputs(program, std::move(workload.inputs), arguments.seed,
-                           arguments.timing_only, workload.notes);
+    return complete_inputs(program, std::move(workload.inputs), arguments.seed, timing_only,
+                           workload.notes);
   });
-  if (arguments.timing_only && !arguments.outputs.empty()) {
+  if (timing_only && !arguments.outputs.empty()) {
     workload.notes.emplace_back("--timing-only computes no values, so no outputs are written");
   }
   std::vector<PlannedFault> faults;
   if (!arguments.faults.empty()) faults = read_fault_file(arguments.faults, platform.chip, program);
-  require(faults.empty() || !arguments.timing_only,
+  require(faults.empty() || !timing_only,
           "--faults needs the values for faults of a memory, and --timing-only skips those");
   RunCosim cosim(arguments, platform, program, workload.notes);
+  OutputFiles files;
+  RunDebug debugging(arguments, platform, program, slice, files, workload.notes);
   for (const std::string& note : workload.notes) tell("note", note);
 
-  RunOptions options = {arguments.timing_only,
-                        arguments.max_cycles,
-                        cosim.backend(),
-                        {arguments.checks_memory},
-                        faults,
-                        arguments.fault_seed.value_or(arguments.seed)};
+  RunOptions options = {timing_only,     arguments.max_cycles,
+                        cosim.backend(), {arguments.checks_memory},
+                        faults,          arguments.fault_seed.value_or(arguments.seed)};
   options.topology = slice == nullptr ? nullptr : &slice->topology;
   options.ici = &platform.ici;
-  OutputFiles files;
+  options.on_loaded = [&](Chip& chip) { debugging.attach(chip); };
   if (!arguments.memory_trace.empty()) options.probes.trace = &files.open(arguments.memory_trace);
   const Stopwatch simulating;
-  RunResult result =
-      in_context(name, [&] { return simulate_with_progress(platform, program, inputs, options); });
+  RunResult result = in_context(name, [&] {
+    return simulate_with_progress(platform, program, inputs, options,
+                                  !program.firmware && arguments.debug.log.empty());
+  });
+  debugging.finish(result, files);
   const double simulate_seconds = simulating.seconds();
+  if (program.firmware) name_layers(program, result);
   // After a wrong word, an index out of range is the chip's doing.
-  if (result.fault && result.fault->kind == Fault::Kind::kBadInput && result.ecc.undetected == 0) {
+  if (result.fault && result.fault->kind == Fault::Kind::kBadInput && result.ecc.undetected == 0 &&
+      !program.firmware) {
     throw InputError("{}: {}{}", name, result.fault->message,
                      origin_of_index(result.fault->message, program, inputs));
   }
@@ -136,20 +163,21 @@ ExitCode run_command(const Arguments& arguments) {
   add_ecc_notes(result, options, workload.notes);
   for (const std::string& note : std::span(workload.notes).subspan(told)) tell("note", note);
 
-  const RunReport report = {platform,
-                            name,
-                            program,
-                            result,
-                            arguments.timing_only,
-                            std::move(paths),
-                            workload.notes,
-                            arguments.usage(workload.compile_seconds, simulate_seconds),
-                            slice,
-                            workload.collective};
+  const RunReport report = {
+      platform,       name,
+      program,        result,
+      timing_only,    std::move(paths),
+      workload.notes, arguments.usage(workload.compile_seconds, simulate_seconds),
+      slice,          workload.collective};
   if (result.fault) tell("error", result.fault->message);
   nlohmann::ordered_json json = run_json(report);
-  std::string text = result.fault ? "" : run_text(report);
+  std::string text = result.fault       ? ""
+                     : program.firmware ? firmware_text(report)
+                                        : run_text(report);
   cosim.add_to_report(json, text);
+  debugging.add_to_report(result, json, text);
+  // Standard output is the firmware's own.
+  if (program.firmware && arguments.json != "-") std::cerr << std::exchange(text, "");
   deliver(arguments, files, json, text);
   return result.fault ? kSystemFailed : kDone;
 }

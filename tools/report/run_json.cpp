@@ -38,6 +38,7 @@ Json run_json(const RunReport& report) {
                {"timing_only", report.timing_only},
                {"cycles", result.cycles},
                {"seconds", report.seconds()},
+               {"instructions", report.instructions()},
                {"layers", Json::array()},
                {"outputs", Json::array()}};
   for (const LayerReport& layer : report.layers()) {

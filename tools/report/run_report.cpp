@@ -20,6 +20,13 @@ std::string_view bound_of(const LayerCounters& counters, Cycles cycles) {
 
 }  // namespace
 
+std::uint64_t RunReport::instructions() const {
+  std::uint64_t count = 0;
+  for (const auto& [name, unit] : result.counters.units)
+    count += name.ends_with(".scalar") ? unit.operations : 0;
+  return count;
+}
+
 std::vector<LayerReport> RunReport::layers() const {
   std::vector<LayerReport> reports;
   Cycles previous_end = 0;
@@ -31,9 +38,8 @@ std::vector<LayerReport> RunReport::layers() const {
                            ? result.cycles
                            : std::min(std::max(counters.end, previous_end), result.cycles);
     const Cycles cycles = end - previous_end;
-    const auto peak =
-        program.sharing.chips() *
-        platform.chip.peak_macs_per_cycle(layer.is_int8 ? ProductMode::kInt8 : ProductMode::kBf16);
+    const auto peak = chips() * platform.chip.peak_macs_per_cycle(
+                                    layer.is_int8 ? ProductMode::kInt8 : ProductMode::kBf16);
     const double utilisation = static_cast<double>(counters.macs) / static_cast<double>(peak) /
                                static_cast<double>(std::max<Cycles>(cycles, 1));
     reports.push_back(

@@ -37,9 +37,14 @@ struct RunReport {
     return static_cast<double>(result.cycles) / static_cast<double>(platform.chip.clock);
   }
   std::vector<LayerReport> layers() const;
+  std::uint64_t instructions() const;  // of all scalar cores
+  std::size_t chips() const {
+    return slice == nullptr ? 1 : slice->topology.working_nodes().size();
+  }
 };
 
 std::string run_text(const RunReport& report);
+std::string firmware_text(const RunReport& report);
 nlohmann::ordered_json run_json(const RunReport& report);
 
 }  // namespace tvp

@@ -65,6 +65,13 @@ std::string outputs_of(const RunReport& report) {
 
 }  // namespace
 
+std::string firmware_text(const RunReport& report) {
+  return fmt::format("{} on {}: {} cycles, {}, {} instructions\n{}", printable(report.workload),
+                     printable(report.platform.name), grouped(report.result.cycles),
+                     with_prefix(report.seconds(), "s"), grouped(report.instructions()),
+                     slice_text(report) + memory_lines(report));
+}
+
 std::string run_text(const RunReport& report) {
   TextRows rows = {{"layer", "operators", "MxNxK", "cycles", "MXU use %", "HBM KiB", "bound"}};
   std::uint64_t macs = 0;

@@ -27,7 +27,7 @@ void add_slice_json(const RunReport& report, nlohmann::ordered_json& json) {
   const NetworkStats& stats = report.result.network;
   json["slice"] = {{"shape", lattice.shape},
                    {"topology", lattice.describe()},
-                   {"chips", report.program.sharing.chips()},
+                   {"chips", report.chips()},
                    {"data", report.slice->data},
                    {"tensor", report.slice->tensor},
                    {"link_bytes_per_second", report.platform.ici.usable_bandwidth()},
@@ -45,11 +45,10 @@ void add_slice_json(const RunReport& report, nlohmann::ordered_json& json) {
 std::string slice_text(const RunReport& report) {
   if (report.slice == nullptr) return "";
   const NetworkStats& stats = report.result.network;
-  std::string text =
-      fmt::format("slice {}, {} chips: {} messages, {}{}\n",
-                  report.slice->topology.lattice().describe(), report.program.sharing.chips(),
-                  grouped(stats.injected), with_prefix(static_cast<double>(stats.bytes), "B"),
-                  stats.retries > 0 ? fmt::format(", {} retries", grouped(stats.retries)) : "");
+  std::string text = fmt::format(
+      "slice {}, {} chips: {} messages, {}{}\n", report.slice->topology.lattice().describe(),
+      report.chips(), grouped(stats.injected), with_prefix(static_cast<double>(stats.bytes), "B"),
+      stats.retries > 0 ? fmt::format(", {} retries", grouped(stats.retries)) : "");
   if (!report.collective) return text;
   const auto [algorithm, bus] = bandwidths_of(report, *report.collective);
   return text + fmt::format("      algorithm bandwidth {}, bus bandwidth {}\n",

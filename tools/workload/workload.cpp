@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <ranges>
 #include "platforms/keys.h"
+#include "platforms/program_fit.h"
 #include "platforms/quantity.h"
 #include "software/embedding/job_compiler.h"
 #include "software/graph/ops.h"
@@ -126,23 +127,22 @@ Workload prepare_collective(const WorkloadOptions& options, const Platform& plat
   return workload;
 }
 
-void check_compiled_for(const Program& program, const WorkloadOptions& options,
-                        const Platform& platform) {
-  require_onnx_options_unused(options);
-  require(options.precision.empty() || options.precision == program.precision,
-          "it was compiled with --precision {}", program.precision);
-  const std::map<std::string, std::string> actual = code_shaping_keys(platform);
-  std::vector<std::string> differences;
-  for (const auto& [key, value] : program.platform_keys) {
-    const std::string here = actual.contains(key) ? actual.at(key) : "unknown";
-    if (here != value) differences.push_back(fmt::format("{}={} (here {})", key, value, here));
-  }
-  require(differences.empty(),
-          "it was compiled for {} with {}; use -p and --set to match, or compile it again",
-          program.platform, fmt::join(differences, ", "));
-  require(program.hbm_bytes <= platform.chip.hbm.size(),
-          "it does not fit in HBM: it needs {}, and the platform has {}",
-          format_bytes(program.hbm_bytes), format_bytes(platform.chip.hbm.size()));
+// Firmware's inputs are places in memory, which are read with its other options.
+Workload prepare_elf(const WorkloadOptions& options, const Platform& platform,
+                     const CompileOptions& compile_options) {
+  Workload workload = {read_elf(options.workload), {}, {}};
+  const Program& program = workload.program;
+  in_context(options.workload, [&] {
+    require_onnx_options_unused(options);
+    require(options.precision.empty() || !program.firmware, "--precision is not for firmware");
+    require(options.precision.empty() || options.precision == program.precision,
+            "it was compiled with --precision {}", program.precision);
+    require(compile_options.slice == nullptr || program.firmware,
+            "a compiled program runs on one chip; give the model itself");
+    check_fits(program, platform);
+  });
+  if (!program.firmware) workload.inputs = read_inputs(options);
+  return workload;
 }
 
 }  // namespace
@@ -177,15 +177,8 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
   if (is_collective(name))
     return in_context(name, [&] { return prepare_collective(options, platform, compile_options); });
   if (is_job_file(name)) return prepare_job(options, platform, compile_options);
-  if (!is_gemm && is_elf(map_file(name))) {
-    require(compile_options.slice == nullptr,
-            "{}: a compiled program runs on one chip; give the model itself", name);
-    workload.program = read_elf(name);
-    in_context(name, [&] { check_compiled_for(workload.program, options, platform); });
-    workload.inputs = read_inputs(options);
-    return workload;
-  }
-
+  if (!is_gemm && (is_elf(map_file(name)) || lower_case(name).ends_with(".elf")))
+    return prepare_elf(options, platform, compile_options);
   onnx::Model model;
   if (!is_gemm) {
     model = onnx::read_model(name);

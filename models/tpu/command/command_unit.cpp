@@ -54,6 +54,8 @@ void CommandUnit::b_transport(Payload& payload, sc_core::sc_time& delay) {
   std::copy_n(data_of(payload), length, entry.job.descriptor.begin());
   entry.next_step_at = chip_.clock.after(delay) + 1;
   if (queued_.size() == 1) alarm_.at(entry.next_step_at);
+  ++chip_.open_commands;
+  chip_.tell(&Observer::on_push, *this, entry.job);
 }
 
 void CommandUnit::step(Cycles now) {
@@ -71,8 +73,21 @@ void CommandUnit::step(Cycles now) {
     }
     retire(oldest.job, now);
     running_.pop_front();
+    if (--chip_.open_commands == 0) chip_.on_drained();
   }
   start_next(now);
+}
+
+// A command that is dropped still signals and is counted, so a part that cannot be used is cleared.
+void CommandUnit::check_header(Job& job) const {
+  isa::Header& header = job.header();
+  const bool has_layer = header.layer < isa::kMaxLayers;
+  if (!has_layer) header.layer = 0;
+  flags_.check(header);
+  check_command(has_layer, "the layer number is too large");
+  check_command(header.kind == engine_->kind(), "a command of kind {} does not belong here",
+                static_cast<int>(header.kind));
+  check_command((header.flags & ~isa::kLive) == 0, "the header has unknown flags");
 }
 
 void CommandUnit::start_next(Cycles now) {
@@ -88,19 +103,18 @@ void CommandUnit::start_next(Cycles now) {
   Job& job = entry.job;
   const isa::Header& header = job.header();
   try {
-    check_command(header.kind == engine_->kind(), "a command of kind {} does not belong here",
-                  static_cast<int>(header.kind));
-    check_command((header.flags & ~isa::kLive) == 0, "the header has unknown flags");
-    check_command(header.layer < isa::kMaxLayers, "the layer number is too large");
-    flags_.check(header);
+    check_header(job);
     for (const isa::Wait& wait : header.waits) {
       if (!flags_.is_met(wait, alarm_)) return;
     }
     job.start = now;
     job.moves_data = !chip_.timing_only || (header.flags & isa::kLive) != 0;
+    chip_.tell(&Observer::on_start, *this, job);
     engine_->start(job);
   } catch (const CommandError& error) {
-    return fail(job, error);
+    fail(entry, error);
+    if (failed_) return;
+    job.reads.clear();
   }
   running_.splice(running_.end(), queued_, queued_.begin());
   if (pusher_stalled_) room_.notify();
@@ -114,6 +128,11 @@ void CommandUnit::start_next(Cycles now) {
 bool CommandUnit::advance(Entry& entry, Cycles now) {
   if (failed_ || !entry.unanswered.empty() || entry.next_step_at > now) return false;
   Job& job = entry.job;
+  if (entry.is_dropped && entry.phase != Phase::kWriting) {
+    job.writes.clear();
+    entry.phase = Phase::kWriting;
+    return true;
+  }
   if (entry.phase == Phase::kComputing) {
     entry.phase = Phase::kWriting;
     send(entry, tlm::TLM_WRITE_COMMAND, job.writes);
@@ -133,8 +152,8 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
       return false;
     }
   } catch (const CommandError& error) {
-    fail(job, error);
-    return false;
+    fail(entry, error);
+    return !failed_;
   }
   job.reads.clear();
   entry.phase = Phase::kComputing;
@@ -146,6 +165,8 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
 void CommandUnit::send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers) {
   for (Transfer& transfer : transfers) {
     transfer.pattern.layer = entry.job.header().layer;
+    chip_.tell(&Observer::on_transfer, *this, entry.job, transfer,
+               command == tlm::TLM_WRITE_COMMAND);
     Payload& payload = payloads_.take(command, transfer);
     entry.unanswered.push_back(&payload);
     port_.send(0, payload);
@@ -156,8 +177,17 @@ void CommandUnit::on_response(Payload& payload, Cycles cycle) {
   for (Entry& entry : running_) {
     if (std::erase(entry.unanswered, &payload) == 0) continue;
     if (!payload.is_response_ok()) {
-      fail(entry.job, CommandError(payload.is_read() ? "a source lies outside memory"
-                                                     : "a destination lies outside memory"));
+      const Transfer& transfer = *transfer_of(payload);
+      const auto [low, high] = transfer.pattern.bounds();
+
+      const std::uint64_t window = isa::in_core(core, 0);
+      const std::uint64_t first =
+          transfer.address - (transfer.address - window < isa::kCoreWindowSize ? window : 0) + low;
+      CommandError error(fmt::format("a {} lies outside memory: it spans {} bytes from {} {:#x}",
+                                     payload.is_read() ? "source" : "destination", high - low,
+                                     works_in_vmem() ? "VMEM offset" : "address", first));
+      error.is_outside_memory = true;
+      fail(entry, error);
     }
     entry.next_step_at = std::max(entry.next_step_at, cycle + 1);
     if (entry.unanswered.empty()) alarm_.at(entry.next_step_at);
@@ -176,6 +206,7 @@ void CommandUnit::count_busy(std::uint32_t layer, Cycles busy) {
 void CommandUnit::retire(const Job& job, Cycles now) {
   const isa::Header& header = job.header();
   flags_.signal(header.signal);
+  chip_.tell(&Observer::on_complete, *this, job);
 
   // What moves data works until its write has landed; the others, until their results leave.
   const bool moves =
@@ -195,12 +226,36 @@ void CommandUnit::retire(const Job& job, Cycles now) {
   if (chip_.on_command_done) chip_.on_command_done(header.layer, job.macs);
 }
 
-void CommandUnit::fail(const Job& job, const CommandError& error) {
+void CommandUnit::fail(Entry& entry, const CommandError& error) {
+  if (entry.is_dropped) return;
+  const isa::Header& header = entry.job.header();
+  const bool is_programs_doing =
+      error.kind == Fault::Kind::kBadCommand || error.kind == Fault::Kind::kBadInput;
+  if (is_programs_doing && may_drop && may_drop(error, header.pc)) return drop(entry);
   failed_ = true;
-  chip_.report_fault(
-      {error.kind,
-       fmt::format("{} ({}, command from pc {:#x})", error.what(), name(), job.header().pc),
-       job.header().layer, error.address});
+  chip_.report_fault({error.kind,
+                      fmt::format("{} ({}, command from pc {})", error.what(), name(),
+                                  chip_.describe_pc(header.pc)),
+                      header.layer, error.address});
+}
+
+void CommandUnit::drop(Entry& entry) {
+  if (!std::exchange(entry.is_dropped, true) && entry.phase <= Phase::kReading)
+    engine_->abandon(entry.job);
+}
+
+void CommandUnit::drop_all() {
+  for (Entry& entry : running_) {
+    entry.job.header().signal = {};
+    drop(entry);
+  }
+  // This also ends the sums that an MXU holds open.
+  const Job none;
+  engine_->abandon(queued_.empty() ? none : queued_.front().job);
+  chip_.open_commands -= queued_.size();
+  queued_.clear();
+  failed_ = pusher_stalled_ = false;
+  alarm_.at(chip_.clock.now());
 }
 
 void CommandUnit::describe_waits(std::vector<Fault>& waits) const {
@@ -210,7 +265,8 @@ void CommandUnit::describe_waits(std::vector<Fault>& waits) const {
     if (const std::optional<std::string> unmet = flags_.describe_unmet(wait)) {
       waits.push_back(
           {Fault::Kind::kDeadlock,
-           fmt::format("{} waits for {}, in the command from pc {:#x}{}", name(), *unmet, header.pc,
+           fmt::format("{} waits for {}, in the command from pc {}{}", name(), *unmet,
+                       chip_.describe_pc(header.pc),
                        pusher_stalled_ ? "; its full queue stalls the scalar core" : ""),
            header.layer});
       return;

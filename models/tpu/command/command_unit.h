@@ -26,6 +26,19 @@ class CommandUnit : public sc_core::sc_module {
   TargetSocket& queue_socket() { return queue_socket_; }
   void bind_memory(BulkTargetSocket& memory) { port_.bind(memory); }
 
+  // Who pushes into it, and the number of its queue there.
+  std::uint64_t core = 0, queue = 0;
+  // Returns true if the bad command is to be dropped, and false if it is to fault the chip.
+  std::function<bool(const CommandError&, std::uint64_t pc)> may_drop = nullptr;
+  const ChipContext& chip() const { return chip_; }
+  bool works_in_vmem() const {
+    return engine_->kind() == isa::CommandKind::kMatrix ||
+           engine_->kind() == isa::CommandKind::kVector;
+  }
+  const UnitCounters& counters() const { return counters_; }
+  // For a reset: all commands end without a signal, those under way once their transfers have.
+  void drop_all();
+
   // Counts time in which the engine has worked for a command of that layer.
   void count_busy(std::uint32_t layer, Cycles busy);
   // Adds a line for each thing that waits here.
@@ -36,6 +49,7 @@ class CommandUnit : public sc_core::sc_module {
   struct Entry {
     Job job;
     Phase phase = Phase::kQueued;
+    bool is_dropped = false;
     Cycles next_step_at = 0;
     std::vector<Payload*> unanswered;
   };
@@ -44,11 +58,13 @@ class CommandUnit : public sc_core::sc_module {
   void on_response(Payload& payload, Cycles cycle);
   void step(Cycles now);
   void start_next(Cycles now);
+  void check_header(Job& job) const;
   // Returns whether the entry has left the phase it was in.
   bool advance(Entry& entry, Cycles now);
   void send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers);
   void retire(const Job& job, Cycles now);
-  void fail(const Job& job, const CommandError& error);
+  void fail(Entry& entry, const CommandError& error);
+  void drop(Entry& entry);
 
   ChipContext& chip_;
   SyncFlags& flags_;

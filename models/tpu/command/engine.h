@@ -16,13 +16,14 @@
 
 namespace tvp {
 
-// A command that cannot be carried out. It faults the chip.
+// A command that cannot be carried out.
 struct CommandError : std::runtime_error {
   explicit CommandError(const std::string& message, Fault::Kind cause = Fault::Kind::kBadCommand,
                         std::optional<std::uint64_t> word = std::nullopt)
       : runtime_error(message), kind(cause), address(word) {}
   Fault::Kind kind;
   std::optional<std::uint64_t> address;
+  bool is_outside_memory = false;
 };
 
 template <class... Args>
@@ -81,6 +82,7 @@ struct Job {
     return *reinterpret_cast<const Command*>(descriptor.data());
   }
   const isa::Header& header() const { return as<isa::Header>(); }
+  isa::Header& header() { return *reinterpret_cast<isa::Header*>(descriptor.data()); }
 
   void add_read(std::uint64_t address, AccessPattern pattern) {
     reads.push_back({address, std::move(pattern), moves_data});
@@ -109,6 +111,8 @@ class Engine {
   // reads and writes by those of a further round, which start at once, and returns false; it is
   // called again once they are done and results_at has come.
   virtual bool execute(Job& job, Cycles now) = 0;
+  // In place of the rest of a job that was given to start(), whether or not that threw.
+  virtual void abandon(const Job& /*job*/) {}
 };
 
 // The unit behind the sync queue, whose commands only wait and signal.

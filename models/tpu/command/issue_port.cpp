@@ -7,19 +7,57 @@
 namespace tvp {
 
 IssuePort::IssuePort(const sc_core::sc_module_name& name, const ChipContext& chip,
-                     std::function<std::uint64_t()> current_pc)
+                     std::uint64_t core, std::function<std::uint64_t()> current_pc,
+                     std::function<void(bool)> set_interrupt)
     : sc_module(name),
       chip_(chip),
+      core_(core),
       current_pc_(std::move(current_pc)),
-      registers_({{.where = isa::kFetch,
-                   .write = [this](std::uint64_t, std::uint64_t address,
-                                   sc_core::sc_time& delay) { return fetch(address, delay); }},
-                  {.where = isa::kPush,
-                   .write = [this](std::uint64_t, std::uint64_t queue, sc_core::sc_time& delay) {
-                     return push(queue, delay);
-                   }}}) {
+      set_interrupt_(std::move(set_interrupt)),
+      registers_(entries()) {
   socket_.register_b_transport(this, &IssuePort::b_transport);
   socket_.register_transport_dbg(this, &IssuePort::transport_dbg);
+}
+
+RegisterFile::Entries IssuePort::entries() {
+  using File = RegisterFile;
+  return {{isa::kFetch, nullptr,
+           [this](std::uint64_t, std::uint64_t address, sc_core::sc_time& delay) {
+             return fetch(address, delay);
+           }},
+          {isa::kPush, nullptr,
+           [this](std::uint64_t, std::uint64_t queue, sc_core::sc_time& delay) {
+             return push(queue, delay);
+           }},
+          File::watched(
+              isa::kErrorCount, [this](std::uint64_t) { return errors_.count; },
+              [this](std::uint64_t, std::uint64_t count) {
+                set_interrupt_((errors_.count = count) != 0);
+              }),
+          File::storing(isa::kErrorEnable, errors_.is_enabled),
+          File::showing(isa::kErrorCause, errors_.cause),
+          File::showing(isa::kErrorQueue, errors_.queue),
+          File::showing(isa::kErrorPc, errors_.pc)};
+}
+
+bool IssuePort::log_error(const CommandError& error, std::uint64_t queue, std::uint64_t pc) {
+  using enum isa::ErrorCause;
+  if (errors_.is_enabled == 0) return false;
+  chip_.tell(&Observer::on_drop, chip_, core_, pc, error.what());
+  if (errors_.count++ == 0) {
+    errors_.cause = static_cast<std::uint64_t>(error.is_outside_memory                ? kAddress
+                                               : error.kind == Fault::Kind::kBadInput ? kIndex
+                                                                                      : kMalformed);
+    errors_.queue = queue;
+    errors_.pc = pc;
+  }
+  set_interrupt_(true);
+  return true;
+}
+
+void IssuePort::reset() {
+  errors_ = {};
+  set_interrupt_(false);
 }
 
 bool IssuePort::access_stage(const Payload& payload) {
@@ -45,7 +83,6 @@ unsigned IssuePort::transport_dbg(Payload& payload) {
 
 bool IssuePort::transport(tlm::tlm_command command, std::uint64_t address, std::size_t length,
                           sc_core::sc_time& delay) {
-  if (length < sizeof(isa::Header) || length > stage_.size()) return false;
   prepare(payload_, command, address, stage_.data(), length);
   bus_->b_transport(payload_, delay);
   return payload_.is_response_ok();
@@ -55,17 +92,36 @@ std::size_t IssuePort::staged_bytes() const {
   return load_unaligned<isa::Header>(stage_.data()).bytes;
 }
 
+bool IssuePort::has_legal_size() const {
+  return staged_bytes() >= sizeof(isa::Header) && staged_bytes() <= stage_.size();
+}
+
 bool IssuePort::fetch(std::uint64_t address, sc_core::sc_time& delay) {
-  if (!transport(tlm::TLM_READ_COMMAND, address, sizeof(isa::Header), delay)) return false;
+  if (isa::is_device(address) ||
+      !transport(tlm::TLM_READ_COMMAND, address, sizeof(isa::Header), delay))
+    return false;
+  if (!has_legal_size()) return true;  // which the push will report
   const std::size_t length = staged_bytes();
   chip_.clock.add(delay, ceil_div(length, chip_.config.scalar.issue_width));
   return transport(tlm::TLM_READ_COMMAND, address, length, delay);
 }
 
 bool IssuePort::push(std::uint64_t queue, sc_core::sc_time& delay) {
-  if (queue >= isa::kQueueCount) return false;
-  store_unaligned(stage_.data() + offsetof(isa::Header, pc), current_pc_());
-  return transport(tlm::TLM_WRITE_COMMAND, isa::queue_address(queue), staged_bytes(), delay);
+  const std::uint64_t pc = current_pc_();
+  store_unaligned(stage_.data() + offsetof(isa::Header, pc), pc);
+  if (has_legal_size() && queue < isa::kQueueCount &&
+      transport(tlm::TLM_WRITE_COMMAND, isa::queue_address(queue), staged_bytes(), delay))
+    return true;
+  synchronise(delay);
+  const CommandError error(
+      has_legal_size()
+          ? fmt::format("this core has no queue {}", queue)
+          : fmt::format("the descriptor gives its size as {} bytes, and it must be {} to {}",
+                        staged_bytes(), sizeof(isa::Header), stage_.size()));
+  if (!log_error(error, queue, pc))
+    chip_.report_fault({error.kind, fmt::format("{} ({}, command from pc {})", error.what(), name(),
+                                                chip_.describe_pc(pc))});
+  return true;
 }
 
 }  // namespace tvp

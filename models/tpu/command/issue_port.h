@@ -9,6 +9,7 @@
 #include "models/common/register_file.h"
 #include "models/isa/commands.h"
 #include "models/tpu/chip_context.h"
+#include "models/tpu/command/engine.h"
 
 namespace tvp {
 
@@ -16,24 +17,36 @@ namespace tvp {
 // stage, stores the fields that differ from tile to tile, and pushes the result into a queue.
 class IssuePort : public sc_core::sc_module {
  public:
-  IssuePort(const sc_core::sc_module_name& name, const ChipContext& chip,
-            std::function<std::uint64_t()> current_pc);
+  IssuePort(const sc_core::sc_module_name& name, const ChipContext& chip, std::uint64_t core,
+            std::function<std::uint64_t()> current_pc, std::function<void(bool)> set_interrupt);
 
   TargetSocket& socket() { return socket_; }
   void bind_bus(TargetSocket& bus) { bus_.bind(bus); }
+  // Returns false unless the program has asked to hear of bad commands.
+  bool log_error(const CommandError& error, std::uint64_t queue, std::uint64_t pc);
+  void reset();
 
  private:
+  struct Errors {
+    std::uint64_t count = 0, is_enabled = 0, cause = 0, queue = 0, pc = 0;
+  };
+
+  RegisterFile::Entries entries();
   void b_transport(Payload& payload, sc_core::sc_time& delay);
   unsigned transport_dbg(Payload& payload);
   bool access_stage(const Payload& payload);
   bool transport(tlm::tlm_command command, std::uint64_t address, std::size_t length,
                  sc_core::sc_time& delay);
   std::size_t staged_bytes() const;
+  bool has_legal_size() const;
   bool fetch(std::uint64_t address, sc_core::sc_time& delay);
   bool push(std::uint64_t queue, sc_core::sc_time& delay);
 
   const ChipContext& chip_;
+  std::uint64_t core_;
   std::function<std::uint64_t()> current_pc_;
+  std::function<void(bool)> set_interrupt_;
+  Errors errors_;
   tlm_utils::simple_target_socket<IssuePort, kBusWidth> socket_{"socket"};
   tlm_utils::simple_initiator_socket<IssuePort, kBusWidth> bus_{"bus"};
   RegisterFile registers_;

@@ -9,27 +9,48 @@ namespace tvp {
 SyncFlags::SyncFlags(const sc_core::sc_module_name& name, const ChipContext& chip)
     : sc_module(name),
       chip_(chip),
-      registers_("registers",
-                 {{.where = isa::kFlagValue,
-                   .read = [this](std::uint64_t flag) { return value(flag); },
-                   .is_volatile = true},
-                  {.where = isa::kFlagAdd,
-                   .write =
-                       [this](std::uint64_t flag, std::uint64_t amount, sc_core::sc_time& delay) {
-                         synchronise(delay);
-                         add(flag, static_cast<std::uint32_t>(amount), 1);
-                         return true;
-                       }},
-                  {.where = isa::kFlagWait,
-                   .write =
-                       [this](std::uint64_t flag, std::uint64_t goal, sc_core::sc_time& delay) {
-                         if (!std::in_range<std::uint32_t>(goal)) return false;
-                         synchronise(delay);
-                         stall_core({static_cast<std::uint8_t>(flag), 1, 0,
-                                     static_cast<std::uint32_t>(goal)});
-                         return true;
-                       }}}),
-      core_alarm_(chip.clock, [this](Cycles) { changed_.notify(); }) {}
+      registers_("registers", entries()),
+      core_alarm_(chip.clock, [this](Cycles) { changed_.notify(); }),
+      interrupt_alarm_(chip.clock, [this](Cycles) { set_interrupt(ringing() != 0); }) {}
+
+RegisterFile::Entries SyncFlags::entries() {
+  const auto stall = [this](std::uint64_t flag, std::uint64_t goal, sc_core::sc_time&) {
+    if (!std::in_range<std::uint32_t>(goal)) return false;
+    stall_core({static_cast<std::uint8_t>(flag), 1, 0, static_cast<std::uint32_t>(goal)});
+    return true;
+  };
+  const auto arm = [this](std::uint64_t flag, std::uint64_t threshold) {
+    alarms_.erase(flag);
+    if (threshold != 0) alarms_[flag] = threshold;
+    for (const Addition& addition : recent_) interrupt_alarm_.at(addition.visible_at);
+    set_interrupt(ringing() != 0);
+  };
+  return {{isa::kFlagValue, [this](std::uint64_t flag) { return value(flag); }, nullptr, true},
+          RegisterFile::watched(isa::kFlagAdd, nullptr,
+                                [this](std::uint64_t flag, std::uint64_t amount) {
+                                  add(flag, static_cast<std::uint32_t>(amount), 1);
+                                }),
+          {isa::kFlagWait, nullptr, stall, true},
+          RegisterFile::watched(
+              isa::kFlagAlarm,
+              [this](std::uint64_t flag) { return alarms_.contains(flag) ? alarms_.at(flag) : 0; },
+              arm),
+          {isa::kFlagsRinging, [this](std::uint64_t) { return ringing(); }, nullptr, true}};
+}
+
+std::uint64_t SyncFlags::ringing() const {
+  std::uint64_t flags = 0;
+  for (const auto& [flag, threshold] : alarms_) flags |= value(flag) >= threshold ? bit(flag) : 0;
+  return flags;
+}
+
+void SyncFlags::reset() {
+  settled_ = {};
+  recent_.clear();
+  alarms_.clear();
+  core_wait_ = {};
+  set_interrupt(false);
+}
 
 void SyncFlags::stall_core(const isa::Wait& wait) {
   core_wait_ = wait;
@@ -37,18 +58,19 @@ void SyncFlags::stall_core(const isa::Wait& wait) {
   core_wait_ = {};
 }
 
-void SyncFlags::check(const isa::Header& header) const {
-  for (const isa::Wait& wait : header.waits) {
-    check_zero(wait.reserved, "a wait's reserved field");
-    check_command(fits(wait.flag, wait.span, isa::kFlagCount), "a wait names flag {} of {}",
-                  wait.flag + wait.span - 1, isa::kFlagCount);
-  }
-  const isa::Signal& signal = header.signal;
+void SyncFlags::check(isa::Header& header) const {
+  const isa::Signal signal = std::exchange(header.signal, {});
   check_command(signal.flag < isa::kFlagCount, "the signal names flag {} of {}", signal.flag,
                 isa::kFlagCount);
   check_zero(signal.reserved, "the signal's reserved field");
   check_command(signal.core >= isa::kOwnCore || signal.core < cores_.size(),
                 "the signal names core {} of {}", signal.core, cores_.size());
+  header.signal = signal;
+  for (const isa::Wait& wait : header.waits) {
+    check_zero(wait.reserved, "a wait's reserved field");
+    check_command(fits(wait.flag, wait.span, isa::kFlagCount), "a wait names flag {} of {}",
+                  wait.flag + wait.span - 1, isa::kFlagCount);
+  }
 }
 
 std::uint32_t SyncFlags::value(std::size_t flag) const {
@@ -61,7 +83,8 @@ std::uint32_t SyncFlags::value(std::size_t flag) const {
 }
 
 std::optional<std::size_t> SyncFlags::first_unmet(const isa::Wait& wait) const {
-  for (std::size_t flag = wait.flag; flag < std::size_t{wait.flag} + wait.span; ++flag) {
+  for (std::size_t flag = wait.flag;
+       flag < std::min<std::size_t>(wait.flag + wait.span, isa::kFlagCount); ++flag) {
     if (value(flag) < wait.threshold) return flag;
   }
   return std::nullopt;
@@ -87,6 +110,7 @@ void SyncFlags::add(std::size_t flag, std::uint32_t amount, Cycles latency) {
     return addition.visible_at <= now;
   });
   recent_.push_back({now + latency, flag, amount});
+  if (!alarms_.empty()) interrupt_alarm_.at(now + latency);
   for (const Watcher& watcher : watchers_) {
     if (watcher.flag == flag) watcher.alarm->at(now + latency);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "models/common/alarm.h"
 #include "models/common/register_target.h"
 #include "models/isa/commands.h"
@@ -19,11 +20,13 @@ class SyncFlags : public sc_core::sc_module {
   SyncFlags(const sc_core::sc_module_name& name, const ChipContext& chip);
 
   TargetSocket& socket() { return registers_; }
+  std::function<void(bool level)> set_interrupt = [](bool) {};
+  void reset();
   // Every core's flags, by core number, these included.
   void connect(std::vector<SyncFlags*> cores) { cores_ = std::move(cores); }
 
-  // Throws CommandError for flags or cores that do not exist.
-  void check(const isa::Header& header) const;
+  // Throws CommandError for flags or cores that do not exist, and clears such a signal.
+  void check(isa::Header& header) const;
   // If the wait is not met yet, `alarm` rings when it may be.
   bool is_met(const isa::Wait& wait, Alarm& alarm);
   void signal(const isa::Signal& signal);
@@ -44,6 +47,8 @@ class SyncFlags : public sc_core::sc_module {
     Alarm* alarm;
   };
 
+  RegisterFile::Entries entries();
+  std::uint64_t ringing() const;
   std::uint32_t value(std::size_t flag) const;
   std::optional<std::size_t> first_unmet(const isa::Wait& wait) const;
   void add(std::size_t flag, std::uint32_t amount, Cycles latency);
@@ -53,6 +58,8 @@ class SyncFlags : public sc_core::sc_module {
   RegisterTarget registers_;
   sc_core::sc_event changed_;
   Alarm core_alarm_;
+  Alarm interrupt_alarm_;
+  std::map<std::uint64_t, std::uint64_t> alarms_;  // thresholds, by flag
   isa::Wait core_wait_{};
   std::vector<SyncFlags*> cores_{this};
   std::array<std::uint32_t, isa::kFlagCount> settled_{};

@@ -220,7 +220,8 @@ bool DmaEngine::execute(Job& job, Cycles now) {
   }
   job.add_write(isa::on_chip(core_, command.target),
                 {.walk = walk, .streaming_since = job.start + config_.latency}, std::move(data));
-  job.writes.back().signal = {command.arrival.flag, command.arrival.core, command.arrival.amount};
+  job.writes.back().signal = {command.arrival.flag, command.arrival.core, command.arrival.amount,
+                              &job};
   return true;
 }
 

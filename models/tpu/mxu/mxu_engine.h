@@ -22,6 +22,10 @@ class MxuEngine : public Engine {
   }
   void start(Job& job) override;
   bool execute(Job& job, Cycles now) override;
+  void abandon(const Job& /*job*/) override {
+    awaits_operands_ = false;
+    open_sums_.reset();
+  }
 
  private:
   struct Sums {

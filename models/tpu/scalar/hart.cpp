@@ -1,307 +1,312 @@
 #include "models/tpu/scalar/hart.h"
 
-#include <algorithm>
+#include <cstring>
+#include <utility>
 
-#include "models/tpu/scalar/compressed.h"
+#include "models/isa/riscv.h"
 #include "models/tpu/scalar/integer_unit.h"
+#include "support/bytes.h"
 
 namespace tvp {
 namespace {
 
-using namespace riscv;
-using Cause = Trap::Cause;
+using riscv::Form;
+using riscv::Instruction;
+using riscv::Op;
 
-enum Csr : std::uint16_t {
-  kMstatus = 0x300,
-  kMisa = 0x301,
-  kMie = 0x304,
-  kMtvec = 0x305,
-  kMscratch = 0x340,
-  kMepc = 0x341,
-  kMcause = 0x342,
-  kMtval = 0x343,
-  kMip = 0x344,
-  kMcycle = 0xB00,
-  kMinstret = 0xB02,
-  kCycle = 0xC00,
-  kInstret = 0xC02,
-  kMvendorid = 0xF11,
-  kMarchid = 0xF12,
-  kMimpid = 0xF13,
-  kMhartid = 0xF14,
-};
-constexpr std::uint64_t kRv64Imac = 0x8000'0000'0000'1105;
+constexpr std::int64_t as_signed(std::uint64_t value) { return static_cast<std::int64_t>(value); }
+// Its sign is extended when it is written to a register.
+constexpr std::int32_t low(std::uint64_t value) { return static_cast<std::int32_t>(value); }
 
-constexpr Word kMret = 0x30200073;
-constexpr Word kWfi = 0x10500073;
-constexpr std::uint64_t kExternalInterrupt = 11;
-// In mstatus: MIE, MPIE, and MPP, which is always machine mode.
-constexpr std::uint64_t kEnabled = bit(3);
-constexpr std::uint64_t kWasEnabled = bit(7);
-constexpr std::uint64_t kWasMachineMode = bit(11) | bit(12);
-
-enum Atomic : std::uint8_t {
-  kAmoAdd = 0x00,
-  kAmoSwap = 0x01,
-  kLoadReserved = 0x02,
-  kStoreConditional = 0x03,
-  kAmoXor = 0x04,
-  kAmoOr = 0x08,
-  kAmoAnd = 0x0C,
-  kAmoMin = 0x10,
-  kAmoMax = 0x14,
-  kAmoMinu = 0x18,
-  kAmoMaxu = 0x1C,
-};
-
-void legal_if(bool condition, Word instruction) {
-  if (!condition) throw Trap{Cause::kIllegalInstruction, instruction};
+// Remembers what decode() gave. An entry is used only if its bits are those just fetched, so all
+// harts can share it, and code may change at any time.
+[[gnu::always_inline]] inline const Instruction& decoded(std::uint64_t address,
+                                                         std::uint32_t bits) {
+  static std::array<Instruction, 1 << 15> known{};
+  Instruction& instruction = known[address / 2 % known.size()];
+  if (instruction.bits != bits) [[unlikely]]
+    instruction = riscv::decode(bits);
+  return instruction;
 }
 
-std::uint64_t extend(std::uint64_t value, int bits) {
-  return static_cast<std::uint64_t>(sign_extend(value, bits));
+template <class T>
+[[gnu::always_inline]] inline bool load_directly(const DirectWindows& windows,
+                                                 std::uint64_t address, std::uint64_t& value,
+                                                 Progress& now) {
+  const DirectWindows::Window& window = windows.near(address);
+  if (!window.holds(address, sizeof(T))) [[unlikely]]
+    return false;
+  value = load_unaligned<T>(window.at(address));
+  now.cycle += window.latency;
+  return true;
 }
 
-Word funct3_of(Word instruction) { return field(instruction, 14, 12); }
-
-std::uint64_t operate(Word instruction, std::uint64_t a, std::uint64_t b) {
-  const Word opcode = field(instruction, 6, 0);
-  const Word funct3 = funct3_of(instruction);
-  const bool word = opcode == kOp32 || opcode == kOpImm32;
-  const bool immediate = opcode == kOpImm || opcode == kOpImm32;
-  const bool shifts = funct3 == kSll || funct3 == kSrl;
-  Word funct7 = field(instruction, 31, 25);
-  if (immediate && !shifts) funct7 = 0;
-  if (immediate && !word) funct7 &= ~1U;  // the sixth bit of the shift amount
-
-  if (!immediate && funct7 == kMulDivFunct7) {
-    if (!word) return multiply_or_divide(funct3, a, b);
-    legal_if(funct3 == kMul || funct3 >= kDiv, instruction);
-    return extend(multiply_or_divide(funct3, static_cast<Word>(a), static_cast<Word>(b)), 32);
-  }
-  const bool alternate = funct7 == kAlternateFunct7;
-  legal_if(funct7 == 0 || (alternate && (funct3 == kAdd || funct3 == kSrl)), instruction);
-  if (!word) return alu(funct3, alternate, a, b);
-  legal_if(funct3 == kAdd || shifts, instruction);
-  return extend(alu(funct3, alternate, static_cast<Word>(a), static_cast<Word>(b)), 32);
-}
-
-bool branches(Word instruction, std::uint64_t a, std::uint64_t b) {
-  switch (funct3_of(instruction)) {
-    case kEq: return a == b;
-    case kNe: return a != b;
-    case kLt: return sign_extend(a, 64) < sign_extend(b, 64);
-    case kGe: return sign_extend(a, 64) >= sign_extend(b, 64);
-    case kLtu: return a < b;
-    case kGeu: return a >= b;
-    default: throw Trap{Cause::kIllegalInstruction, instruction};
-  }
+template <class T>
+[[gnu::always_inline]] inline bool store_directly(const DirectWindows& windows,
+                                                  std::uint64_t address, std::uint64_t value,
+                                                  Progress& now) {
+  const DirectWindows::Window& window = windows.near(address);
+  if (!window.holds(address, sizeof(T))) [[unlikely]]
+    return false;
+  now.cycle += window.latency;
+  store_unaligned(window.at(address), static_cast<T>(value));
+  return true;
 }
 
 // Both values are sign-extended, which keeps the unsigned order of 32-bit ones too.
-std::uint64_t combine(Word function, std::uint64_t old, std::uint64_t operand) {
-  const bool is_less = sign_extend(old, 64) < sign_extend(operand, 64);
-  switch (function) {
-    case kAmoAdd: return old + operand;
-    case kAmoXor: return old ^ operand;
-    case kAmoOr: return old | operand;
-    case kAmoAnd: return old & operand;
-    case kAmoMin: return is_less ? old : operand;
-    case kAmoMax: return is_less ? operand : old;
-    case kAmoMinu: return std::min(old, operand);
-    case kAmoMaxu: return std::max(old, operand);
+std::uint64_t combine(Op op, std::uint64_t old, std::uint64_t operand) {
+  switch (op) {
+    case Op::kAmoadd: return old + operand;
+    case Op::kAmoxor: return old ^ operand;
+    case Op::kAmoor: return old | operand;
+    case Op::kAmoand: return old & operand;
+    case Op::kAmomin: return std::min(as_signed(old), as_signed(operand));
+    case Op::kAmomax: return std::max(as_signed(old), as_signed(operand));
+    case Op::kAmominu: return std::min(old, operand);
+    case Op::kAmomaxu: return std::max(old, operand);
     default: return operand;
   }
 }
 
 }  // namespace
 
-std::string_view Trap::description() const {
-  switch (cause) {
-    case Cause::kFetchFault: return "cannot fetch from address";
-    case Cause::kIllegalInstruction: return "illegal instruction";
-    case Cause::kBreakpoint: return "ebreak at address";
-    case Cause::kLoadMisaligned: return "misaligned atomic load from address";
-    case Cause::kLoadFault: return "cannot load from address";
-    case Cause::kStoreMisaligned: return "misaligned atomic store to address";
-    case Cause::kStoreFault: return "cannot store to address";
-    default: return "ecall at address";
-  }
-}
-
-void Hart::reset(std::uint64_t pc, Cycles cycle) {
-  x_ = {};
-  pc_ = pc;
-  cycle_ = cycle;
+void Hart::reset(std::uint64_t entry, Cycles cycle) {
+  x = {};
+  pc = entry;
+  progress.cycle = cycle;
+  csrs.reset(progress);
   reservation_.reset();
 }
 
-void Hart::take_interrupt() {
-  mepc_ = pc_;
-  mcause_ = bit(63) | kExternalInterrupt;
-  mstatus_ = kWasEnabled;
-  const bool is_vectored = (mtvec_ & 1) != 0;
-  pc_ = (mtvec_ & ~std::uint64_t{3}) + (is_vectored ? 4 * kExternalInterrupt : 0);
+// The pc and the counts stay in the host's registers, and are put back before anything can see
+// them.
+void Hart::run(Cycles limit) {
+  using riscv::high_product, riscv::quotient, riscv::remainder, riscv::Word;
+  std::uint64_t at = pc;
+  Progress now = progress;
+  const std::byte* code = nullptr;
+  std::uint64_t code_start = 0;
+  std::uint64_t code_reach = 0;  // the offsets at which four bytes can be read
+  do {
+    Word bits = 0;
+    if (at - code_start < code_reach) [[likely]] {
+      bits = load_unaligned<Word>(code + (at - code_start));
+    } else if (const DirectWindows::Window& window = code_windows.near(at);
+               window.holds(at, sizeof bits)) {
+      code = window.data;
+      code_start = window.start;
+      code_reach = window.size - (sizeof bits - 1);
+      bits = load_unaligned<Word>(window.at(at));
+    } else {
+      pc = at;
+      progress = now;
+      bits = fetch_slowly();
+      limit = 0;
+    }
+    const Instruction& instruction = decoded(at, bits);
+    const std::uint64_t a = x[instruction.rs1];
+    const std::uint64_t b = x[instruction.rs2];
+    const auto imm = static_cast<std::uint64_t>(instruction.immediate);
+    std::uint64_t& rd = x[instruction.rd];
+    std::uint64_t next = at + instruction.length;
+    bool is_done = true;
+    // clang-format off
+    switch (instruction.op) {
+      case Op::kLui: rd = imm; break;
+      case Op::kAuipc: rd = at + imm; break;
+      case Op::kAddi: rd = a + imm; break;
+      case Op::kSlti: rd = as_signed(a) < as_signed(imm) ? 1 : 0; break;
+      case Op::kSltiu: rd = a < imm ? 1 : 0; break;
+      case Op::kXori: rd = a ^ imm; break;
+      case Op::kOri: rd = a | imm; break;
+      case Op::kAndi: rd = a & imm; break;
+      case Op::kSlli: rd = a << imm; break;
+      case Op::kSrli: rd = a >> imm; break;
+      case Op::kSrai: rd = as_signed(a) >> imm; break;
+      case Op::kAddiw: rd = low(a + imm); break;
+      case Op::kSlliw: rd = low(a << imm); break;
+      case Op::kSrliw: rd = low(Word(a) >> imm); break;
+      case Op::kSraiw: rd = low(a) >> imm; break;
+      case Op::kAdd: rd = a + b; break;
+      case Op::kSub: rd = a - b; break;
+      case Op::kSll: rd = a << b % 64; break;
+      case Op::kSlt: rd = as_signed(a) < as_signed(b) ? 1 : 0; break;
+      case Op::kSltu: rd = a < b ? 1 : 0; break;
+      case Op::kXor: rd = a ^ b; break;
+      case Op::kSrl: rd = a >> b % 64; break;
+      case Op::kSra: rd = as_signed(a) >> b % 64; break;
+      case Op::kOr: rd = a | b; break;
+      case Op::kAnd: rd = a & b; break;
+      case Op::kMul: rd = a * b; break;
+      case Op::kMulh: rd = high_product(as_signed(a), as_signed(b)); break;
+      case Op::kMulhsu: rd = high_product(as_signed(a), b); break;
+      case Op::kMulhu: rd = high_product(a, b); break;
+      case Op::kDiv: rd = quotient(as_signed(a), as_signed(b)); break;
+      case Op::kDivu: rd = quotient(a, b); break;
+      case Op::kRem: rd = remainder(as_signed(a), as_signed(b)); break;
+      case Op::kRemu: rd = remainder(a, b); break;
+      case Op::kAddw: rd = low(a + b); break;
+      case Op::kSubw: rd = low(a - b); break;
+      case Op::kSllw: rd = low(a << b % 32); break;
+      case Op::kSrlw: rd = low(Word(a) >> b % 32); break;
+      case Op::kSraw: rd = low(a) >> b % 32; break;
+      case Op::kMulw: rd = low(a * b); break;
+      case Op::kDivw: rd = quotient(low(a), low(b)); break;
+      case Op::kDivuw: rd = low(quotient(Word(a), Word(b))); break;
+      case Op::kRemw: rd = remainder(low(a), low(b)); break;
+      case Op::kRemuw: rd = low(remainder(Word(a), Word(b))); break;
+      case Op::kBeq: if (a == b) next = at + imm; break;
+      case Op::kBne: if (a != b) next = at + imm; break;
+      case Op::kBlt: if (as_signed(a) < as_signed(b)) next = at + imm; break;
+      case Op::kBge: if (as_signed(a) >= as_signed(b)) next = at + imm; break;
+      case Op::kBltu: if (a < b) next = at + imm; break;
+      case Op::kBgeu: if (a >= b) next = at + imm; break;
+      case Op::kJal: rd = std::exchange(next, at + imm); break;
+      case Op::kJalr: rd = std::exchange(next, (a + imm) & ~bit(0)); break;
+      case Op::kLb: is_done = load_directly<std::int8_t>(load_windows, a + imm, rd, now); break;
+      case Op::kLh: is_done = load_directly<std::int16_t>(load_windows, a + imm, rd, now); break;
+      case Op::kLw: is_done = load_directly<std::int32_t>(load_windows, a + imm, rd, now); break;
+      case Op::kLd: is_done = load_directly<std::int64_t>(load_windows, a + imm, rd, now); break;
+      case Op::kLbu: is_done = load_directly<std::uint8_t>(load_windows, a + imm, rd, now); break;
+      case Op::kLhu: is_done = load_directly<std::uint16_t>(load_windows, a + imm, rd, now); break;
+      case Op::kLwu: is_done = load_directly<std::uint32_t>(load_windows, a + imm, rd, now); break;
+      case Op::kSb: is_done = store_directly<std::uint8_t>(store_windows, a + imm, b, now); break;
+      case Op::kSh: is_done = store_directly<std::uint16_t>(store_windows, a + imm, b, now); break;
+      case Op::kSw: is_done = store_directly<std::uint32_t>(store_windows, a + imm, b, now); break;
+      case Op::kSd: is_done = store_directly<std::uint64_t>(store_windows, a + imm, b, now); break;
+      case Op::kFence: case Op::kFenceI: break;  // there are no caches, and nothing is reordered
+      default: is_done = false;
+    }
+    // clang-format on
+    if (!is_done) [[unlikely]] {
+      pc = at;
+      progress = now;
+      return run_slowly(instruction);
+    }
+    at = next;
+    ++now.retired;
+  } while (++now.cycle < limit);
+  pc = at;
+  progress = now;
 }
 
-void Hart::step() {
-  if (mie_ != 0 && (mstatus_ & kEnabled) != 0 && memory_.interrupt_is_pending(cycle_))
-    take_interrupt();
-  Word instruction = memory_.fetch(pc_);
-  std::uint64_t next_pc = pc_ + 2;
-  if ((instruction & 3) == 3) {
-    instruction |= Word{memory_.fetch(next_pc)} << 16;
-    next_pc += 2;
+std::uint32_t Hart::fetch_slowly() {
+  const std::uint32_t first = port_.fetch(pc);
+  return (first & 3) == 3 ? first | std::uint32_t{port_.fetch(pc + 2)} << 16 : first;
+}
+
+// By value: while the port waits, another hart may decode into the same entry.
+void Hart::run_slowly(Instruction instruction) {
+  const Op op = instruction.op;
+  switch (riscv::form_of(op)) {
+    case Form::kLoad: {
+      const MemoryAccess request = access_of(instruction).value();
+      const std::uint64_t value = port_.access(request);
+      x[instruction.rd] = op >= Op::kLbu ? value : riscv::sign_extend(value, 8 * request.bytes);
+      break;
+    }
+    case Form::kStore: port_.access(access_of(instruction).value()); break;
+    case Form::kAtomic: x[instruction.rd] = run_atomic(instruction); break;
+    case Form::kCsr:
+    case Form::kCsrImmediate: x[instruction.rd] = run_csr(instruction); break;
+    default:
+      if (op == Op::kEcall) throw Trap{Trap::Cause::kEnvironmentCall};
+      if (op == Op::kEbreak) throw Trap{Trap::Cause::kBreakpoint, pc};
+      if (op == Op::kIllegal) throw Trap{Trap::Cause::kIllegalInstruction, instruction.own_bits()};
+      if (op == Op::kWfi) port_.wait_for_interrupt();
+      if (op == Op::kMret) pc = csrs.leave() - instruction.length;
+  }
+  retire(instruction);
+}
+
+void Hart::retire(const Instruction& instruction) {
+  pc += instruction.length;
+  ++progress.cycle;
+  ++progress.retired;
+}
+
+void Hart::take(const Trap& trap) {
+  csrs.enter(trap, std::exchange(pc, csrs.handler_of(trap)));
+  reservation_.reset();
+  ++progress.cycle;
+}
+
+std::optional<MemoryAccess> Hart::access_of(const Instruction& instruction) const {
+  const Op op = instruction.op;
+  const std::uint64_t base = x[instruction.rs1];
+  const auto after = [op](Op first) { return static_cast<int>(op) - static_cast<int>(first); };
+  if (op >= Op::kLb && op <= Op::kLwu)
+    return MemoryAccess{base + instruction.immediate, 1U << after(Op::kLb) % 4, true, false};
+  if (op >= Op::kSb && op <= Op::kSd) {
+    const unsigned bytes = 1U << after(Op::kSb);
+    return MemoryAccess{base + instruction.immediate, bytes, false, true,
+                        x[instruction.rs2] & ~std::uint64_t{0} >> (64 - 8 * bytes)};
+  }
+  if (riscv::form_of(op) != Form::kAtomic) return std::nullopt;
+  return MemoryAccess{base, static_cast<unsigned>(instruction.immediate), op != Op::kSc,
+                      op != Op::kLr};
+}
+
+std::uint64_t Hart::access_memory(const MemoryAccess& request) {
+  const DirectWindows::Window& window =
+      (request.writes ? store_windows : load_windows).near(request.address);
+  if (!window.holds(request.address, request.bytes)) return port_.access(request);
+  progress.cycle += window.latency;
+  std::uint64_t value = request.value;
+  std::byte* place = window.at(request.address);
+  request.writes ? std::memcpy(place, &value, request.bytes)
+                 : std::memcpy(&value, place, request.bytes);
+  return value;
+}
+
+std::uint64_t Hart::run_atomic(const Instruction& instruction) {
+  const auto [address, bytes, reads, writes, unused] = access_of(instruction).value();
+  const auto bits = static_cast<int>(8 * bytes);
+  const std::uint64_t operand = riscv::sign_extend(x[instruction.rs2], bits);
+  if (address % bytes != 0)
+    throw Trap{writes ? Trap::Cause::kStoreMisaligned : Trap::Cause::kLoadMisaligned, address};
+  if (!reads) {
+    if (std::exchange(reservation_, std::nullopt) != address) return 1;
+    access_memory({address, bytes, false, true, operand});
+    return 0;
+  }
+  std::uint64_t old = 0;
+  try {
+    old = riscv::sign_extend(access_memory({address, bytes, true, false}), bits);
+  } catch (const Trap&) {
+    throw Trap{writes ? Trap::Cause::kStoreFault : Trap::Cause::kLoadFault, address};
+  }
+  if (writes) {
+    access_memory({address, bytes, false, true, combine(instruction.op, old, operand)});
   } else {
-    const Word expanded = expand_compressed(static_cast<std::uint16_t>(instruction));
-    legal_if(expanded != 0, instruction);
-    instruction = expanded;
-  }
-  if (const std::optional<std::uint64_t> result = execute(instruction, next_pc)) {
-    x_[field(instruction, 11, 7)] = *result;
-    x_[0] = 0;
-  }
-  pc_ = next_pc;
-  ++cycle_;
-  ++retired_;
-}
-
-std::optional<std::uint64_t> Hart::execute(Word instruction, std::uint64_t& next_pc) {
-  const auto bits = [&](int high, int low, int to) { return field(instruction, high, low, to); };
-  const std::uint64_t a = x_[bits(19, 15, 0)];
-  const std::uint64_t b = x_[bits(24, 20, 0)];
-  const std::uint64_t immediate = extend(instruction >> 20, 12);
-  const std::uint64_t link = next_pc;
-  switch (bits(6, 0, 0)) {
-    case kLui: return extend(bits(31, 12, 12), 32);
-    case kAuipc: return pc_ + extend(bits(31, 12, 12), 32);
-    case kOp:
-    case kOp32: return operate(instruction, a, b);
-    case kOpImm:
-    case kOpImm32: return operate(instruction, a, immediate);
-    case kJal:
-      next_pc =
-          pc_ +
-          extend(bits(31, 31, 20) | bits(30, 21, 1) | bits(20, 20, 11) | bits(19, 12, 12), 21);
-      return link;
-    case kJalr:
-      legal_if(funct3_of(instruction) == 0, instruction);
-      next_pc = (a + immediate) & ~std::uint64_t{1};
-      return link;
-    case kBranch:
-      if (branches(instruction, a, b)) {
-        next_pc =
-            pc_ + extend(bits(31, 31, 12) | bits(30, 25, 5) | bits(11, 8, 1) | bits(7, 7, 11), 13);
-      }
-      return std::nullopt;
-    case kLoad: return load(instruction, a + immediate);
-    case kStore:
-      legal_if(funct3_of(instruction) <= kDouble, instruction);
-      memory_.store(a + extend(bits(31, 25, 5) | bits(11, 7, 0), 12), 1U << funct3_of(instruction),
-                    b, cycle_);
-      return std::nullopt;
-    case kAmo: return atomic(instruction, a, b);
-    case kMiscMem:  // with no caches and no reordering, fence and fence.i have nothing to do
-      legal_if(funct3_of(instruction) <= 1, instruction);
-      return std::nullopt;
-    case kSystem: return system(instruction, a, next_pc);
-    default: throw Trap{Cause::kIllegalInstruction, instruction};
-  }
-}
-
-std::uint64_t Hart::load(Word instruction, std::uint64_t address) {
-  const Word funct3 = funct3_of(instruction);
-  legal_if(funct3 != 7, instruction);
-  const std::uint64_t value = memory_.load(address, 1U << (funct3 & 3), cycle_);
-  return funct3 <= kDouble ? extend(value, 8 << funct3) : value;
-}
-
-std::uint64_t Hart::atomic(Word instruction, std::uint64_t address, std::uint64_t operand) {
-  const Word funct3 = funct3_of(instruction);
-  const Word function = field(instruction, 31, 27);
-  legal_if(funct3 == kWord || funct3 == kDouble, instruction);
-  legal_if(function <= kStoreConditional || function % 4 == 0, instruction);
-  legal_if(function != kLoadReserved || field(instruction, 24, 20) == 0, instruction);
-  const unsigned bytes = 1U << funct3;
-  if (address % bytes != 0) {
-    throw Trap{function == kLoadReserved ? Cause::kLoadMisaligned : Cause::kStoreMisaligned,
-               address};
-  }
-
-  if (function == kStoreConditional) {
-    const bool holds = reservation_ == address;
-    reservation_.reset();
-    if (holds) memory_.store(address, bytes, operand, cycle_);
-    return holds ? 0 : 1;
-  }
-  const std::uint64_t old = load(instruction, address);
-  if (function == kLoadReserved) {
     reservation_ = address;
-  } else {
-    memory_.store(address, bytes, combine(function, old, extend(operand, 8 << funct3)), cycle_);
   }
   return old;
 }
 
-std::optional<std::uint64_t> Hart::read_csr(Word number) const {
-  switch (number) {
-    case kMstatus: return mstatus_ | kWasMachineMode;
-    case kMisa: return kRv64Imac;
-    case kMie: return mie_;
-    case kMtvec: return mtvec_;
-    case kMepc: return mepc_;
-    case kMcause: return mcause_;
-    case kMvendorid:
-    case kMarchid:
-    case kMimpid:
-    case kMtval: return 0;
-    case kMip: return memory_.interrupt_is_pending(cycle_) ? bit(kExternalInterrupt) : 0;
-    case kMscratch: return mscratch_;
-    case kMcycle:
-    case kCycle: return cycle_;
-    case kMinstret:
-    case kInstret: return retired_;
-    case kMhartid: return id_;
-    default: return std::nullopt;
-  }
+std::optional<std::uint64_t> Hart::read_csr(std::uint32_t number) const {
+  return number == kTimeCsr ? port_.timer() : csrs.read(number, progress);
 }
 
-// Bits and registers that are not here ignore a write.
-void Hart::write_csr(Word number, std::uint64_t value) {
-  if (number == kMstatus) mstatus_ = value & (kEnabled | kWasEnabled);
-  if (number == kMie) mie_ = value & bit(kExternalInterrupt);
-  if (number == kMtvec) mtvec_ = value & ~bit(1);
-  if (number == kMscratch) mscratch_ = value;
-  if (number == kMepc) mepc_ = value & ~bit(0);
-  if (number == kMcause) mcause_ = value;
-}
-
-std::uint64_t Hart::system(Word instruction, std::uint64_t operand, std::uint64_t& next_pc) {
-  if (instruction == kMret) {
-    mstatus_ = kWasEnabled | ((mstatus_ & kWasEnabled) != 0 ? kEnabled : 0);
-    next_pc = mepc_;
-    return 0;
-  }
-  if (instruction == kWfi) {
-    memory_.wait_for_interrupt(mie_ != 0, cycle_);
-    return 0;
-  }
-  if (instruction == kEcall) throw Trap{Cause::kEnvironmentCall, pc_};
-  if (instruction == kEbreak) throw Trap{Cause::kBreakpoint, pc_};
-
-  enum Access : std::uint8_t { kWrite = 1, kSet = 2, kClear = 3 };
-  const Word access = funct3_of(instruction) & 3;
-  const Word source = field(instruction, 19, 15);
-  const Word number = instruction >> 20;
+std::uint64_t Hart::run_csr(const Instruction& instruction) {
+  const Op op = instruction.op;
+  const auto number = static_cast<std::uint32_t>(instruction.immediate);
+  if (number == kMip || number == kTimeCsr) port_.catch_up();
   const std::optional<std::uint64_t> old = read_csr(number);
-  if (access == 0 || !old) throw Trap{Cause::kIllegalInstruction, instruction};
-  if (funct3_of(instruction) > 3) operand = source;
-  if (access == kWrite || source != 0) {
-    legal_if(number >> 10 != 3, instruction);  // read-only
-    write_csr(number, access == kWrite ? operand
-                      : access == kSet ? *old | operand
-                                       : *old & ~operand);
-  }
+  const bool replaces = op == Op::kCsrrw || op == Op::kCsrrwi;
+  const bool writes = replaces || instruction.rs1 != 0;
+  const bool is_read_only = number >> 10 == 3;
+  if (!old || (writes && is_read_only))
+    throw Trap{Trap::Cause::kIllegalInstruction, instruction.own_bits()};
+  const std::uint64_t operand = op >= Op::kCsrrwi ? instruction.rs1 : x[instruction.rs1];
+  const bool sets = op == Op::kCsrrs || op == Op::kCsrrsi;
+  // The next instruction reads what was written to a counter.
+  if (writes)
+    csrs.write(number,
+               replaces ? operand
+               : sets   ? *old | operand
+                        : *old & ~operand,
+               {progress.cycle + 1, progress.retired + 1});
   return *old;
 }
 

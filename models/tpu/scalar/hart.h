@@ -1,77 +1,68 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
-#include <string_view>
 
-#include "support/arithmetic.h"
+#include "models/tpu/scalar/control_registers.h"
+#include "models/tpu/scalar/decoder.h"
+#include "models/tpu/scalar/direct_windows.h"
 
 namespace tvp {
 
-// An exception in the sense of the privileged specification. No handler runs: it ends the run.
-struct Trap {
-  enum class Cause : std::uint8_t {
-    kFetchFault = 1,
-    kIllegalInstruction = 2,
-    kBreakpoint = 3,
-    kLoadMisaligned = 4,
-    kLoadFault = 5,
-    kStoreMisaligned = 6,
-    kStoreFault = 7,
-    kEnvironmentCall = 11,
-  };
-  Cause cause;
-  std::uint64_t value;  // the address, or the instruction
-
-  std::string_view description() const;
+struct MemoryAccess {
+  std::uint64_t address;
+  unsigned bytes;
+  bool reads, writes;  // both, for an atomic one
+  std::uint64_t value = 0;
 };
 
-// What a hart reads, writes and hears. Each access may move `cycle` on, and throws a Trap if it
-// fails.
-class HartMemory {
+// What a hart cannot do through its direct windows. A call may move the hart's cycle on, and throws
+// a Trap if it fails.
+class HartPort {
  public:
-  virtual ~HartMemory() = default;
+  virtual ~HartPort() = default;
+
   virtual std::uint16_t fetch(std::uint64_t address) = 0;
-  virtual std::uint64_t load(std::uint64_t address, unsigned bytes, Cycles& cycle) = 0;
-  virtual void store(std::uint64_t address, unsigned bytes, std::uint64_t value, Cycles& cycle) = 0;
-  virtual bool interrupt_is_pending(Cycles cycle) = 0;
-  // One that is not enabled never ends the wait.
-  virtual void wait_for_interrupt(bool is_enabled, Cycles& cycle) = 0;
+  // A read or a write. Returns the value.
+  virtual std::uint64_t access(MemoryAccess request) = 0;
+  // Returns once the interrupt lines are as they will be at the hart's cycle.
+  virtual void catch_up() = 0;
+  virtual void wait_for_interrupt() = 0;
+  virtual std::uint64_t timer() const = 0;
 };
 
 // An RV64IMAC processor with Zicsr, in machine mode. It is in order: an instruction takes one
 // cycle, plus whatever its memory access adds.
 class Hart {
  public:
-  Hart(HartMemory& memory, std::uint64_t id) : memory_(memory), id_(id) {}
+  Hart(HartPort& port, std::uint64_t id) : csrs(id), port_(port) {}
 
-  void reset(std::uint64_t pc, Cycles cycle);
-  // Throws Trap, and then leaves pc() at the instruction.
-  void step();
+  void reset(std::uint64_t entry, Cycles cycle);
+  // Runs one instruction, and then more until `limit`. It also returns after any that has used the
+  // port or a CSR. Throws Trap, and then leaves the pc at the instruction.
+  void run(Cycles limit);
+  // Goes to the trap's handler, which takes a cycle.
+  void take(const Trap& trap);
+  void retire(const riscv::Instruction& instruction);
 
-  std::uint64_t pc() const { return pc_; }
-  std::uint64_t reg(std::size_t index) const { return x_.at(index); }
-  Cycles cycle() const { return cycle_; }
-  std::uint64_t instructions_retired() const { return retired_; }
-
- private:
-  // Returns rd's new value, if the instruction writes it.
-  std::optional<std::uint64_t> execute(std::uint32_t instruction, std::uint64_t& next_pc);
-  std::uint64_t load(std::uint32_t instruction, std::uint64_t address);
-  std::uint64_t atomic(std::uint32_t instruction, std::uint64_t address, std::uint64_t operand);
-  std::uint64_t system(std::uint32_t instruction, std::uint64_t operand, std::uint64_t& next_pc);
-  void take_interrupt();
-  void write_csr(std::uint32_t number, std::uint64_t value);
+  // What the instruction would read or write, if it ran now.
+  std::optional<MemoryAccess> access_of(const riscv::Instruction& instruction) const;
   std::optional<std::uint64_t> read_csr(std::uint32_t number) const;
 
-  HartMemory& memory_;
-  std::uint64_t id_;
-  std::array<std::uint64_t, 32> x_{};
-  std::uint64_t pc_ = 0;
-  Cycles cycle_ = 0;
-  std::uint64_t retired_ = 0;
-  std::uint64_t mscratch_ = 0, mstatus_ = 0, mie_ = 0, mtvec_ = 0, mepc_ = 0, mcause_ = 0;
+  std::array<std::uint64_t, riscv::kDiscarded + 1> x{};
+  std::uint64_t pc = 0;
+  Progress progress;
+  ControlRegisters csrs;
+  DirectWindows code_windows, load_windows, store_windows;
+
+ private:
+  std::uint32_t fetch_slowly();
+  void run_slowly(riscv::Instruction instruction);
+  std::uint64_t access_memory(const MemoryAccess& request);
+  std::uint64_t run_atomic(const riscv::Instruction& instruction);
+  std::uint64_t run_csr(const riscv::Instruction& instruction);
+
+  HartPort& port_;
   std::optional<std::uint64_t> reservation_;
 };
 

@@ -3,44 +3,28 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "models/isa/riscv.h"
-
-// The arithmetic of RV64I and M, for 64-bit operands and for the 32-bit ones of the W forms.
+// The parts of RV64M that C++ has no operator for, on 64-bit and 32-bit numbers.
 namespace tvp::riscv {
 
-template <class U>
-constexpr U alu(Word funct3, bool alternate, U a, U b) {
-  using S = std::make_signed_t<U>;
-  const U shift = b % (8 * sizeof(U));
-  switch (funct3) {
-    case kAdd: return alternate ? a - b : a + b;
-    case kSll: return a << shift;
-    case kSlt: return static_cast<S>(a) < static_cast<S>(b) ? 1 : 0;
-    case kSltu: return a < b ? 1 : 0;
-    case kXor: return a ^ b;
-    case kSrl: return alternate ? static_cast<U>(static_cast<S>(a) >> shift) : a >> shift;
-    case kOr: return a | b;
-    default: return a & b;
-  }
+// The upper half of the product. Each factor is extended as its type says.
+template <class A, class B>
+constexpr std::uint64_t high_product(A a, B b) {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<std::uint64_t>(static_cast<Wide>(a) * static_cast<Wide>(b) >> 64);
 }
 
-template <class U>
-constexpr U multiply_or_divide(Word funct3, U a, U b) {
-  using S = std::make_signed_t<U>;
-  __extension__ using Wide = unsigned __int128;
-  const auto signed_a = static_cast<S>(a);
-  const auto signed_b = static_cast<S>(b);
-  const auto high = [](Wide product) { return static_cast<U>(product >> 8 * sizeof(U)); };
-  switch (funct3) {
-    case kMul: return a * b;
-    case kMulh: return high(static_cast<Wide>(signed_a) * static_cast<Wide>(signed_b));
-    case kMulhsu: return high(static_cast<Wide>(signed_a) * b);
-    case kMulhu: return high(Wide{a} * b);
-    case kDiv: return b == 0 ? ~U{0} : signed_b == -1 ? -a : static_cast<U>(signed_a / signed_b);
-    case kDivu: return b == 0 ? ~U{0} : a / b;
-    case kRem: return b == 0 ? a : signed_b == -1 ? 0 : static_cast<U>(signed_a % signed_b);
-    default: return b == 0 ? a : a % b;
-  }
+template <class T>
+constexpr T quotient(T a, T b) {
+  if (b == 0) return static_cast<T>(-1);
+  if (std::is_signed_v<T> && b == static_cast<T>(-1))
+    return static_cast<T>(-static_cast<std::make_unsigned_t<T>>(a));
+  return a / b;
+}
+
+template <class T>
+constexpr T remainder(T a, T b) {
+  if (b == 0) return a;
+  return std::is_signed_v<T> && b == static_cast<T>(-1) ? 0 : a % b;
 }
 
 }  // namespace tvp::riscv

@@ -1,154 +1,226 @@
 #include "models/tpu/scalar/scalar_core.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <cstring>
+#include <algorithm>
+
+#include "models/isa/address_map.h"
 
 namespace tvp {
 namespace {
 
-constexpr int kStackBytes = 128 * 1024;
+// Users' devices and the debugger run on it too.
+constexpr int kStackBytes = 256 * 1024;
+
+bool is_code(std::uint64_t address) {
+  return address >= isa::kProgramRam && address < isa::kVmem && address % 2 == 0;
+}
 
 }  // namespace
 
 ScalarCore::ScalarCore(const sc_core::sc_module_name& name, ChipContext& chip, std::uint64_t id)
     : sc_module(name),
       chip_(chip),
+      id_(id),
       counters_(chip.counters.units[this->name()]),
-      hart_(*this, id),
-      registers_(
-          "registers",
-          {{.where = isa::kCoreId, .read = [id](std::uint64_t) { return id; }},
-           {.where = isa::kCoreCount, .read = [this](std::uint64_t) { return chip_.config.cores; }},
-           {.where = isa::kChipId, .read = [this](std::uint64_t) { return chip_.number; }},
-           {.where = isa::kHalt,
-            .write = [this](std::uint64_t, std::uint64_t status, sc_core::sc_time&) {
-              exit_status_ = status;
-              return true;
-            }}}) {
+      hart_(*this, id) {
   bus_.register_invalidate_direct_mem_ptr(this, &ScalarCore::invalidate_direct_mem_ptr);
   sc_core::sc_spawn_options options;
   options.set_stack_size(kStackBytes);
   options.dont_initialize();
   options.set_sensitivity(&launched_);
-  sc_core::sc_spawn([this] { run(); }, "run", &options);
+  thread_ = sc_core::sc_spawn([this] { run(); }, "run", &options);
 }
 
 void ScalarCore::launch(std::uint64_t entry, std::function<void()> on_halt) {
   hart_.reset(entry, chip_.clock.now());
-  exit_status_.reset();
+  hart_.x[10] = id_;  // as boot loaders pass it
+  is_ending_ = false;
+  failure_.reset();
+  being_entered_.reset();
   on_halt_ = std::move(on_halt);
   launched_.notify(sc_core::SC_ZERO_TIME);
 }
 
+void ScalarCore::halt(std::int64_t status) {
+  if (status == 0) return end_with(std::nullopt);
+  fail(fmt::format("halted with status {}", status));
+  if (failure_) failure_->exit_status = status;
+}
+
+void ScalarCore::fail(const std::string& reason) {
+  end_with(Fault{Fault::Kind::kTrap, fmt::format("{} ({}, pc {})", reason, name(), describe_pc())});
+}
+
+void ScalarCore::end_with(std::optional<Fault> failure) {
+  if (!is_running()) return;
+  is_ending_ = true;
+  failure_ = std::move(failure);
+  if (is_current()) return;
+  if (std::exchange(is_executing_, false)) thread_.reset();
+  end_sleep();
+  finish();
+}
+
+void ScalarCore::finish() {
+  const std::function<void()> on_halt = std::exchange(on_halt_, nullptr);
+  failure_ ? chip_.report_fault(*failure_) : on_halt();
+}
+
 void ScalarCore::run() {
   for (;; wait()) {
-    std::string failure;
-    try {
-      run_to_halt();
-      if (exit_status_ != 0)
-        failure = fmt::format("halted with status {}", exit_status_.value_or(0));
-    } catch (const Trap& trap) {
-      failure = fmt::format("{} {:#x}", trap.description(), trap.value);
-    }
-    counters_.busy_cycles = counters_.operations = hart_.instructions_retired();
-    wait(chip_.clock.until(hart_.cycle()));
-    if (failure.empty()) {
-      on_halt_();
-    } else {
-      chip_.report_fault(
-          {Fault::Kind::kTrap, fmt::format("{} ({}, pc {:#x})", failure, name(), hart_.pc())});
-    }
+    if (!is_running() || is_ending_) continue;
+    is_executing_ = true;
+    while (!is_ending_) advance();
+    catch_up();
+    is_executing_ = false;
+    finish();
   }
 }
 
-void ScalarCore::run_to_halt() {
-  while (true) {
-    const Cycles limit = chip_.clock.now() + chip_.config.scalar.quantum;
-    do {
-      hart_.step();
-      if (exit_status_) return;
-    } while (hart_.cycle() < limit);
-    wait(chip_.clock.until(hart_.cycle()));
+// Another process may raise an interrupt when it next runs, and the hart sees that a cycle later.
+Cycles ScalarCore::horizon() const {
+  const Cycles quantum_end = chip_.clock.now() + std::max<Cycles>(chip_.config.scalar.quantum, 1);
+  if (!hart_.csrs.takes_interrupts()) return quantum_end;
+  if (!sc_core::sc_pending_activity()) return quantum_end;
+  return std::min(quantum_end, chip_.clock.after(sc_core::sc_time_to_pending_activity()) + 1);
+}
+
+void ScalarCore::advance() {
+  Cycles limit = horizon();
+  if (hart_.progress.cycle >= limit) {
+    catch_up();
+    return chip_.tell(&Observer::after_quantum, *this);
   }
+  if (hart_.csrs.takes_interrupts()) {
+    if (const std::optional<Trap> interrupt = hart_.csrs.interrupt_at(hart_.progress.cycle))
+      return take(*interrupt);
+    limit = std::min(limit, hart_.csrs.wakes_at());
+  }
+  if (std::ranges::any_of(chip_.observers,
+                          [this](const Observer* one) { return one->follows(*this); })) {
+    chip_.tell(&Observer::before_instruction, *this);
+    if (is_ending_) return;
+    limit = 0;
+  }
+  // A thread must not wait inside a handler: the C++ library keeps one list of caught exceptions.
+  std::optional<Trap> exception;
+  try {
+    hart_.run(limit);
+  } catch (const Trap& trap) {
+    exception = trap;
+  }
+  if (exception && std::ranges::none_of(chip_.observers, [&](Observer* one) {
+        return one->serves(*this, *exception);
+      }))
+    take(*exception);
+  counters_.busy_cycles = counters_.operations = hart_.progress.retired;
 }
 
-void ScalarCore::set_interrupt(bool level) {
-  interrupt_from_ = level ? std::min(interrupt_from_, chip_.clock.now() + 1) : kNever;
-  if (level) interrupted_.notify(sc_core::SC_ZERO_TIME);
+void ScalarCore::take(const Trap& trap) {
+  chip_.tell(&Observer::on_trap, *this, trap);
+  const std::uint64_t handler = hart_.csrs.handler_of(trap);
+  if (hart_.read_csr(kMtvec).value() < 4)
+    return fail(trap.description() + (trap.is_interrupt() ? ", and mtvec is not set" : ""));
+  // It would trap there for ever.
+  if (!trap.is_interrupt() && handler == hart_.pc) {
+    const auto [first, pc] = being_entered_.value_or(std::pair(trap, handler));
+    return fail(fmt::format("{} at pc {}, and then its handler fails: {}", first.description(),
+                            chip_.describe_pc(pc), trap.description()));
+  }
+  being_entered_ = {trap, hart_.pc};
+  hart_.take(trap);
 }
 
-bool ScalarCore::interrupt_is_pending(Cycles cycle) {
-  if (cycle > chip_.clock.now()) wait(chip_.clock.until(cycle));
-  return interrupt_from_ <= cycle;
+void ScalarCore::catch_up() {
+  if (hart_.progress.cycle > chip_.clock.now()) wait(chip_.clock.until(hart_.progress.cycle));
 }
 
-void ScalarCore::wait_for_interrupt(bool is_enabled, Cycles& cycle) {
+void ScalarCore::raise(Trap::Cause interrupt, Cycles from) {
+  hart_.csrs.raise(interrupt, from);
+  if (is_asleep_) interrupted_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void ScalarCore::set_line(Trap::Cause interrupt, bool level) {
+  raise(interrupt,
+        level ? std::min(hart_.csrs.raised_at(interrupt), chip_.clock.now() + 1) : kNever);
+}
+
+void ScalarCore::wait_for_interrupt() {
+  catch_up();
   is_asleep_ = true;
-  chip_.ecc.sleeping_cores += is_enabled ? 1 : 0;
-  while (!is_enabled || interrupt_from_ == kNever) wait(interrupted_);
-  --chip_.ecc.sleeping_cores;
-  is_asleep_ = false;
-  cycle = std::max(cycle, interrupt_from_);
+  awaits_errors_ = hart_.csrs.enables(Trap::Cause::kExternalInterrupt);
+  chip_.ecc.sleeping_cores += awaits_errors_ ? 1 : 0;
+  Cycles wakes_at = hart_.csrs.wakes_at();
+  for (; wakes_at > chip_.clock.now(); wakes_at = hart_.csrs.wakes_at())
+    wakes_at == kNever ? wait(interrupted_) : wait(chip_.clock.until(wakes_at), interrupted_);
+  end_sleep();
+  hart_.progress.cycle = std::max(hart_.progress.cycle, chip_.clock.now());
 }
 
-bool ScalarCore::transport(tlm::tlm_command command, std::uint64_t address, void* data,
-                           unsigned bytes, Cycles& cycle, Window& window) {
-  prepare(payload_, command, address, data, bytes);
+void ScalarCore::end_sleep() {
+  is_asleep_ = false;
+  if (std::exchange(awaits_errors_, false)) --chip_.ecc.sleeping_cores;
+}
+
+bool ScalarCore::transport(MemoryAccess& request, Cycles& cycle, DirectWindows& windows) {
+  const tlm::tlm_command command = request.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
+  const std::uint64_t address = request.address;
+  prepare(payload_, command, address, &request.value, request.bytes);
   sc_core::sc_time delay = chip_.clock.until(cycle);
   bus_->b_transport(payload_, delay);
-  cycle = chip_.clock.after(delay);
+  cycle = std::max(cycle, chip_.clock.after(delay));
   if (!payload_.is_response_ok()) return false;
-  if (!payload_.is_dmi_allowed()) return true;
+  const bool is_watched = request.writes && watched_ && address - *watched_ < 8;
+  if (!payload_.is_dmi_allowed() || is_watched) return true;
 
-  prepare(payload_, command, address, data, bytes);
+  prepare(payload_, command, address, &request.value, request.bytes);
   tlm::tlm_dmi dmi;
-  const bool reads = payload_.is_read();
-  if (bus_->get_direct_mem_ptr(payload_, dmi) &&
-      (reads ? dmi.is_read_allowed() : dmi.is_write_allowed())) {
-    window = {dmi.get_start_address(), dmi.get_end_address() - dmi.get_start_address() + 1,
-              reinterpret_cast<std::byte*>(dmi.get_dmi_ptr()),
-              chip_.clock.cycle_at(reads ? dmi.get_read_latency() : dmi.get_write_latency())};
-  }
+  if (!bus_->get_direct_mem_ptr(payload_, dmi) ||
+      !(request.writes ? dmi.is_write_allowed() : dmi.is_read_allowed()))
+    return true;
+  DirectWindows::Window window = {
+      dmi.get_start_address(), dmi.get_end_address() - dmi.get_start_address() + 1,
+      reinterpret_cast<std::byte*>(dmi.get_dmi_ptr()),
+      chip_.clock.cycle_at(request.writes ? dmi.get_write_latency() : dmi.get_read_latency())};
+  if (request.writes && watched_)
+    address < *watched_ ? window.clip(0, *watched_ - 1) : window.clip(*watched_ + 8, kNever);
+  windows.add(address, window);
   return true;
 }
 
 void ScalarCore::invalidate_direct_mem_ptr(sc_dt::uint64 start, sc_dt::uint64 end) {
-  for (Window* window : {&fetch_window_, &load_window_, &store_window_}) {
-    if (window->start <= end && start < window->start + window->size) *window = {};
-  }
+  for (DirectWindows* windows : {&hart_.code_windows, &hart_.load_windows, &hart_.store_windows})
+    windows->drop(start, end);
 }
 
 std::uint16_t ScalarCore::fetch(std::uint64_t address) {
-  std::uint16_t parcel = 0;
-  if (const std::byte* direct = fetch_window_.find(address, sizeof parcel)) {
-    return load_unaligned<std::uint16_t>(direct);
-  }
-  Cycles hidden = hart_.cycle();  // fetching overlaps execution
-  if (!transport(tlm::TLM_READ_COMMAND, address, &parcel, sizeof parcel, hidden, fetch_window_)) {
+  MemoryAccess request = {address, 2, true, false};
+  Cycles hidden = hart_.progress.cycle;  // fetching overlaps execution
+  if (!is_code(address) || !transport(request, hidden, hart_.code_windows))
     throw Trap{Trap::Cause::kFetchFault, address};
-  }
-  return parcel;
+  return static_cast<std::uint16_t>(request.value);
 }
 
-std::uint64_t ScalarCore::load(std::uint64_t address, unsigned bytes, Cycles& cycle) {
-  std::uint64_t value = 0;
-  if (const std::byte* direct = load_window_.find(address, bytes)) {
-    std::memcpy(&value, direct, bytes);
-    cycle += load_window_.latency;
-  } else if (!transport(tlm::TLM_READ_COMMAND, address, &value, bytes, cycle, load_window_)) {
-    throw Trap{Trap::Cause::kLoadFault, address};
-  }
-  return value;
+std::uint64_t ScalarCore::access(MemoryAccess request) {
+  chip_.tell(&Observer::before_access, *this, request);
+  if (!transport(request, hart_.progress.cycle,
+                 request.writes ? hart_.store_windows : hart_.load_windows))
+    throw Trap{request.writes ? Trap::Cause::kStoreFault : Trap::Cause::kLoadFault,
+               request.address};
+  chip_.tell(&Observer::after_access, *this, request);
+  return request.value;
 }
 
-void ScalarCore::store(std::uint64_t address, unsigned bytes, std::uint64_t value, Cycles& cycle) {
-  if (std::byte* direct = store_window_.find(address, bytes)) {
-    std::memcpy(direct, &value, bytes);
-    cycle += store_window_.latency;
-  } else if (!transport(tlm::TLM_WRITE_COMMAND, address, &value, bytes, cycle, store_window_)) {
-    throw Trap{Trap::Cause::kStoreFault, address};
-  }
+std::optional<riscv::Instruction> ScalarCore::next_instruction() {
+  std::uint32_t bits = 0;
+  if (const DirectWindows::Window& window = hart_.code_windows.near(hart_.pc);
+      window.holds(hart_.pc, sizeof bits))
+    return riscv::decode(load_unaligned<std::uint32_t>(window.at(hart_.pc)));
+  Payload payload;
+  prepare(payload, tlm::TLM_READ_COMMAND, hart_.pc, &bits, sizeof bits);
+  if (!is_code(hart_.pc) || bus_->transport_dbg(payload) == 0) return std::nullopt;
+  return riscv::decode(bits);
 }
 
 }  // namespace tvp

@@ -3,8 +3,9 @@
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <functional>
+#include <optional>
 
-#include "models/common/register_target.h"
+#include "models/common/base_protocol.h"
 #include "models/tpu/chip_context.h"
 #include "models/tpu/scalar/hart.h"
 
@@ -12,57 +13,73 @@ namespace tvp {
 
 // The thread that runs a Hart. It runs ahead of the kernel by up to a quantum, and reaches
 // memory through DMI where that is granted.
-class ScalarCore : public sc_core::sc_module, private HartMemory {
+class ScalarCore : public sc_core::sc_module, private HartPort {
  public:
   ScalarCore(const sc_core::sc_module_name& name, ChipContext& chip, std::uint64_t id);
 
-  TargetSocket& registers() { return registers_; }
   void bind_bus(TargetSocket& bus) { bus_.bind(bus); }
+  std::function<std::uint64_t()> read_timer;
 
   // `on_halt` is called at the simulated time at which the program stops with status 0.
   void launch(std::uint64_t entry, std::function<void()> on_halt);
-  std::uint64_t pc() const { return hart_.pc(); }
-  // The level of the external interrupt. The hart sees a rise from the next cycle on.
-  void set_interrupt(bool level);
+  // From its own thread, these take effect after the instruction; from another, at once.
+  void halt(std::int64_t status);
+  void fail(const std::string& reason);
+
+  // The hart sees the interrupt's line high from that cycle on.
+  void raise(Trap::Cause interrupt, Cycles from);
+  // A rise shows in the next cycle.
+  void set_line(Trap::Cause interrupt, bool level);
+  // Stores to these eight bytes always go over the bus, so that observers hear of them.
+  void watch_stores(std::uint64_t address) { watched_ = address; }
+  // From its own thread: lets the kernel reach the hart's cycle.
+  void catch_up() override;
+
+  std::uint64_t id() const { return id_; }
+  ChipContext& chip() const { return chip_; }
+  Hart& hart() { return hart_; }
+  const Hart& hart() const { return hart_; }
+  bool is_running() const { return on_halt_ != nullptr; }
+  bool is_current() const { return sc_core::sc_get_current_process_handle() == thread_; }
   bool is_asleep() const { return is_asleep_; }
+  // Nothing if it cannot be fetched.
+  std::optional<riscv::Instruction> next_instruction();
+  std::string describe_pc() const { return chip_.describe_pc(hart_.pc); }
 
  private:
-  // A range held by DMI.
-  struct Window {
-    std::uint64_t start = 0;
-    std::uint64_t size = 0;
-    std::byte* data = nullptr;
-    Cycles latency = 0;
-
-    std::byte* find(std::uint64_t address, unsigned bytes) const {
-      return fits(address - start, bytes, size) ? data + (address - start) : nullptr;
-    }
-  };
-
   void run();
-  void run_to_halt();
+  void advance();
+  Cycles horizon() const;
+  void take(const Trap& trap);
+  void end_with(std::optional<Fault> failure);
+  void finish();
+  void end_sleep();
+
   std::uint16_t fetch(std::uint64_t address) override;
-  std::uint64_t load(std::uint64_t address, unsigned bytes, Cycles& cycle) override;
-  void store(std::uint64_t address, unsigned bytes, std::uint64_t value, Cycles& cycle) override;
-  bool interrupt_is_pending(Cycles cycle) override;
-  void wait_for_interrupt(bool is_enabled, Cycles& cycle) override;
-  bool transport(tlm::tlm_command command, std::uint64_t address, void* data, unsigned bytes,
-                 Cycles& cycle, Window& window);
+  std::uint64_t access(MemoryAccess request) override;
+  void wait_for_interrupt() override;
+  std::uint64_t timer() const override { return read_timer(); }
+
+  bool transport(MemoryAccess& request, Cycles& cycle, DirectWindows& windows);
   void invalidate_direct_mem_ptr(sc_dt::uint64 start, sc_dt::uint64 end);
 
   ChipContext& chip_;
+  std::uint64_t id_;
   UnitCounters& counters_;
   Hart hart_;
-  RegisterTarget registers_;
   tlm_utils::simple_initiator_socket<ScalarCore, kBusWidth> bus_{"bus"};
   Payload payload_;
+  sc_core::sc_process_handle thread_;
   sc_core::sc_event launched_;
   sc_core::sc_event interrupted_;
-  Cycles interrupt_from_ = kNever;
-  bool is_asleep_ = false;
   std::function<void()> on_halt_;
-  std::optional<std::uint64_t> exit_status_;
-  Window fetch_window_, load_window_, store_window_;
+  std::optional<std::uint64_t> watched_;
+  std::optional<Fault> failure_;
+  std::optional<std::pair<Trap, std::uint64_t>> being_entered_;  // the latest trap, and its pc
+  bool is_executing_ = false;
+  bool is_ending_ = false;
+  bool is_asleep_ = false;
+  bool awaits_errors_ = false;
 };
 
 }  // namespace tvp

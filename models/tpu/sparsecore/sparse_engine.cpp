@@ -59,7 +59,7 @@ void check(const SparseCommand& command, const SparseCoreConfig& config) {
 
 void SparseEngine::start(Job& job) {
   check(job.as<SparseCommand>(), config_);
-  Work& work = work_.emplace_back(job.as<SparseCommand>());
+  Work& work = work_.emplace_back(&job, job.as<SparseCommand>());
   SparseCommand& command = work.command;
   for (std::uint64_t* address :
        {&command.table.address, &command.ids.address, &command.offsets.address,

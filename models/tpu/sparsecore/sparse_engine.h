@@ -20,9 +20,13 @@ class SparseEngine : public Engine {
   }
   void start(Job& job) override;
   bool execute(Job& job, Cycles now) override;
+  void abandon(const Job& job) override {
+    work_.remove_if([&](const Work& work) { return work.job == &job; });
+  }
 
  private:
   struct Work {
+    const Job* job;
     isa::SparseCommand command;  // with the chip's addresses
     std::optional<IdSorter> sorter = std::nullopt;
     std::optional<TilePipeline> pipeline = std::nullopt;

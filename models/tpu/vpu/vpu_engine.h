@@ -17,6 +17,9 @@ class VpuEngine : public Engine {
   }
   void start(Job& job) override;
   bool execute(Job& job, Cycles now) override;
+  void abandon(const Job& job) override {
+    if (ready_at_ == kNever) ready_at_ = job.start;
+  }
   // It takes turns with the commands of the VPU's own queue.
   void add_up(StreamedSum& sum, Cycles now);
 

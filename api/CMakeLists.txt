@@ -1,0 +1,21 @@
+# The one library that users link. The models inside it are hidden.
+add_library(tvp_api SHARED blocks.cpp chip.cpp driver.cpp platform.cpp)
+add_library(tensorvp::tensorvp ALIAS tvp_api)
+add_dependencies(tvp_api tvp_sdk)
+set_target_properties(tvp_api PROPERTIES
+  OUTPUT_NAME tensorvp
+  EXPORT_NAME tensorvp
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  INSTALL_RPATH_USE_LINK_PATH ON
+  UNITY_BUILD ${TVP_UNITY})
+target_include_directories(tvp_api PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_BINARY_DIR}/${TVP_SDK_FOLDER}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR};${TVP_SDK_FOLDER}/include>")
+target_compile_features(tvp_api INTERFACE cxx_std_17)
+target_link_libraries(tvp_api PUBLIC tensorvp::systemc PRIVATE tvp_debug tvp_driver tvp_platforms)
+target_link_options(tvp_api PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+
+install(TARGETS tvp_api EXPORT tensorvp COMPONENT library)
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT library)

@@ -1,0 +1,164 @@
+#include <tensorvp/driver.h>
+
+#include "api/inside.h"
+#include "platforms/program_fit.h"
+#include "software/driver/driver.h"
+
+namespace tensorvp {
+
+static_assert(DriverBase::kMemoryBytes == tvp::Driver::kMemoryBytes);
+
+struct DriverBase::State {
+  State(Platform described, const DriverOptions& options)
+      : platform(std::move(described)),
+        driver("driver", {options.timed_copies, options.chip_base, options.memory_base}) {}
+
+  // Runs `work` on the open driver.
+  template <class Work>
+  decltype(auto) use(Work work) {
+    detail::insist(driver.cores() > 0, "the driver is not open");
+    return detail::guarded([&] { return work(driver); });
+  }
+
+  const tvp::Program& loaded() const {
+    detail::insist(program.has_value(), "no program is loaded");
+    return detail::Inside::of(*program);
+  }
+
+  static const tvp::ProgramTensor& tensor_named(const std::vector<tvp::ProgramTensor>& tensors,
+                                                std::string_view kind, const std::string& name) {
+    const auto found = std::ranges::find(tensors, name, &tvp::ProgramTensor::name);
+    detail::insist(found != tensors.end(), "the program has no {} '{}'", kind, name);
+    return *found;
+  }
+
+  template <class T>
+  void set_input(const std::string& name, tvp::ElementType type, const std::vector<T>& values) {
+    const tvp::ProgramTensor& input = tensor_named(loaded().inputs, "input", name);
+    detail::insist(std::ssize(values) == tvp::element_count(input.shape),
+                   "input '{}' has the shape {}, and {} values were given", name,
+                   tvp::to_string(input.shape), values.size());
+    const tvp::Tensor given = {type, input.shape, tvp::SharedBytes::adopt(values)};
+    use([&](tvp::Driver& open) {
+      open.write(input.address, given.converted(input.declared).converted(input.stored).bytes);
+    });
+  }
+
+  template <class T>
+  std::vector<T> output(const std::string& name, tvp::ElementType type) {
+    const tvp::ProgramTensor& where = tensor_named(loaded().outputs, "output", name);
+    std::vector<std::byte> stored(where.stored_bytes());
+    use([&](tvp::Driver& open) { open.read(where.address, stored); });
+    const tvp::Tensor tensor =
+        tvp::Tensor{where.stored, where.shape, tvp::SharedBytes::adopt(std::move(stored))}
+            .converted(where.declared)
+            .converted(type);
+    const auto* first = reinterpret_cast<const T*>(tensor.bytes.data());
+    return {first, first + tvp::element_count(where.shape)};
+  }
+
+  Platform platform;
+  tvp::Driver driver;
+  std::optional<Program> program;
+};
+
+DriverBase::DriverBase(const sc_core::sc_module_name& name, const Platform& platform,
+                       const DriverOptions& options)
+    : sc_module(name), state_(std::make_unique<State>(platform, options)) {
+  state_->driver.interrupt(interrupt);
+}
+
+DriverBase::~DriverBase() = default;
+
+void DriverBase::bind_bus(detail::AnyTarget& bridge) { state_->driver.socket.bind(bridge); }
+
+detail::AnyTarget& DriverBase::inner_memory() { return state_->driver.memory; }
+
+void DriverBase::open() {
+  const sc_core::sc_curr_proc_kind caller = sc_core::sc_get_current_process_handle().proc_kind();
+  detail::insist(sc_core::sc_is_running() && caller != sc_core::SC_METHOD_PROC_ &&
+                     caller != sc_core::SC_NO_PROC_,
+                 "the driver must be called from a SystemC thread");
+  detail::guarded([this] { state_->driver.open(); });
+  state_->program.reset();
+  const tvp::Platform& platform = detail::Inside::of(state_->platform);
+  detail::insist(state_->driver.cores() == platform.chip.cores,
+                 "the chip has {} cores, and the driver was made for {}, which has {}",
+                 state_->driver.cores(), platform.name, platform.chip.cores);
+}
+
+std::uint64_t DriverBase::allocate(std::uint64_t bytes) {
+  return state_->use([&](tvp::Driver& driver) { return driver.allocate(bytes); });
+}
+
+void DriverBase::release(std::uint64_t address) {
+  state_->use([&](tvp::Driver& driver) { driver.release(address); });
+}
+
+// The chip may keep a reference to what it is given.
+void DriverBase::copy_to_chip(std::uint64_t address, const void* data, std::size_t bytes) {
+  state_->use([&](tvp::Driver& driver) {
+    driver.write(address,
+                 tvp::SharedBytes::adopt(std::string(static_cast<const char*>(data), bytes)));
+  });
+}
+
+void DriverBase::copy_from_chip(void* data, std::uint64_t address, std::size_t bytes) {
+  state_->use(
+      [&](tvp::Driver& driver) { driver.read(address, {static_cast<std::byte*>(data), bytes}); });
+}
+
+void DriverBase::load(const Program& program) {
+  using detail::Inside;
+  state_->use([&](tvp::Driver& driver) {
+    tvp::in_context(Inside::path_of(program), [&] {
+      tvp::check_fits(Inside::of(program), Inside::of(state_->platform));
+      driver.load(Inside::of(program));
+    });
+  });
+  state_->program = program;
+}
+
+void DriverBase::set_input(const std::string& name, const std::vector<float>& values) {
+  state_->set_input(name, tvp::ElementType::kF32, values);
+}
+
+void DriverBase::set_input(const std::string& name, const std::vector<std::int64_t>& values) {
+  state_->set_input(name, tvp::ElementType::kI64, values);
+}
+
+std::vector<float> DriverBase::output(const std::string& name) {
+  return state_->output<float>(name, tvp::ElementType::kF32);
+}
+
+std::vector<std::int64_t> DriverBase::integer_output(const std::string& name) {
+  return state_->output<std::int64_t>(name, tvp::ElementType::kI64);
+}
+
+void DriverBase::launch(const std::vector<std::uint64_t>& arguments) {
+  state_->use([&](tvp::Driver& driver) { driver.launch(state_->loaded(), arguments); });
+}
+
+Outcome DriverBase::wait(const std::optional<sc_core::sc_time>& timeout) {
+  using enum tvp::isa::ChipStatus;
+  const tvp::isa::ChipStatus status =
+      state_->use([&](tvp::Driver& driver) { return driver.wait_for_end(timeout); });
+  detail::insist(status != kIdle && status != kResetting, "nothing has been launched");
+  return status == kDone      ? Outcome::kDone
+         : status == kFaulted ? Outcome::kFaulted
+                              : Outcome::kTimedOut;
+}
+
+void DriverBase::reset() {
+  state_->use([](tvp::Driver& driver) { driver.reset(); });
+}
+
+std::uint64_t DriverBase::cycles() {
+  return state_->use([](tvp::Driver& driver) { return driver.run_cycles(); });
+}
+
+std::string DriverBase::fault() {
+  return state_->use([](tvp::Driver& driver) { return driver.fault_text(); });
+}
+
+}  // namespace tensorvp

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <tensorvp/bridge.h>
+#include <tensorvp/platform.h>
+
+#include <optional>
+
+namespace tensorvp {
+
+struct DriverOptions {
+  // Where your bus has the chip's `host`, and the driver's `memory`.
+  std::uint64_t chip_base = 0;
+  std::uint64_t memory_base = 0;
+  // If false, copies are debug accesses and take no time. The bus must then reach all of `host`.
+  bool timed_copies = true;
+};
+
+enum class Outcome : std::uint8_t { kDone, kFaulted, kTimedOut };
+
+// The part of Driver that does not depend on the width of its sockets. Call it from one SystemC
+// thread, and open() first. Addresses are the chip's.
+class DriverBase : public sc_core::sc_module {
+ public:
+  // The size of the window that `memory` needs.
+  static constexpr std::uint64_t kMemoryBytes = 16 << 20;
+
+  sc_core::sc_in<bool> interrupt{"interrupt"};
+
+  ~DriverBase() override;
+
+  void open();
+  // In HBM, clear of the program that is loaded.
+  std::uint64_t allocate(std::uint64_t bytes);
+  void release(std::uint64_t address);
+  void copy_to_chip(std::uint64_t address, const void* data, std::size_t bytes);
+  void copy_from_chip(void* data, std::uint64_t address, std::size_t bytes);
+
+  void load(const Program& program);
+  // Tensors of the loaded model, converted from and to the types in which they are stored.
+  void set_input(const std::string& name, const std::vector<float>& values);
+  void set_input(const std::string& name, const std::vector<std::int64_t>& values);
+  std::vector<float> output(const std::string& name);
+  std::vector<std::int64_t> integer_output(const std::string& name);
+
+  // Starts the loaded program, with up to 8 values for its ARGUMENT registers.
+  void launch(const std::vector<std::uint64_t>& arguments = {});
+  // After a time-out the chip is still running. After a fault it needs a reset.
+  Outcome wait(const std::optional<sc_core::sc_time>& timeout = std::nullopt);
+  // Stops the chip. Its memories, and so the loaded program, stay.
+  void reset();
+
+  // Of the latest launch.
+  std::uint64_t cycles();
+  std::string fault();
+
+ protected:
+  DriverBase(const sc_core::sc_module_name& name, const Platform& platform,
+             const DriverOptions& options);
+
+  void bind_bus(detail::AnyTarget& bridge);
+  detail::AnyTarget& inner_memory();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+// The host's side of a chip. It uses the host port alone: registers, DMA and an interrupt.
+template <unsigned BusWidth = 32>
+class Driver : public DriverBase {
+  detail::Bridge<detail::kWidth, BusWidth> bus_bridge_{"bus"};
+  detail::Bridge<BusWidth, detail::kWidth> memory_bridge_{"memory"};
+
+ public:
+  detail::Initiator<BusWidth>& bus = bus_bridge_.out;
+  // The host memory that the chip's `dma` must reach.
+  detail::Target<BusWidth>& memory = memory_bridge_.in;
+
+  explicit Driver(const sc_core::sc_module_name& name, const Platform& platform = Platform(),
+                  const DriverOptions& options = {})
+      : DriverBase(name, platform, options) {
+    bind_bus(bus_bridge_.in);
+    memory_bridge_.out.bind(inner_memory());
+  }
+};
+
+}  // namespace tensorvp

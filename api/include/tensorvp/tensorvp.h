@@ -1,0 +1,5 @@
+#pragma once
+
+#include <tensorvp/blocks.h>
+#include <tensorvp/chip.h>
+#include <tensorvp/driver.h>

@@ -1,0 +1,51 @@
+#include "api/inside.h"
+#include "models/isa/address_map.h"
+#include "platforms/keys.h"
+#include "software/program/elf_file.h"
+
+namespace tensorvp {
+namespace {
+
+std::vector<Tensor> public_tensors(const std::vector<tvp::ProgramTensor>& tensors) {
+  std::vector<Tensor> list;
+  for (const tvp::ProgramTensor& tensor : tensors)
+    list.push_back({tensor.name, tensor.shape, std::string(name_of(tensor.stored)), tensor.address,
+                    static_cast<std::uint64_t>(tvp::element_count(tensor.shape)),
+                    tensor.stored_bytes()});
+  return list;
+}
+
+}  // namespace
+
+Platform::Platform(const std::string& name_or_file, const std::vector<std::string>& overrides)
+    : state_(std::make_shared<State>(
+          detail::guarded([&] { return tvp::load_platform(name_or_file, overrides); }))) {}
+
+std::string Platform::name() const { return state_->platform.name; }
+
+std::uint64_t Platform::clock_hertz() const { return state_->platform.chip.clock; }
+
+std::string Platform::value(const std::string& key) const {
+  tvp::Platform copy = state_->platform;
+  for (const tvp::Key& known : tvp::keys_of(copy)) {
+    if (known.name == key) return known.text();
+  }
+  throw Error(fmt::format("there is no platform key '{}'", key));
+}
+
+Program::Program(const std::string& path)
+    : state_(std::make_shared<State>(path, detail::guarded([&] { return tvp::read_elf(path); }))) {}
+
+std::vector<Tensor> Program::inputs() const { return public_tensors(state_->program.inputs); }
+
+std::vector<Tensor> Program::outputs() const { return public_tensors(state_->program.outputs); }
+
+std::uint64_t Program::address_of(const std::string& symbol, unsigned core) const {
+  return detail::guarded([&] {
+    return tvp::in_context(state_->path, [&] {
+      return tvp::isa::on_chip(core, state_->program.symbols.named(symbol).address);
+    });
+  });
+}
+
+}  // namespace tensorvp

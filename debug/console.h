@@ -1,0 +1,35 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "models/tpu/observer.h"
+
+namespace tvp::debug {
+
+// Where a program's text goes, from semihosting, tohost and the UART.
+class Console : public Observer {
+ public:
+  static constexpr std::size_t kMostKept = 1 << 20;
+
+  explicit Console(std::ostream& out) : out_(out) {}
+
+  // With several writers, each one's text waits for the end of its line, so that lines do not mix.
+  void add_writer() { ++writers_; }
+  void write(const void* writer, std::string_view text);
+  void flush();
+  // The start of all that was written.
+  const std::string& kept() const { return kept_; }
+
+ private:
+  void on_uart_output(const ChipContext& chip, char letter) override { write(&chip, {&letter, 1}); }
+  void emit(std::string_view text);
+
+  std::ostream& out_;
+  int writers_ = 0;
+  std::vector<std::pair<const void*, std::string>> unfinished_;
+  std::string kept_;
+};
+
+}  // namespace tvp::debug

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "debug/gdb/connection.h"
+#include "debug/gdb/packet_reader.h"
+#include "debug/memory_access.h"
+
+namespace tvp::debug {
+
+// A stub for GDB, with cores as threads. It serves packets from inside the process that has come to
+// a stop, so the kernel and simulated time stand still meanwhile.
+class GdbServer : public Observer {
+ public:
+  GdbServer(std::uint16_t port, const Note& note) : connection_(port, note), note_(note) {}
+
+  void add_thread(Chip& chip, ScalarCore& core) { threads_.push_back({&chip, &core}); }
+  std::function<void()> on_stop;
+  // Tells GDB that the program has ended. After a fault, GDB may first look around.
+  void finish(const std::optional<Fault>& fault);
+
+ private:
+  enum Signal : std::uint8_t {
+    kInterrupt = 2,
+    kIllegal = 4,
+    kTrap = 5,
+    kAbort = 6,
+    kBus = 10,
+    kSegmentation = 11
+  };
+  struct Thread {
+    Chip* chip;
+    ScalarCore* core;
+    bool is_resumed = true;
+    // While it steps: the instructions retired and the pc from which it started.
+    std::optional<std::pair<std::uint64_t, std::uint64_t>> steps_from = std::nullopt;
+  };
+  struct Watchpoint {
+    std::uint64_t address, bytes;
+    char type;  // as in the packet: '2' on writes, '3' on reads, '4' on both
+
+    bool catches(std::uint64_t own_first, std::uint64_t first, std::uint64_t end,
+                 bool writes) const {
+      return type != (writes ? '3' : '2') && first < own_first + bytes && own_first < end;
+    }
+    auto operator<=>(const Watchpoint&) const = default;
+  };
+  struct Stop {
+    std::size_t thread;
+    Signal signal;
+    std::optional<Watchpoint> watchpoint = std::nullopt;
+  };
+
+  // When to stop: gdb_server.cpp.
+  bool follows(const ScalarCore& core) const override;
+  void before_instruction(ScalarCore& core) override;
+  void after_quantum(ScalarCore& core) override { poll(thread_of(core.chip(), core.id())); }
+  bool serves(ScalarCore& core, const Trap& trap) override;
+  void on_trap(ScalarCore& core, const Trap& trap) override;
+  void on_transfer(const CommandUnit& unit, const Job& job, const Transfer& transfer,
+                   bool writes) override;
+  void on_complete(const CommandUnit& unit, const Job& job) override;
+  std::size_t thread_of(const ChipContext& chip, std::uint64_t core) const;
+  std::optional<Stop> reason_to_stop(std::size_t index) const;
+  void poll(std::size_t index);
+  void stop(const Stop& reason);
+  void detach();
+
+  // What to answer: gdb_packets.cpp. No answer means that the program goes on.
+  std::string stop_reply() const;
+  std::optional<std::string> answer(PacketReader packet);
+  std::string answer_query(PacketReader& packet);
+  std::string answer_monitor(const std::string& command) const;
+  std::string read_memory(PacketReader& packet) const;
+  std::string write_memory(PacketReader& packet, bool is_binary);
+  std::string change_breakpoint(PacketReader& packet, bool inserts);
+  void resume(PacketReader actions);
+  void kill();
+
+  GdbConnection connection_;
+  Note note_;
+  std::vector<Thread> threads_;
+  std::size_t selected_ = 0;
+  std::uint64_t thread_to_continue_ = 0;
+  std::set<std::uint64_t> breakpoints_;
+  std::set<Watchpoint> watchpoints_;
+  std::map<const Job*, Stop> watched_commands_;
+  Stop stop_ = {0, kTrap};
+  std::optional<Stop> last_trap_;
+  std::uint64_t resumed_at_ = 0;  // the pc of the stop
+  sc_core::sc_event resumed_;
+  std::uint64_t polls_ = 0;
+  bool has_met_gdb_ = false;
+  bool has_run_ = false;
+  bool has_ended_ = false;
+};
+
+}  // namespace tvp::debug

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "debug/hazards/shadow_memory.h"
+#include "models/isa/commands.h"
+#include "models/tpu/observer.h"
+
+namespace tvp::debug {
+
+struct Hazard {
+  enum class Kind : std::uint8_t {
+    kReadAfterWrite,
+    kWriteAfterRead,
+    kWriteAfterWrite,
+    kNeverWritten
+  };
+  struct Party {
+    std::string unit;
+    std::uint64_t pc = 0;
+  };
+
+  Kind kind;
+  std::uint64_t address;  // as the party's core knows it
+  Party party;
+  std::optional<Party> other;  // which came first in this run
+  std::string message;
+};
+
+// Finds two uses of a byte, one of them a write, that no chain of pushes, signals and waits puts in
+// order. It follows those chains with vector clocks, so it does not matter whether the two happened
+// to overlap in this run.
+class HazardChecker : public Observer {
+ public:
+  static constexpr std::uint64_t kMostChips = 64;
+  static constexpr std::size_t kMostHazards = 20;
+
+  // One for each pair of places in the program.
+  const std::vector<Hazard>& hazards() const { return hazards_; }
+  void on_load(const ChipContext& chip, std::uint64_t address, std::uint64_t bytes) override;
+
+ private:
+  // For each actor, the last of its steps that is known to have ended.
+  using Knowledge = std::vector<std::uint32_t>;
+  struct Actor {
+    std::string name;
+    const ChipContext* chip;
+    bool is_core;
+    std::uint32_t steps = 0;
+    Knowledge at_start = {};  // of its latest step
+    Knowledge at_end = {};    // of its latest completed command
+  };
+  struct Command {
+    Use use;
+    Knowledge known;
+  };
+  // A flag's values so far, each with what is known to one who sees it.
+  using FlagHistory = std::deque<std::pair<std::uint32_t, Knowledge>>;
+
+  bool follows(const ScalarCore& /*core*/) const override { return true; }
+  void before_instruction(ScalarCore& core) override;
+  void after_access(ScalarCore& core, const MemoryAccess& access) override;
+  void on_push(const CommandUnit& unit, const Job& job) override;
+  void on_start(const CommandUnit& unit, const Job& job) override;
+  void on_transfer(const CommandUnit& unit, const Job& job, const Transfer& transfer,
+                   bool writes) override;
+  void on_complete(const CommandUnit& unit, const Job& job) override;
+  void on_arrival(const ChipContext& chip, const RemoteSignal& remote) override;
+
+  std::uint32_t actor_of(const ChipContext& chip, std::uint64_t core, const CommandUnit* unit);
+  // Ends the core's step, and returns all that it knows.
+  Knowledge publish(std::uint32_t core);
+  FlagHistory& history_of(const ChipContext& chip, std::uint64_t core, std::uint64_t flag);
+  void signal(const ChipContext& chip, std::uint64_t core, std::uint64_t flag, std::uint32_t amount,
+              const Knowledge& known);
+  void learn(const FlagHistory& history, std::uint64_t threshold, Knowledge& known) const;
+  void check(const Use& use, const Knowledge& known, std::uint64_t first, std::uint64_t end,
+             bool writes);
+  void report(Hazard::Kind kind, std::uint64_t address, const Use& use,
+              const std::optional<Use>& other);
+
+  std::vector<Actor> actors_ = {{"the loader", nullptr, false}};
+  std::unordered_map<std::uint64_t, std::uint32_t> actor_numbers_;
+  std::unordered_map<const void*, Command> commands_;
+  std::unordered_map<std::uint64_t, FlagHistory> flags_;
+  ShadowMemory memory_;
+  std::set<std::tuple<Hazard::Kind, std::uint64_t, std::uint64_t>> reported_;
+  std::vector<Hazard> hazards_;
+};
+
+}  // namespace tvp::debug

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <istream>
+#include <memory>
+
+#include "debug/console.h"
+#include "debug/event_log.h"
+#include "debug/gdb/connection.h"
+#include "debug/hazards/hazard_checker.h"
+#include "models/common/fault.h"
+#include "software/program/program.h"
+
+namespace tvp {
+class Chip;
+}
+
+namespace tvp::debug {
+
+class GdbServer;
+class ToHost;
+
+struct InstrumentOptions {
+  std::ostream* console;
+  std::istream* input = nullptr;
+  Note note = nullptr;
+  std::optional<std::uint16_t> gdb_port = std::nullopt;
+  LogKinds log = {};
+  std::ostream* log_output = nullptr;
+  bool checks_hazards = false;
+  // Fails a core that jumps to itself when nothing else can ever happen.
+  bool ends_spinning = false;
+};
+
+// All that attends a program: its console, and whichever of debugger, log and checker are asked
+// for.
+class Instruments {
+ public:
+  // `program` must outlive it. Throws InputError.
+  Instruments(const Program& program, const InstrumentOptions& options);
+  ~Instruments();
+
+  // It replaces the chip's observers. The first chip is the one that plain firmware starts on.
+  void attach(Chip& chip);
+  void finish(const std::optional<Fault>& fault);
+
+  const Console& console() const { return console_; }
+  std::span<const Hazard> hazards() const;
+
+ private:
+  const Program& program_;
+  Console console_;
+  std::vector<std::unique_ptr<Observer>> observers_;
+  ToHost* tohost_ = nullptr;
+  GdbServer* gdb_ = nullptr;
+  HazardChecker* checker_ = nullptr;
+  std::uint64_t chips_ = 0;
+};
+
+}  // namespace tvp::debug

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "models/common/clock.h"
+#include "models/common/register_target.h"
+#include "models/tpu/scalar/scalar_core.h"
+
+namespace tvp {
+
+// The timer, and each core's timer and software interrupts.
+class Clint {
+ public:
+  explicit Clint(const Clock& clock);
+
+  TargetSocket& socket() { return registers_; }
+  void add_core(ScalarCore& core);
+  void reset();
+
+ private:
+  struct PerCore {
+    ScalarCore* core;
+    std::uint64_t compare = kNever;
+    bool is_called = false;
+  };
+
+  RegisterFile::Entries entries();
+  std::uint64_t ticks() const;
+  std::uint64_t time() const { return ticks() + offset_; }
+  void update();
+
+  const Clock& clock_;
+  std::vector<PerCore> cores_;
+  std::uint64_t offset_ = 0;
+  RegisterTarget registers_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace tvp {
+
+class CommandUnit;
+class ScalarCore;
+struct ChipContext;
+struct Job;
+struct MemoryAccess;
+struct RemoteSignal;
+struct Transfer;
+struct Trap;
+
+// What a debugger, a log or a checker hears of a chip. Listening changes no value and no cycle.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // These are called from the core's thread, which may be ahead of the kernel.
+  // While any observer follows a core, all hear of each of its instructions.
+  virtual bool follows(const ScalarCore& /*core*/) const { return false; }
+  virtual void before_instruction(ScalarCore& /*core*/) {}
+  virtual void after_quantum(ScalarCore& /*core*/) {}
+  // Around the loads and stores that go over the bus: all those of devices, and some of memory.
+  virtual void before_access(ScalarCore& /*core*/, const MemoryAccess& /*access*/) {}
+  virtual void after_access(ScalarCore& /*core*/, const MemoryAccess& /*access*/) {}
+  // Returns true if it has dealt with the exception in the program's place.
+  virtual bool serves(ScalarCore& /*core*/, const Trap& /*trap*/) { return false; }
+  virtual void on_trap(ScalarCore& /*core*/, const Trap& /*trap*/) {}
+  virtual void on_push(const CommandUnit& /*unit*/, const Job& /*job*/) {}
+
+  // These may be called from a method.
+  virtual void on_start(const CommandUnit& /*unit*/, const Job& /*job*/) {}
+  virtual void on_transfer(const CommandUnit& /*unit*/, const Job& /*job*/,
+                           const Transfer& /*transfer*/, bool /*writes*/) {}
+  // It has signalled.
+  virtual void on_complete(const CommandUnit& /*unit*/, const Job& /*job*/) {}
+  virtual void on_drop(const ChipContext& /*chip*/, std::uint64_t /*core*/, std::uint64_t /*pc*/,
+                       std::string_view /*reason*/) {}
+  virtual void on_arrival(const ChipContext& /*chip*/, const RemoteSignal& /*signal*/) {}
+  virtual void on_interrupt_source(const ChipContext& /*chip*/, std::uint64_t /*source*/,
+                                   bool /*level*/) {}
+  virtual void on_uart_output(const ChipContext& /*chip*/, char /*letter*/) {}
+  // A loader or a debugger has written there.
+  virtual void on_load(const ChipContext& /*chip*/, std::uint64_t /*address*/,
+                       std::uint64_t /*bytes*/) {}
+};
+
+}  // namespace tvp

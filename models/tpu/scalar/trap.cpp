@@ -1,0 +1,35 @@
+#include "models/tpu/scalar/trap.h"
+
+#include <fmt/format.h>
+
+#include "models/isa/address_map.h"
+
+namespace tvp {
+
+std::string Trap::description() const {
+  const auto access = [this](std::string_view verb) {
+    return fmt::format("cannot {} address {:#x}{}", verb, value,
+                       value >= isa::kCmem && value >> isa::kChipShift == 0
+                           ? ": a scalar core reaches HBM, CMEM and other cores by DMA alone"
+                           : "");
+  };
+  switch (cause) {
+    case Cause::kFetchFault:
+      return fmt::format("cannot fetch from address {:#x}, which is not in program RAM", value);
+    case Cause::kIllegalInstruction:
+      return fmt::format("illegal instruction {:#x}: the core is RV64IMAC, in machine mode", value);
+    case Cause::kBreakpoint: return "ebreak";
+    case Cause::kLoadMisaligned:
+      return fmt::format("misaligned atomic load from address {:#x}", value);
+    case Cause::kLoadFault: return access("load from");
+    case Cause::kStoreMisaligned:
+      return fmt::format("misaligned atomic store to address {:#x}", value);
+    case Cause::kStoreFault: return access("store to");
+    case Cause::kEnvironmentCall: return "ecall";
+    case Cause::kSoftwareInterrupt: return "software interrupt";
+    case Cause::kTimerInterrupt: return "timer interrupt";
+    default: return "external interrupt";
+  }
+}
+
+}  // namespace tvp

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tvp {
+
+// An exception or an interrupt, in the sense of the RISC-V privileged specification.
+struct Trap {
+  enum class Cause : std::uint8_t {
+    kFetchFault = 1,
+    kIllegalInstruction = 2,
+    kBreakpoint = 3,
+    kLoadMisaligned = 4,
+    kLoadFault = 5,
+    kStoreMisaligned = 6,
+    kStoreFault = 7,
+    kEnvironmentCall = 11,
+    // The interrupts, each 128 more than its bit in mip.
+    kSoftwareInterrupt = 128 + 3,
+    kTimerInterrupt = 128 + 7,
+    kExternalInterrupt = 128 + 11,
+  };
+
+  Cause cause;
+  std::uint64_t value = 0;  // for mtval: the address, or the instruction
+
+  bool is_interrupt() const { return cause >= Cause::kSoftwareInterrupt; }
+  std::uint64_t code() const { return static_cast<std::uint64_t>(cause) % 128; }
+  std::string description() const;
+};
+
+}  // namespace tvp

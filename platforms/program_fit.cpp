@@ -1,0 +1,72 @@
+#include "platforms/program_fit.h"
+
+#include <fmt/ranges.h>
+
+#include "models/isa/address_map.h"
+#include "platforms/keys.h"
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp {
+namespace {
+
+void check_firmware(const Program& program, const ChipConfig& chip) {
+  constexpr std::string_view kHowToLink =
+      "tensorvp-cc links for this map, and so does picolibc with "
+      "-Wl,--defsym=__flash=0x80000000,--defsym=__flash_size=0x100000,"
+      "--defsym=__ram=0x80100000,--defsym=__ram_size=0x100000";
+  for (const auto& [contents, size] : program.firmware->parts) {
+    try {
+      check_in_memory(contents.address, size, chip);
+    } catch (const InputError& error) {
+      throw InputError("a segment's {}{}", error.what(),
+                       contents.address < isa::kSmem ? fmt::format(". {}", kHowToLink) : "");
+    }
+  }
+  require(program.entry - isa::kProgramRam < chip.scalar.ram_size,
+          "its entry point {:#x} is not in program RAM, at {:#x}", program.entry, isa::kProgramRam);
+}
+
+}  // namespace
+
+void check_in_memory(std::uint64_t address, std::uint64_t bytes, const ChipConfig& chip) {
+  struct Place {
+    std::string_view name, key;
+    std::uint64_t base, size;
+  };
+  const bool is_in_window = address - isa::kCoreWindows < chip.cores * isa::kCoreWindowSize;
+  const std::uint64_t local =
+      is_in_window ? (address - isa::kCoreWindows) % isa::kCoreWindowSize : address;
+  for (const auto& [name, key, base, size] :
+       {Place{"program RAM", "scalar.ram_size", isa::kProgramRam, chip.scalar.ram_size},
+        Place{"SMEM", "smem.size", isa::kSmem, chip.smem.size},
+        Place{"VMEM", "vmem.size", isa::kVmem, chip.vmem.size},
+        Place{"CMEM", "cmem.size", isa::kCmem, chip.cmem.size},
+        Place{"HBM", "hbm.stack_size", isa::kHbm, chip.hbm.size()}}) {
+    if (local < base || local - base > size) continue;
+    require(fits(local - base, bytes, size),
+            "{} bytes at {:#x} run outside memory: {} has {}, by {}", bytes, address, name,
+            format_bytes(size), key);
+    return;
+  }
+  throw InputError("{} bytes at {:#x} lie outside memory: program RAM has {} at {:#x}", bytes,
+                   address, format_bytes(chip.scalar.ram_size), isa::kProgramRam);
+}
+
+void check_fits(const Program& program, const Platform& platform) {
+  if (program.firmware) return check_firmware(program, platform.chip);
+  const std::map<std::string, std::string> actual = code_shaping_keys(platform);
+  std::vector<std::string> differences;
+  for (const auto& [key, value] : program.platform_keys) {
+    const std::string here = actual.contains(key) ? actual.at(key) : "unknown";
+    if (here != value) differences.push_back(fmt::format("{}={} (here {})", key, value, here));
+  }
+  require(differences.empty(),
+          "it was compiled for {} with {}; use -p and --set to match, or compile it again",
+          program.platform, fmt::join(differences, ", "));
+  require(program.hbm_bytes <= platform.chip.hbm.size(),
+          "it does not fit in HBM: it needs {}, and the platform has {}",
+          format_bytes(program.hbm_bytes), format_bytes(platform.chip.hbm.size()));
+}
+
+}  // namespace tvp

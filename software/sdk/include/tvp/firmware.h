@@ -1,0 +1,110 @@
+/* What firmware includes: registers, descriptors, memories, flags and interrupts. */
+#pragma once
+
+#include <tvp/commands.h>
+
+/* At file scope. Without them, a program starts on core 0 of the first chip alone. */
+#define TVP_ON_EVERY_CORE __asm__(".pushsection .tvp.every_core\n.byte 1\n.popsection")
+#define TVP_ON_EVERY_CHIP __asm__(".pushsection .tvp.every_chip\n.byte 1\n.popsection")
+
+/* In front of a variable that has no initialiser. Nothing clears these. */
+#define TVP_IN(memory) __attribute__((section(".bss.tvp." memory), aligned(512), used))
+#define TVP_IN_SMEM TVP_IN("smem")
+#define TVP_IN_VMEM TVP_IN("vmem")
+#define TVP_IN_CMEM TVP_IN("cmem")
+#define TVP_IN_HBM TVP_IN("hbm")
+
+/* The address of a static variable. Code cannot name one in VMEM, CMEM or HBM in any other way,
+   since those lie more than 2 GiB from it. */
+#define TVP_ADDRESS(variable)                                     \
+  __extension__({                                                 \
+    static const volatile void* const volatile at_ = &(variable); \
+    (uint64_t)at_;                                                \
+  })
+
+#define TVP_READ_CSR(name)                              \
+  __extension__({                                       \
+    uint64_t value_;                                    \
+    __asm__ volatile("csrr %0, " #name : "=r"(value_)); \
+    value_;                                             \
+  })
+#define TVP_WRITE_CSR(name, value) \
+  __asm__ volatile("csrw " #name ", %0" : : "r"((uint64_t)(value)) : "memory")
+
+/* Inlined always, so that a command's pc lies in the function that pushed it. */
+#define TVP_INLINE static inline __attribute__((always_inline))
+
+/* The compiler moves no access to memory across it. */
+TVP_INLINE void tvp_barrier(void) { __asm__ volatile("" : : : "memory"); }
+
+TVP_INLINE unsigned tvp_core(void) { return (unsigned)TVP_READ_CSR(mhartid); }
+TVP_INLINE unsigned tvp_chip(void) { return (unsigned)TVP_CHIP_ID; }
+TVP_INLINE uint64_t tvp_cycles(void) { return TVP_READ_CSR(mcycle); }
+
+/* The queue takes a copy, so the descriptor may be changed at once. */
+TVP_INLINE void tvp_push(unsigned queue, const void* descriptor) {
+  tvp_barrier();
+  TVP_FETCH = (uint64_t)descriptor;
+  TVP_PUSH = queue;
+  tvp_barrier();
+}
+
+TVP_INLINE void tvp_await(unsigned flag, uint32_t threshold) {
+  tvp_barrier();
+  TVP_FLAG_WAIT(flag) = threshold;
+  tvp_barrier();
+}
+
+TVP_INLINE uint32_t tvp_flag(unsigned flag) {
+  const uint32_t value = (uint32_t)TVP_FLAG_VALUE(flag);
+  tvp_barrier();
+  return value;
+}
+
+TVP_INLINE void tvp_flag_add(unsigned flag, int32_t amount) {
+  tvp_barrier();
+  TVP_FLAG_ADD(flag) = (uint32_t)amount;
+}
+
+TVP_INLINE void tvp_enable_interrupts(void) { __asm__ volatile("csrsi mstatus, 8" : : : "memory"); }
+TVP_INLINE void tvp_disable_interrupts(void) {
+  __asm__ volatile("csrci mstatus, 8" : : : "memory");
+}
+
+/* Sleeps until a handler has made the condition true. No interrupt can slip in between the test and
+ * the sleep. */
+#define TVP_SLEEP_UNTIL(condition)            \
+  do {                                        \
+    tvp_disable_interrupts();                 \
+    while (!(condition)) {                    \
+      __asm__ volatile("wfi" : : : "memory"); \
+      tvp_enable_interrupts();                \
+      tvp_disable_interrupts();               \
+    }                                         \
+    tvp_enable_interrupts();                  \
+  } while (0)
+
+/* This core's source, given TVP_SOURCE_ECC, TVP_SOURCE_ERROR or TVP_SOURCE_FLAG. */
+TVP_INLINE unsigned tvp_own_source(unsigned source) {
+  return source + TVP_SOURCES_PER_CORE * tvp_core();
+}
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef void (*tvp_handler)(void);
+/* Returns the pc at which to go on. */
+typedef uint64_t (*tvp_exception_handler)(uint64_t cause, uint64_t pc, uint64_t value);
+
+/* The first three turn interrupts on. A source's handler must clear the cause in its device. */
+void tvp_on_interrupt(unsigned source, tvp_handler handler);
+/* It runs once for each time that is written to TVP_MTIMECMP(core). */
+void tvp_on_timer(tvp_handler handler);
+/* It runs once 1 is written to TVP_MSIP(core). */
+void tvp_on_call(tvp_handler handler);
+void tvp_on_exception(tvp_exception_handler handler);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,21 @@
+add_custom_command(OUTPUT firmware.elf
+  COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tensorvp-cc -O2 ${CMAKE_CURRENT_SOURCE_DIR}/firmware.c -o firmware.elf
+  DEPENDS firmware.c tvp_sdk write_map)
+add_custom_command(OUTPUT gemm.elf gemm.json
+  COMMAND tensorvp compile gemm:16x32x64 -o gemm.elf > /dev/null
+  COMMAND tensorvp run gemm.elf --timing-only --json gemm.json > /dev/null
+  DEPENDS tensorvp)
+add_custom_target(api_test_programs DEPENDS firmware.elf gemm.elf)
+
+add_executable(api_tests api_test.cpp ../test_main.cpp)
+add_dependencies(api_tests api_test_programs)
+target_include_directories(api_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(api_tests PRIVATE TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(api_tests PRIVATE -O0)
+target_link_libraries(api_tests PRIVATE tensorvp::tensorvp GTest::gmock nlohmann_json::nlohmann_json)
+gtest_discover_tests(api_tests NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+
+# Only for clang-tidy: the install test builds these as a project of their own.
+file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/host/*.cpp)
+add_library(host_examples OBJECT EXCLUDE_FROM_ALL ${examples})
+target_link_libraries(host_examples PRIVATE tensorvp::tensorvp)

@@ -1,0 +1,55 @@
+"""Installs a clone and packages it, removes it, and then uses both copies as another project would."""
+
+import os
+import re
+import shutil
+import subprocess
+import zlib
+
+import pytest
+from harness import ROOT
+
+
+def run(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefixes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("outside")
+    clone = folder / "clone"
+    run(folder, "git", "clone", ROOT.absolute().as_uri(), clone)
+    run(folder, clone / "dev", "install", "installed")
+    run(folder, clone / "dev", "package")
+    run(folder, "dpkg-deb", "--extract", next(clone.glob("build/*.deb")), "unpacked")
+    shutil.rmtree(clone)
+    # An installed copy may be moved, and its path may have a space.
+    return {"clone": (folder / "installed").rename(folder / "my tools"), "package": folder / "unpacked/usr"}
+
+
+@pytest.fixture(params=["clone", "package"])
+def prefix(request, prefixes):
+    return prefixes[request.param]
+
+
+def test_the_program_has_its_presets_and_the_sdk_builds(prefix, tmp_path):
+    assert "on tpu-v6e" in run(tmp_path, prefix / "bin/tensorvp", "run", "gemm:64x64x64", "-p", "tpu-v6e")
+    run(tmp_path, prefix / "bin/tensorvp-cc", "-O2", prefix / "share/doc/tensorvp/examples/firmware/hello.c")
+    assert "Hello from core 0 of 2." in run(tmp_path, prefix / "bin/tensorvp", "run", "a.out")
+
+
+def test_the_outside_examples_build_and_run(prefix, tmp_path):
+    shutil.copytree(prefix / "share/doc/tensorvp/examples/host", tmp_path / "source")
+    flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
+    run(tmp_path, "cmake", "-GNinja", "-S", "source", "-B", ".", f"-DCMAKE_PREFIX_PATH={prefix}", flags)
+    run(tmp_path, "cmake", "--build", ".", "--parallel", str(os.cpu_count()))
+
+    run(tmp_path, prefix / "bin/tensorvp", "compile", "gemm:256x256x256", "-o", "model.elf")
+    served = run(tmp_path, "./serve")
+    assert re.findall(r"sum (\d+)", served) == [str(256**3 * value**2) for value in range(1, 6)]
+    assert served.count("reset and relaunch") == 1
+    assert f"is {zlib.crc32(b'123456789'):08x}\n" in run(tmp_path, "./own_device")
+    blocks = run(tmp_path, "./blocks")
+    assert "MXU: 19 22 43 50 " in blocks and "two hops away: 42 " in blocks
