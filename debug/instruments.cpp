@@ -28,6 +28,7 @@ void mark_loaded(HazardChecker& checker, const ChipContext& chip, const Program&
   };
   mark(isa::kProgramRam, program.ram.size());
   for (const Segment& segment : program.hbm) mark(segment.address, segment.bytes.size());
+  for (const auto& [address, bytes] : program.padding) mark(address, bytes);
   const auto mark_tensor = [&](const ProgramTensor& tensor) {
     mark(tensor.address,
          program.sharing.local_elements(tensor.blocks, element_count(tensor.shape)) *

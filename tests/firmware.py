@@ -9,6 +9,7 @@ EXAMPLES = ROOT / "examples/firmware"
 STOCK = "riscv64-unknown-elf-gcc -O2 -march=rv64imac -mabi=lp64 -mcmodel=medany".split()
 PICOLIBC = ["--specs=picolibc.specs", "--oslib=semihost"]
 AT_RAM = "-Wl,--defsym=__flash=0x80000000,--defsym=__ram=0x80100000"
+WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-array-bounds"]
 PRELUDE = """
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,7 +26,7 @@ def compile_c(tvp, source, command, name="test.c"):
 
 
 def build(tvp, source, *options):
-    return compile_c(tvp, source, [CC, "-O2", "-g", "-Wall", "-Wextra", "-Werror", *options])
+    return compile_c(tvp, source, [CC, "-O2", "-g", *WARNINGS, *options])
 
 
 def example(tvp, name, *options):

@@ -11,7 +11,7 @@ TVP_ON_EVERY_CORE;
 #ifndef SIZE
 #define SIZE 2048
 #endif
-enum { M = SIZE, N = SIZE, K = SIZE, TILE_M = 128, TILE_N = SIZE / 2 };
+enum { M = SIZE, N = SIZE, K = SIZE, TILE_M = 256, TILE_N = SIZE / 2 };
 _Static_assert(SIZE % 256 == 0, "the tiles must divide the matrices");
 
 TVP_IN_HBM uint16_t a[M][K], b[K][N];

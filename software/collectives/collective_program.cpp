@@ -31,6 +31,7 @@ Program compile_collective(Collective collective, std::int64_t elements, const C
   const auto add_tensor = [&](std::vector<ProgramTensor>& list, const char* name,
                               std::int64_t row) {
     const std::int64_t address = exchange.allocate((row + chips) * size_of(kType));
+    program.padding[address + row * size_of(kType)] = chips * size_of(kType);
     list.push_back({.name = name,
                     .shape = {chips, row},
                     .address = static_cast<std::uint64_t>(address),

@@ -72,6 +72,8 @@ void list_tensors(const Graph& graph, const std::vector<Array>& arrays, Program&
   for (const Output& output : graph.outputs())
     program.outputs.push_back(entry(output.name, output.value));
   for (const Array& array : arrays) {
+    if (array.is_exchanged)
+      program.padding[array.address + array.bytes()] = shard_padding(program.sharing.chips());
     const std::optional<View>& view = array.packed_from;
     if (!view || !view->windows.empty() || array.node->name.empty()) continue;
     program.constants.push_back({array.node->name, array.node->elements(), array.type,

@@ -54,7 +54,7 @@ std::optional<Arena::Block> Arena::take(std::uint64_t bytes, int free_from, int 
 }
 
 MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips) {
-  const std::uint64_t padding = chips * sizeof(float);  // an all-reduce works on whole shards
+  const std::uint64_t padding = shard_padding(chips);
   // Constants come first, so that the HBM image is one stretch.
   std::uint64_t fixed_bytes = 0;
   for (const bool constants : {true, false}) {

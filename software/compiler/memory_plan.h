@@ -40,6 +40,9 @@ struct MemoryPlan {
 // VMEM that is always left for tiles.
 inline std::uint64_t guaranteed_tile_bytes(const ChipConfig& chip) { return chip.vmem.size / 2; }
 
+// An all-reduce works on whole shards, so it needs these bytes behind an array.
+inline std::uint64_t shard_padding(std::int64_t chips) { return chips * sizeof(float); }
+
 // Gives each array an address: on chip if it is an intermediate value and there is room, else in
 // HBM. Throws InputError if HBM is too small.
 MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips);

@@ -88,6 +88,9 @@ struct Program {
   // weights that chips share are loaded as inputs are.
   Sharing sharing;
   std::vector<std::pair<ProgramTensor, Tensor>> shared_weights;
+  // Address and size of the bytes that fill a collective's last shard. They move, and are never
+  // used.
+  std::map<std::uint64_t, std::uint64_t> padding;
 
   std::vector<Layer> layers;
   std::uint64_t macs = 0;

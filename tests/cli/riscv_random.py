@@ -16,7 +16,24 @@ MNEMONICS = {*REGISTER, *IMMEDIATE, *SHIFTS, *MEMORY, *BRANCHES, *OTHERS}
 MNEMONICS |= {f"{name}.{width}" for name in [*ATOMIC, "lr", "sc"] for width in "wd"}
 MNEMONICS |= {f"c.{name}" for name in COMPRESSED}
 
-CORNERS = [0, 1, 2, -1, -2, 31, 32, 63, 64, 2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**32, 2**63 - 1, -(2**63)]
+CORNERS = [
+    0,
+    1,
+    2,
+    -1,
+    -2,
+    31,
+    32,
+    63,
+    64,
+    2**31 - 1,
+    2**31,
+    -(2**31),
+    2**32 - 1,
+    2**32,
+    2**63 - 1,
+    -(2**63),
+]
 LOG = "x4"  # points into the log, and is the one register that is never a target
 SCRATCH_BYTES = 3 * 4096
 BETWEEN_LOGS = 16
@@ -71,7 +88,9 @@ class Generator:
         if name == "jalr":
             offset = self.signed(11)
             odd = self.random.randrange(2)
-            return f"la {base}, 1f - {offset} + {odd}; jalr {rd}, {offset}({base}); {self.skipped()}"
+            return (
+                f"la {base}, 1f - {offset} + {odd}; jalr {rd}, {offset}({base}); {self.skipped()}"
+            )
         return name
 
     def atomic(self, name):

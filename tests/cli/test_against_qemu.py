@@ -17,6 +17,7 @@ def link(folder, name, lines, state_bytes, ending):
         .option norvc; .option norelax; .globl _start, scratch
         _start: {body}
         {ending}
+        .option rvc
         .data; scratch: .incbin "scratch.bin"; .skip {state_bytes - SCRATCH_BYTES}
     """)
     (folder / "scratch.bin").write_bytes(np.random.default_rng(0).bytes(SCRATCH_BYTES))
@@ -29,29 +30,43 @@ def link(folder, name, lines, state_bytes, ending):
 
 
 def state_in_qemu(folder, lines, size):
-    ending = f"li a0, 1; la a1, scratch; li a2, {size}; li a7, 64; ecall; li a0, 0; li a7, 93; ecall"
+    ending = (
+        f"li a0, 1; la a1, scratch; li a2, {size}; li a7, 64; ecall; li a0, 0; li a7, 93; ecall"
+    )
     with (folder / "qemu.bin").open("wb") as out:
-        subprocess.run(["qemu-riscv64", link(folder, "linux", lines, size, ending)], stdout=out, check=True)
+        subprocess.run(
+            ["qemu-riscv64", link(folder, "linux", lines, size, ending)], stdout=out, check=True
+        )
     return np.fromfile(folder / "qemu.bin", np.uint64)
 
 
 def state_here(tvp, lines, size):
-    tvp.json("run", link(tvp.folder, "bare", lines, size, HALT), "--dump", f"scratch:{size}=ours.bin")
+    tvp.json(
+        "run", link(tvp.folder, "bare", lines, size, HALT), "--dump", f"scratch:{size}=ours.bin"
+    )
     return np.fromfile(tvp.folder / "ours.bin", np.uint64)
 
 
 def listing(program):
     """By address: the width, the mnemonic and the operands."""
-    text = subprocess.check_output(["riscv64-unknown-elf-objdump", "-d", "-Mno-aliases", program], text=True)
+    text = subprocess.check_output(
+        ["riscv64-unknown-elf-objdump", "-d", "-Mno-aliases", program], text=True
+    )
     rows = re.findall(r"^ +(\w+):\t(\w+) +\t(\S+)\t?(\S*)", text, re.MULTILINE)
-    return {int(address, 16): (len(bits) // 2, name, operands) for address, bits, name, operands in rows}
+    return {
+        int(address, 16): (len(bits) // 2, name, operands) for address, bits, name, operands in rows
+    }
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_random_instructions_leave_the_registers_and_memory_that_qemu_does(tvp, seed):
     lines, size = Generator(seed).program(COUNT)
-    np.testing.assert_array_equal(state_here(tvp, lines, size), state_in_qemu(tvp.folder, lines, size))
-    used = {re.sub(r"\.(aq|rl|aqrl)$", "", name) for _, name, _ in listing(tvp.folder / "bare").values()}
+    np.testing.assert_array_equal(
+        state_here(tvp, lines, size), state_in_qemu(tvp.folder, lines, size)
+    )
+    used = {
+        re.sub(r"\.(aq|rl|aqrl)$", "", name) for _, name, _ in listing(tvp.folder / "bare").values()
+    }
     assert used >= MNEMONICS
 
 

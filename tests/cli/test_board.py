@@ -53,7 +53,10 @@ def test_the_timer_counts_at_10_mhz_and_rings_on_time(tvp, waiting):
 
 def test_a_sleep_costs_no_host_time_and_one_without_end_is_a_deadlock(tvp):
     body = "tvp_on_timer(ring); TVP_MTIMECMP(0) = {}; TVP_SLEEP_UNTIL(rang_at);"
-    assert round(passes(tvp, program(tvp, body.format("3600ULL * TVP_TIMER_HERTZ"), TIMER))["seconds"]) == 3600
+    assert (
+        round(passes(tvp, program(tvp, body.format("3600ULL * TVP_TIMER_HERTZ"), TIMER))["seconds"])
+        == 3600
+    )
     assert "waits for an interrupt" in fails(tvp, program(tvp, body.format("-2"), TIMER))
 
 

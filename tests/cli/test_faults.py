@@ -168,7 +168,9 @@ def test_sram_has_the_same_protection(tvp, memory):
 SMEM_ECC = "--set=smem.ecc=secded"
 LOAD = "li t0, 0x50000040; ld s1, 0(t0)"
 # Source 16 of the PLIC is core 0's ECC interrupt.
-LISTEN = "li t0, 1; li s0, 0x0c000040; sw t0, 0(s0); slli t0, t0, 16; li s0, 0x0c002000; sw t0, 0(s0)"
+LISTEN = (
+    "li t0, 1; li s0, 0x0c000040; sw t0, 0(s0); slli t0, t0, 16; li s0, 0x0c002000; sw t0, 0(s0)"
+)
 LISTEN += "; li s0, 0x40030000; li t0, 3; sd t0, 8(s0); li t0, 0x800; csrs mie, t0"
 
 

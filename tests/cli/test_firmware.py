@@ -189,7 +189,9 @@ def test_damage_to_the_file_never_crashes_the_host(tvp):
     ],
 )
 def test_a_crash_gives_its_cause_pc_and_symbol(tvp, statement, cause):
-    message = fails(tvp, program(tvp, "crash();", f"__attribute__((noipa)) void crash(void) {{ {statement} }}"))
+    message = fails(
+        tvp, program(tvp, "crash();", f"__attribute__((noipa)) void crash(void) {{ {statement} }}")
+    )
     assert cause in message and "pc 0x8000" in message and "<crash" in message
 
 
@@ -205,7 +207,12 @@ def test_inputs_and_dumps_go_by_symbol_or_address(tvp):
     elf = program(tvp, SUM, f"TVP_ON_EVERY_CORE; {VARIABLES}")
     np.int32([1, 2, 3, 4]).tofile(tvp.folder / "raw")
     np.save(tvp.folder / "tens.npy", [10, 20])
-    inputs = ["zeroed=raw", "given+8:int32=tens.npy", "core1.0x50000000=raw", "in_hbm:float32=tens.npy"]
+    inputs = [
+        "zeroed=raw",
+        "given+8:int32=tens.npy",
+        "core1.0x50000000=raw",
+        "in_hbm:float32=tens.npy",
+    ]
     dumps = ["sums=0", "core1.sums:int32=1.npy", "in_hbm:float32:2x3=2.npy", "0x100000000004:4=3"]
     passes(tvp, elf, *[f"--input={text}" for text in inputs], *[f"--dump={text}" for text in dumps])
     assert np.fromfile(tvp.folder / "0", np.int32).tolist() == [10, 11, 13, 24]
@@ -217,7 +224,13 @@ def test_inputs_and_dumps_go_by_symbol_or_address(tvp):
 def test_inputs_outlast_stock_start_up_code(tvp):
     source = "int zeroed, given = 1, sum; int main(void) { sum = zeroed + given; }"
     np.int32([21]).tofile(tvp.folder / "raw")
-    passes(tvp, stock(tvp, source, "--crt0=hosted"), "--input=zeroed=raw", "--input=given=raw", "--dump=sum=sum")
+    passes(
+        tvp,
+        stock(tvp, source, "--crt0=hosted"),
+        "--input=zeroed=raw",
+        "--input=given=raw",
+        "--dump=sum=sum",
+    )
     assert np.fromfile(tvp.folder / "sum", np.int32).tolist() == [42]
 
 

@@ -55,8 +55,16 @@ def stub(tvp, *options):
 
 def start_gdb(tvp, run, script):
     commands = [f"target remote 127.0.0.1:{run.port}", *script.split(";")]
-    words = ["gdb-multiarch", "-nx", "-batch", "test.elf", *[f"-ex={command.strip()}" for command in commands]]
-    return subprocess.Popen(words, cwd=tvp.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    words = [
+        "gdb-multiarch",
+        "-nx",
+        "-batch",
+        "test.elf",
+        *[f"-ex={command.strip()}" for command in commands],
+    ]
+    return subprocess.Popen(
+        words, cwd=tvp.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def debug(tvp, run, script):
@@ -75,9 +83,27 @@ def test_load_break_watch_step_print_set_and_continue(tvp):
     with stub(tvp) as run:
         assert_in_order(
             debug(tvp, run, script),
-            *("Loading section .text", "$1 = 1\n", "Breakpoint 1, triple (value=1)", "in main ()", "$2 = 3\n", "Value returned is $3 = 3"),
-            *("Hardware watchpoint 2: total", "Old value = 0\nNew value = 3", "Old value = 3\nNew value = 9", "triple (value=3)"),
-            *("mhartid        0x0", "Value = 10", "$4 = 21\n", "Old value = 0\nNew value = 2748", "<near+16>:\t0x0000000000000abc"),
+            *(
+                "Loading section .text",
+                "$1 = 1\n",
+                "Breakpoint 1, triple (value=1)",
+                "in main ()",
+                "$2 = 3\n",
+                "Value returned is $3 = 3",
+            ),
+            *(
+                "Hardware watchpoint 2: total",
+                "Old value = 0\nNew value = 3",
+                "Old value = 3\nNew value = 9",
+                "triple (value=3)",
+            ),
+            *(
+                "mhartid        0x0",
+                "Value = 10",
+                "$4 = 21\n",
+                "Old value = 0\nNew value = 2748",
+                "<near+16>:\t0x0000000000000abc",
+            ),
             *("$5 = 2\n", "Cannot access memory at address 0x0", "exited normally"),
         )
         assert (run.wait(30), run.stdout.read()) == (0, "total 219\n")
@@ -85,11 +111,18 @@ def test_load_break_watch_step_print_set_and_continue(tvp):
 
 def test_time_stands_still_and_the_run_takes_its_usual_cycles(tvp):
     with stub(tvp) as run:
-        text = debug(tvp, run, "break triple; continue; monitor time; shell sleep 0.2; monitor time; stepi; monitor time; detach")
+        text = debug(
+            tvp,
+            run,
+            "break triple; continue; monitor time; shell sleep 0.2; monitor time; stepi; monitor time; detach",
+        )
         assert run.wait(30) == 0
     first, second, third = map(int, re.findall(r"cycle (\d+)", text))
     assert first == second == third - 1
-    assert json.loads((tvp.folder / "report.json").read_text())["cycles"] == passes(tvp, "test.elf")["cycles"]
+    assert (
+        json.loads((tvp.folder / "report.json").read_text())["cycles"]
+        == passes(tvp, "test.elf")["cycles"]
+    )
 
 
 def test_cores_are_threads(tvp):
@@ -98,25 +131,46 @@ def test_cores_are_threads(tvp):
     with stub(tvp, "-DBOTH") as run:
         text = debug(tvp, run, script)
         assert run.wait(30) == 1
-    assert_in_order(text, "Thread 1 (chip0.core0)", "Thread 2 (chip0.core1)", "$1 = 1\n$2 = 1\n", "exited with code 01")
+    assert_in_order(
+        text,
+        "Thread 1 (chip0.core0)",
+        "Thread 2 (chip0.core1)",
+        "$1 = 1\n$2 = 1\n",
+        "exited with code 01",
+    )
     hits = re.findall(r"Thread (\d) hit Breakpoint 1, triple \(value=(\d)\)", text)
     assert sorted(hits) == [(thread, value) for thread in "12" for value in "1234"]
 
 
 def test_ctrl_c_stops_an_endless_loop(tvp):
     with stub(tvp) as run:
-        gdb = start_gdb(tvp, run, "tbreak main; continue; set var spins = 1; continue; set var spins = 0; continue")
+        gdb = start_gdb(
+            tvp,
+            run,
+            "tbreak main; continue; set var spins = 1; continue; set var spins = 0; continue",
+        )
         assert run.stdout.readline() == "total 30\n"
         time.sleep(0.2)
         gdb.send_signal(signal.SIGINT)
-        assert_in_order(gdb.communicate(timeout=60)[0], "SIGINT", "while (spins)", "exited normally")
+        assert_in_order(
+            gdb.communicate(timeout=60)[0], "SIGINT", "while (spins)", "exited normally"
+        )
         assert run.wait(30) == 0
 
 
 def test_a_crash_can_be_looked_at(tvp):
     with stub(tvp) as run:
-        text = debug(tvp, run, "tbreak main; continue; set var crashes = 1; continue; print total; continue")
-        assert_in_order(text, "cannot store to address 0x10", "SIGSEGV", "if (crashes)", "$1 = 30", "terminated with signal SIGSEGV")
+        text = debug(
+            tvp, run, "tbreak main; continue; set var crashes = 1; continue; print total; continue"
+        )
+        assert_in_order(
+            text,
+            "cannot store to address 0x10",
+            "SIGSEGV",
+            "if (crashes)",
+            "$1 = 30",
+            "terminated with signal SIGSEGV",
+        )
         assert run.wait(30) == 1
 
 
@@ -145,18 +199,37 @@ def test_malformed_packets_are_reported_and_harm_nothing(tvp):
         with socket.create_connection(("127.0.0.1", run.port), timeout=30) as link:
             assert exchange(link, b"noise$g#00") == b"-"
             assert exchange(link, framed(b"m" + b"0" * 70000)) == b"-"
-            for payload in b"m", b"mzz,1", b"m1,2,3", b"M80000000,2:00", b"G12", b"P5=1", b"Z2,", b"vCont;x", b"X0,1:}", b"m1" + b"0" * 20 + b",1":
+            for payload in (
+                b"m",
+                b"mzz,1",
+                b"m1,2,3",
+                b"M80000000,2:00",
+                b"G12",
+                b"P5=1",
+                b"Z2,",
+                b"vCont;x",
+                b"X0,1:}",
+                b"m1" + b"0" * 20 + b",1",
+            ):
                 assert exchange(link, b"$cut off" + framed(payload)) == b"+" + framed(b"E01")
             for payload in b"Hg9", b"p999", b"mffffffffffffffff,ffffffffffffffff":
                 assert exchange(link, framed(payload)).startswith(b"+$E")
             assert exchange(link, framed(b"qUnknown")) == b"+$#00"
             generator = random.Random(0)
             for _ in range(2000):
-                payload = generator.choice("mMXpTzq") + "".join(generator.choices("0189af,:;=-", k=generator.randrange(8)))
+                payload = generator.choice("mMXpTzq") + "".join(
+                    generator.choices("0189af,:;=-", k=generator.randrange(8))
+                )
                 assert exchange(link, framed(payload.encode())).startswith(b"+$")
             assert exchange(link, framed(b"c")) == b"+" + framed(b"W00")
         assert run.wait(30) == 0
-        assert_in_order(run.stderr.read(), "has a wrong checksum: 'g'", "is too long", "has no end", "has bad arguments: 'm'")
+        assert_in_order(
+            run.stderr.read(),
+            "has a wrong checksum: 'g'",
+            "is too long",
+            "has no end",
+            "has bad arguments: 'm'",
+        )
 
 
 def test_it_listens_on_the_loopback_address_alone_and_a_taken_port_is_refused(tvp):

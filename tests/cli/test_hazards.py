@@ -29,11 +29,18 @@ def hazards_of(tvp, elf, *options):
     ],
 )
 def test_the_matrix_product_without_a_wait_names_both_commands(tvp, wait, kind, functions):
-    source, count = re.subn(rf"tvp_after\w*\(&\w+\.header, {re.escape(wait)}", "(void)step;", (EXAMPLES / "matmul.c").read_text())
+    source, count = re.subn(
+        rf"tvp_after\w*\(&\w+\.header, {re.escape(wait)}",
+        "(void)step;",
+        (EXAMPLES / "matmul.c").read_text(),
+    )
     assert count == 1
-    inputs = tvp.feed({"a:bfloat16": normal(512, 512), "b:bfloat16": normal(512, 512)})
-    report = hazards_of(tvp, build(tvp, source, "-DSIZE=512"), *inputs, "--set=cores=1")
-    pairs = [set(re.findall(r"command from pc \w+ <(\w+)", line)) for line in report["error"].splitlines()]
+    inputs = tvp.feed({"a:bfloat16": normal(768, 768), "b:bfloat16": normal(768, 768)})
+    report = hazards_of(tvp, build(tvp, source, "-DSIZE=768"), *inputs, "--set=cores=1")
+    pairs = [
+        set(re.findall(r"command from pc \w+ <(\w+)", line))
+        for line in report["error"].splitlines()
+    ]
     assert functions in pairs
     assert kind is None or kind in {hazard["kind"] for hazard in report["hazards"]}
 
@@ -53,20 +60,42 @@ TOOLS = """
 """
 CASES = {
     "a wait": ("COPY(A, AT(1), AT(0), NONE, 0) COPY(B, AT(2), AT(1), 0, 1)", []),
-    "the core's wait": ("COPY(A, AT(1), AT(0), NONE, 0) tvp_await(0, 1); COPY(B, AT(2), AT(1), NONE, 1)", []),
+    "the core's wait": (
+        "COPY(A, AT(1), AT(0), NONE, 0) tvp_await(0, 1); COPY(B, AT(2), AT(1), NONE, 1)",
+        [],
+    ),
     "polling": ("COPY(A, AT(1), AT(0), NONE, 0) while (!tvp_flag(0)) {} words[0] = words[1];", []),
-    "a chain": ("COPY(A, AT(1), AT(0), NONE, 0) COPY(B, AT(3), AT(0), 0, 1) COPY(B, AT(2), AT(1), NONE, 2)", []),
+    "a chain": (
+        "COPY(A, AT(1), AT(0), NONE, 0) COPY(B, AT(3), AT(0), 0, 1) COPY(B, AT(2), AT(1), NONE, 2)",
+        [],
+    ),
     "the core's signal": ("COPY(A, AT(2), AT(1), 0, 1) words[1] = 1; tvp_flag_add(0, 1);", []),
-    "a queue reads before it overwrites": ("words[1] = 1; COPY(A, AT(2), AT(0), NONE, 0) COPY(A, AT(0), AT(1), NONE, 0)", []),
+    "a queue reads before it overwrites": (
+        "words[1] = 1; COPY(A, AT(2), AT(0), NONE, 0) COPY(A, AT(0), AT(1), NONE, 0)",
+        [],
+    ),
     "interleaved bytes": ("EVERY_OTHER(A, 8) EVERY_OTHER(B, 9)", []),
     "one shared word": ("EVERY_OTHER(A, 8) EVERY_OTHER(B, 22)", ["write_after_write"]),
-    "time is no sync": ("COPY(A, AT(1), AT(0), NONE, 0) IDLE() COPY(B, AT(2), AT(1), NONE, 1)", ["read_after_write"]),
-    "nor is one queue": ("COPY(A, AT(1), AT(0), NONE, 0) IDLE() COPY(A, AT(2), AT(1), NONE, 1)", ["read_after_write"]),
-    "too low a count": (
-        "COPY(A, AT(3), AT(0), NONE, 0) COPY(A, AT(1), AT(0), NONE, 0) IDLE() COPY(B, AT(2), AT(1), 0, 1)", ["read_after_write"],
+    "time is no sync": (
+        "COPY(A, AT(1), AT(0), NONE, 0) IDLE() COPY(B, AT(2), AT(1), NONE, 1)",
+        ["read_after_write"],
     ),
-    "the core reads early": ("COPY(A, AT(1), AT(0), NONE, 0) IDLE() (void)words[1];", ["read_after_write"]),
-    "the core overwrites a source": ("COPY(A, AT(1), AT(0), NONE, 0) IDLE() words[0] = 2;", ["write_after_read"]),
+    "nor is one queue": (
+        "COPY(A, AT(1), AT(0), NONE, 0) IDLE() COPY(A, AT(2), AT(1), NONE, 1)",
+        ["read_after_write"],
+    ),
+    "too low a count": (
+        "COPY(A, AT(3), AT(0), NONE, 0) COPY(A, AT(1), AT(0), NONE, 0) IDLE() COPY(B, AT(2), AT(1), 0, 1)",
+        ["read_after_write"],
+    ),
+    "the core reads early": (
+        "COPY(A, AT(1), AT(0), NONE, 0) IDLE() (void)words[1];",
+        ["read_after_write"],
+    ),
+    "the core overwrites a source": (
+        "COPY(A, AT(1), AT(0), NONE, 0) IDLE() words[0] = 2;",
+        ["write_after_read"],
+    ),
     "never written": ("COPY(A, AT(1), TVP_HBM + 64, NONE, 0)", ["never_written"]),
     "half written": ("COPY(A, AT(2), AT(0) + 4, NONE, 0)", ["never_written"]),
 }
@@ -82,12 +111,18 @@ def test_a_hazard_between_cores(tvp):
     body = "words[0] = 1; if (tvp_core() == 0) COPY(A, TVP_CMEM, AT(0), NONE, 0) else {{ IDLE() COPY(A, AT(1), TVP_CMEM, {}, 1) }}"
     passes(tvp, program(tvp, body.format(0), TOOLS), CHECK)
     message = fails(tvp, program(tvp, body.format("NONE"), TOOLS), CHECK)
-    assert re.search(r"core1.dma0 \(command from pc .* reads CMEM .* which chip0.core0.dma0 \(command from pc .* writes", message)
+    assert re.search(
+        r"core1.dma0 \(command from pc .* reads CMEM .* which chip0.core0.dma0 \(command from pc .* writes",
+        message,
+    )
 
 
 def test_a_hazard_between_chips(tvp):
     source = (EXAMPLES / "ping.c").read_text().replace("tvp_await(ARRIVED, round);", "(void)round;")
-    assert re.search(r"chip\d.core0.dma0 .* overwrites SMEM .* <inbox>", fails(tvp, build(tvp, source), CHECK, "--slice=2"))
+    assert re.search(
+        r"chip\d.core0.dma0 .* overwrites SMEM .* <inbox>",
+        fails(tvp, build(tvp, source), CHECK, "--slice=2"),
+    )
 
 
 SMALL = settings(vmem__size="256KiB", cores=3, mxu__count=2, mxu__rows=32, mxu__cols=32)
@@ -102,7 +137,11 @@ SMALL = settings(vmem__size="256KiB", cores=3, mxu__count=2, mxu__rows=32, mxu__
         [ROOT / "examples/digits/digits.onnx"],
         [ROOT / "examples/digits/digits.onnx", *SMALL],
         [ROOT / "examples/embedding/training.yaml"],
-        *[[f"{name}:100KB", "--slice", shape] for name in ("allreduce", "reducescatter", "allgather", "alltoall") for shape in ("3x2", "4x4x4")],
+        *[
+            [f"{name}:100KB", "--slice", shape]
+            for name in ("allreduce", "reducescatter", "allgather", "alltoall")
+            for shape in ("3x2", "4x4x4")
+        ],
     ],
     ids=lambda arguments: " ".join(str(word).split("/")[-1] for word in arguments[:3]),
 )
@@ -110,10 +149,12 @@ def test_the_compilers_programs_pass(tvp, arguments):
     assert hazards_of(tvp, *arguments)["hazards"] == []
 
 
-@pytest.mark.parametrize("parallel", ["data=4", "tensor=4"])
+@pytest.mark.parametrize("parallel", ["data=7", "tensor=4"])
 def test_a_model_on_a_slice_passes(tvp, parallel):
     nodes = [node("MatMul", "x u", "h"), node("Softmax", "h", "s"), node("MatMul", "s v", "y")]
-    model = make_model(nodes, {"x": normal(8, 512)}, constants={"u": normal(512, 1024), "v": normal(1024, 512)})
+    model = make_model(
+        nodes, {"x": normal(7, 512)}, constants={"u": normal(512, 1024), "v": normal(1024, 511)}
+    )
     assert hazards_of(tvp, tvp.save(model), "--parallel", parallel)["hazards"] == []
 
 

@@ -18,21 +18,35 @@ def test_the_c_structures_have_the_offsets_in_the_manual(tvp):
     for part in (ROOT / "docs/registers.md").read_text().split("### `")[1:]:
         name, size = re.match(r"(\w+)`, (\d+)", part).groups()
         checks.append(f"sizeof({name}) == {size}")
-        checks += [f"offsetof({name}, {field}) == {at}" for at, field in re.findall(r"\n\| (\d+) \| `(\w+)", part)]
+        checks += [
+            f"offsetof({name}, {field}) == {at}"
+            for at, field in re.findall(r"\n\| (\d+) \| `(\w+)", part)
+        ]
     assert len(checks) > 100
     program(tvp, "".join(f'_Static_assert({check}, "");' for check in checks))
 
 
 def test_hello(tvp):
     done = tvp.call("run", example(tvp, "hello"), "-p", "tpu-v6e")
-    assert done.stdout == "Hello from core 0 of 1.\nIt has 2 MXUs of 256x256, and 128 MiB of VMEM.\n"
+    assert (
+        done.stdout == "Hello from core 0 of 1.\nIt has 2 MXUs of 256x256, and 128 MiB of VMEM.\n"
+    )
 
 
-@pytest.mark.parametrize(("size", "platform"), [(2048, "tpu-v4"), (1024, "tpu-v4"), (1024, "tpu-v3")])
+@pytest.mark.parametrize(
+    ("size", "platform"), [(2048, "tpu-v4"), (1024, "tpu-v4"), (1024, "tpu-v3")]
+)
 def test_the_matrix_product_gives_the_bytes_of_gemm_in_about_its_cycles(tvp, size, platform):
-    compiled = tvp.run(f"gemm:{size}x{size}x{size}", {"a": normal(size, size), "b": normal(size, size, seed=1)}, "-p", platform)
+    compiled = tvp.run(
+        f"gemm:{size}x{size}x{size}",
+        {"a": normal(size, size), "b": normal(size, size, seed=1)},
+        "-p",
+        platform,
+    )
     files = ["--input=a:bfloat16=input0.npy", "--input=b:bfloat16=input1.npy", "--dump=c=c.bin"]
-    report = passes(tvp, example(tvp, "matmul", f"-DSIZE={size}"), *files, "-p", platform, "--check-hazards")
+    report = passes(
+        tvp, example(tvp, "matmul", f"-DSIZE={size}"), *files, "-p", platform, "--check-hazards"
+    )
     assert (tvp.folder / "c.bin").read_bytes() == compiled.outputs[0].tobytes()
     assert report["cycles"] == pytest.approx(compiled.cycles, rel=0.2)
     assert (report["layers"][0]["macs"], report["hazards"]) == (size**3, [])
@@ -40,7 +54,9 @@ def test_the_matrix_product_gives_the_bytes_of_gemm_in_about_its_cycles(tvp, siz
 
 def test_the_ecc_handler_mends_the_word(tvp):
     report = passes(tvp, example(tvp, "ecc_handler"), "--faults", EXAMPLES / "ecc_faults.yaml")
-    assert re.fullmatch(r"pass 1: corrected table\[100\], syndrome \w+\npass 2: no errors\n", report["console"])
+    assert re.fullmatch(
+        r"pass 1: corrected table\[100\], syndrome \w+\npass 2: no errors\n", report["console"]
+    )
 
 
 def test_ping_takes_two_crossings_a_round(tvp):
@@ -81,12 +97,24 @@ def test_the_vpu_and_the_sparsecore_agree_with_numpy(tvp):
     """
     table, ids = normal(50, 24), np.random.default_rng(0).integers(0, 50, (6, 3), np.int32)
     dumps = ["--dump=softmax:float32:6x24=softmax.npy", "--dump=largest:float32=largest.npy"]
-    report = passes(tvp, program(tvp, body, before), *tvp.feed({"table": table, "ids": ids}), *dumps, "--check-hazards")
+    report = passes(
+        tvp,
+        program(tvp, body, before),
+        *tvp.feed({"table": table, "ids": ids}),
+        *dumps,
+        "--check-hazards",
+    )
     pooled = table[ids].sum(1)
     powers = np.exp(pooled / 2)
-    np.testing.assert_allclose(np.load(tvp.folder / "softmax.npy"), powers / powers.sum(1, keepdims=True), 1e-5)
+    np.testing.assert_allclose(
+        np.load(tvp.folder / "softmax.npy"), powers / powers.sum(1, keepdims=True), 1e-5
+    )
     np.testing.assert_allclose(np.load(tvp.folder / "largest.npy"), pooled.max(1), 1e-6)
-    counters = report["units"]["chip0.core0.vpu"]["busy_cycles"], 1, report["layers"][0]["hbm_read_bytes"]
+    counters = (
+        report["units"]["chip0.core0.vpu"]["busy_cycles"],
+        1,
+        report["layers"][0]["hbm_read_bytes"],
+    )
     assert tuple(map(int, report["console"].split())) == counters
 
 
@@ -107,7 +135,12 @@ COMMANDS = """
 """
 BAD_COMMANDS = [
     (0, "c.dma.element_bytes = 3", "MALFORMED", "an element has 1, 2, 4 or 8 bytes"),
-    (0, "c.dma.source = TVP_HBM - 4096", "ADDRESS", "a source lies outside memory: it spans 416 bytes from address 0xffffffff000"),
+    (
+        0,
+        "c.dma.source = TVP_HBM - 4096",
+        "ADDRESS",
+        "a source lies outside memory: it spans 416 bytes from address 0xffffffff000",
+    ),
     (0, "c.dma.target = 0x1234", "ADDRESS", "a destination lies outside memory"),
     (0, "tvp_send(&c.dma, 5, 0, 0)", "ADDRESS", "a destination lies outside memory"),
     (0, "c.header.bytes = 0", "MALFORMED", "gives its size as 0 bytes"),

@@ -26,7 +26,10 @@ def prefixes(tmp_path_factory):
     run(folder, "dpkg-deb", "--extract", next(clone.glob("build/*.deb")), "unpacked")
     shutil.rmtree(clone)
     # An installed copy may be moved, and its path may have a space.
-    return {"clone": (folder / "installed").rename(folder / "my tools"), "package": folder / "unpacked/usr"}
+    return {
+        "clone": (folder / "installed").rename(folder / "my tools"),
+        "package": folder / "unpacked/usr",
+    }
 
 
 @pytest.fixture(params=["clone", "package"])
@@ -35,15 +38,32 @@ def prefix(request, prefixes):
 
 
 def test_the_program_has_its_presets_and_the_sdk_builds(prefix, tmp_path):
-    assert "on tpu-v6e" in run(tmp_path, prefix / "bin/tensorvp", "run", "gemm:64x64x64", "-p", "tpu-v6e")
-    run(tmp_path, prefix / "bin/tensorvp-cc", "-O2", prefix / "share/doc/tensorvp/examples/firmware/hello.c")
+    assert "on tpu-v6e" in run(
+        tmp_path, prefix / "bin/tensorvp", "run", "gemm:64x64x64", "-p", "tpu-v6e"
+    )
+    run(
+        tmp_path,
+        prefix / "bin/tensorvp-cc",
+        "-O2",
+        prefix / "share/doc/tensorvp/examples/firmware/hello.c",
+    )
     assert "Hello from core 0 of 2." in run(tmp_path, prefix / "bin/tensorvp", "run", "a.out")
 
 
 def test_the_outside_examples_build_and_run(prefix, tmp_path):
     shutil.copytree(prefix / "share/doc/tensorvp/examples/host", tmp_path / "source")
     flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
-    run(tmp_path, "cmake", "-GNinja", "-S", "source", "-B", ".", f"-DCMAKE_PREFIX_PATH={prefix}", flags)
+    run(
+        tmp_path,
+        "cmake",
+        "-GNinja",
+        "-S",
+        "source",
+        "-B",
+        ".",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        flags,
+    )
     run(tmp_path, "cmake", "--build", ".", "--parallel", str(os.cpu_count()))
 
     run(tmp_path, prefix / "bin/tensorvp", "compile", "gemm:256x256x256", "-o", "model.elf")

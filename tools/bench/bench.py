@@ -181,7 +181,9 @@ def bench_scalar_core(rounds: int) -> bool:
         sys.exit(f"the scalar core prints {report['console']}, and QEMU {checksum}")
     millions = report["instructions"] / 1e6
     detail = f"QEMU: {millions / min(theirs):.0f}"
-    return check("scalar core: million instructions a second", detail, millions / min(ours), 100, True)
+    return check(
+        "scalar core: million instructions a second", detail, millions / min(ours), 100, True
+    )
 
 
 def bench_rtl(rounds: int) -> list[bool]:
