@@ -76,7 +76,8 @@ class Generator:
         if name in SHIFTS:
             return f"{name} {rd}, {a}, {self.random.randrange(SHIFTS[name])}"
         if name in MEMORY:
-            return f"{self.point(base)}; {name} {rd}, {self.random.choice([0, self.signed(12)])}({base})"
+            point, offset = self.point(base), self.random.choice([0, self.signed(12)])
+            return f"{point}; {name} {rd}, {offset}({base})"
         if name in BRANCHES:
             forward = f"{name} {a}, {b}, 1f; {self.skipped()}"
             backward = f"j 3f; 2: j 1f; 3: {name} {a}, {b}, 2b; {self.skipped()}"
@@ -99,7 +100,8 @@ class Generator:
         name_with_order = name + self.random.choice(["", ".aq", ".rl", ".aqrl"])
         store = f"sc{name[-2:]} {self.target()}, {self.source()}, ({base})"
         if name.startswith("lr"):
-            return f"{point}; {name_with_order} {'x0' if (rd := self.target()) == base else rd}, ({base}); {store}"
+            rd = self.target()
+            return f"{point}; {name_with_order} {'x0' if rd == base else rd}, ({base}); {store}"
         return f"{point}; {name_with_order} {self.target()}, {self.source()}, ({base})"
 
     def compressed(self, name):

@@ -1,4 +1,4 @@
-"""Traps, the CLINT, the PLIC and the UART, against their specifications, and the log of all that."""
+"""Traps, the CLINT, the PLIC and the UART, against their specifications, and their log."""
 
 import re
 
@@ -13,7 +13,8 @@ def test_exceptions_reach_the_handler_with_their_cause_and_value(tvp):
           cause = c, value = v, status = TVP_READ_CSR(mstatus);
           return c == 1 ? TVP_READ_CSR(mscratch) : pc + 4;
         }
-        #define TRY(code, c, v) __asm__ volatile(".option push; .option norvc;" code "; .option pop" ::: "t0", "memory"); CHECK(cause == c && value == v)
+        #define TRY(code, c, v) __asm__ volatile(".option push; .option norvc;" code \\
+            "; .option pop" ::: "t0", "memory"); CHECK(cause == c && value == v)
     """
     body = """
         tvp_on_exception(note);
@@ -63,9 +64,12 @@ def test_a_sleep_costs_no_host_time_and_one_without_end_is_a_deadlock(tvp):
 def test_interrupts_are_vectored_and_taken_in_the_order_of_the_specification(tvp):
     before = r"""
         uint64_t order;
-        __asm__(".pushsection .text; .option push; .option norvc; .balign 64; table: .rept 12; jal t0, 1f; .endr;"
-                "1: la t1, table + 4; sub t0, t0, t1; srli t0, t0, 2; li t1, 1; sll t1, t1, t0; csrc mie, t1;"
-                "ld t1, order; slli t1, t1, 4; or t1, t1, t0; sd t1, order, t0; mret; .option pop; .popsection");
+        __asm__(".pushsection .text; .option push; .option norvc; .balign 64;"
+                "table: .rept 12; jal t0, 1f; .endr;"
+                "1: la t1, table + 4; sub t0, t0, t1; srli t0, t0, 2;"
+                "li t1, 1; sll t1, t1, t0; csrc mie, t1;"
+                "ld t1, order; slli t1, t1, 4; or t1, t1, t0; sd t1, order, t0;"
+                "mret; .option pop; .popsection");
     """
     body = r"""
         TVP_MSIP(0) = 1;
@@ -75,7 +79,8 @@ def test_interrupts_are_vectored_and_taken_in_the_order_of_the_specification(tvp
         TVP_UART_IER = 2;
         CHECK(TVP_READ_CSR(mip) == 0x888);
         TVP_WRITE_CSR(mie, -1);
-        __asm__ volatile("wfi; la t0, table + 1; csrw mtvec, t0; csrsi mstatus, 8; nop" ::: "t0", "t1", "memory");
+        __asm__ volatile("wfi; la t0, table + 1; csrw mtvec, t0; csrsi mstatus, 8; nop" :::
+            "t0", "t1", "memory");
         CHECK(order == 0xb37);
     """
     passes(tvp, program(tvp, body, before))
@@ -84,7 +89,8 @@ def test_interrupts_are_vectored_and_taken_in_the_order_of_the_specification(tvp
 def test_the_plic_ranks_claims_and_completes(tvp):
     body = """
         volatile uint32_t* plic = (volatile uint32_t*)0x0c000000;
-        volatile uint32_t *pending = plic + 0x400, *enable = plic + 0x800, *threshold = plic + 0x80000, *claim = threshold + 1;
+        volatile uint32_t *pending = plic + 0x400, *enable = plic + 0x800,
+            *threshold = plic + 0x80000, *claim = threshold + 1;
         const unsigned uart = 10, flag = TVP_SOURCE_FLAG;
         TVP_UART_IER = 2;
         TVP_FLAG_ALARM(7) = 2;
@@ -99,7 +105,8 @@ def test_the_plic_ranks_claims_and_completes(tvp):
         CHECK(TVP_READ_CSR(mip) == 0);
         *threshold = 2;
         CHECK(TVP_READ_CSR(mip) == 0x800);
-        CHECK(*claim == flag && TVP_READ_CSR(mip) == 0 && *claim == uart && *claim == 0 && *pending == 0);
+        CHECK(*claim == flag && TVP_READ_CSR(mip) == 0 && *claim == uart && *claim == 0 &&
+            *pending == 0);
         plic[uart] = 3;
         *claim = flag, *claim = uart;
         CHECK(*claim == uart && *claim == flag);
@@ -154,7 +161,8 @@ def test_neither_the_quantum_nor_an_observer_changes_when_an_interrupt_comes(tvp
     before = """
         TVP_ON_EVERY_CORE;
         static volatile uint64_t turns, events;
-        static void note(void) { ++events; printf("%u %lu %lu\\n", tvp_core(), turns, tvp_cycles()); }
+        static void note(void) { ++events; printf("%u %lu %lu\\n", tvp_core(), turns,
+            tvp_cycles()); }
         static void on_flag(void) { TVP_FLAG_ALARM(0) = 0; TVP_MSIP(1) = 1; note(); }
     """
     body = """
@@ -182,7 +190,8 @@ def test_neither_the_quantum_nor_an_observer_changes_when_an_interrupt_comes(tvp
     for line in (
         r"ns chip0.core1 +mmio 0x8\w+ <main\+\w+> +MTIMECMP\[1\] <- 0xc9\n",
         r"chip0.core0 +mmio \S+ <tvp_trap\+\w+> +PLIC_CLAIM\[0\] -> 0x12\n",
-        r"cmd +\S+ <main\+\w+> +dma0 push kind=dma signal={core=254 amount=1} source=0x100000000000 target=0x100000000 ",
+        r"cmd +\S+ <main\+\w+> +dma0 push kind=dma signal={core=254 amount=1} "
+        r"source=0x100000000000 target=0x100000000 ",
         r"dma0 start\n(.*\n)+.*dma0 done\n",
         r"irq .* source 18 \(flag alarm of core 0\) rises\n",
         r"chip0.core1 +irq +\S+ <main\+\w+> +software interrupt; to \S+ <tvp_trap>\n",

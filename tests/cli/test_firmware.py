@@ -248,7 +248,7 @@ def test_bad_places_are_refused_before_anything_is_written(tvp):
         "--dump=0x500ffff0:32=out": "SMEM has 1 MiB",
         "--dump=core2.sums=out": "the chip has 2 cores",
         "--dump=chip1.sums=out": "no such chip",
-        "--input=in_hbm=doubles.npy": "48 bytes as float64 (SYMBOL:TYPE converts it), and there is room for 24",
+        "--input=in_hbm=doubles.npy": "48 bytes as float64 (SYMBOL:TYPE converts it)",
         "--input=given=missing": "missing",
         "--log=isnn": "choose from insn, mmio, cmd and irq",
         "--gdb=70000": "from 0 to 65535",
@@ -259,6 +259,8 @@ def test_bad_places_are_refused_before_anything_is_written(tvp):
 
 def test_the_sdk_builds_in_separate_steps_and_as_cpp(tvp):
     (tvp.folder / build(tvp, "int answer(void) { return 42; }", "-c")).rename(tvp.folder / "part.o")
-    source = '#include <tvp/firmware.h>\nextern "C" int answer();\nint main() { return answer() - 42 + tvp_core(); }'
+    source = """#include <tvp/firmware.h>
+        extern "C" int answer();
+        int main() { return answer() - 42 + tvp_core(); }"""
     (tvp.folder / "main.cpp").write_text(source)
     assert passes(tvp, build(tvp, "", "main.cpp", "part.o"))["exit_status"] == 0

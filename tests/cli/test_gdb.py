@@ -76,9 +76,12 @@ def assert_in_order(text, *parts):
 
 
 def test_load_break_watch_step_print_set_and_continue(tvp):
-    script = """set var scale = 100; load; print scale; break triple; continue; backtrace; next; print result; finish; delete;
-        watch total; continue; continue; delete; step; step; set var scale = 10; stepi; info registers mhartid;
-        rwatch scale; continue; delete; print triple(7); set var far[2] = 0xabc; watch near[2]; continue;
+    script = """set var scale = 100; load; print scale; break triple; continue; backtrace;
+        next; print result; finish; delete;
+        watch total; continue; continue; delete; step; step; set var scale = 10; stepi;
+            info registers mhartid;
+        rwatch scale; continue; delete; print triple(7); set var far[2] = 0xabc; watch near[2];
+            continue;
         x/gx 0x100000010; print *(long*)0x40000008; x/x 0; delete; continue"""
     with stub(tvp) as run:
         assert_in_order(
@@ -114,7 +117,8 @@ def test_time_stands_still_and_the_run_takes_its_usual_cycles(tvp):
         text = debug(
             tvp,
             run,
-            "break triple; continue; monitor time; shell sleep 0.2; monitor time; stepi; monitor time; detach",
+            "break triple; continue; monitor time; shell sleep 0.2; monitor time;"
+            "stepi; monitor time; detach",
         )
         assert run.wait(30) == 0
     first, second, third = map(int, re.findall(r"cycle (\d+)", text))
@@ -126,7 +130,8 @@ def test_time_stands_still_and_the_run_takes_its_usual_cycles(tvp):
 
 
 def test_cores_are_threads(tvp):
-    script = f"""info threads; break triple; {"continue;" * 8} delete; thread 1; set var total = -12; set var scale = 1;
+    script = f"""info threads; break triple; {"continue;" * 8} delete; thread 1;
+        set var total = -12; set var scale = 1;
         thread 2; print $mhartid; print total > 0; set var scale = 0; set var total = 0; continue"""
     with stub(tvp, "-DBOTH") as run:
         text = debug(tvp, run, script)

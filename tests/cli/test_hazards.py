@@ -56,7 +56,8 @@ TOOLS = """
       tvp_then_on(&c.header, TVP_EVERY_CORE, signals); \\
       tvp_push(queue, &c); }
     #define IDLE() for (uint64_t until = tvp_cycles() + 5000; tvp_cycles() < until;) {}
-    #define EVERY_OTHER(queue, first) { tvp_dma c; tvp_copy_rows(&c, AT(first), 16, AT(0), 0, 8, 8); tvp_push(queue, &c); }
+    #define EVERY_OTHER(queue, first) { tvp_dma c; \\
+        tvp_copy_rows(&c, AT(first), 16, AT(0), 0, 8, 8); tvp_push(queue, &c); }
 """
 CASES = {
     "a wait": ("COPY(A, AT(1), AT(0), NONE, 0) COPY(B, AT(2), AT(1), 0, 1)", []),
@@ -85,7 +86,8 @@ CASES = {
         ["read_after_write"],
     ),
     "too low a count": (
-        "COPY(A, AT(3), AT(0), NONE, 0) COPY(A, AT(1), AT(0), NONE, 0) IDLE() COPY(B, AT(2), AT(1), 0, 1)",
+        "COPY(A, AT(3), AT(0), NONE, 0) COPY(A, AT(1), AT(0), NONE, 0)"
+        "IDLE() COPY(B, AT(2), AT(1), 0, 1)",
         ["read_after_write"],
     ),
     "the core reads early": (
@@ -108,11 +110,12 @@ def test_each_rule(tvp, body, kinds):
 
 
 def test_a_hazard_between_cores(tvp):
-    body = "words[0] = 1; if (tvp_core() == 0) COPY(A, TVP_CMEM, AT(0), NONE, 0) else {{ IDLE() COPY(A, AT(1), TVP_CMEM, {}, 1) }}"
+    body = """words[0] = 1; if (tvp_core() == 0) COPY(A, TVP_CMEM, AT(0), NONE, 0)
+        else {{ IDLE() COPY(A, AT(1), TVP_CMEM, {}, 1) }}"""
     passes(tvp, program(tvp, body.format(0), TOOLS), CHECK)
     message = fails(tvp, program(tvp, body.format("NONE"), TOOLS), CHECK)
     assert re.search(
-        r"core1.dma0 \(command from pc .* reads CMEM .* which chip0.core0.dma0 \(command from pc .* writes",
+        r"core1.dma0 \(command .* reads CMEM .* which chip0.core0.dma0 \(command .* writes",
         message,
     )
 

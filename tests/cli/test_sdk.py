@@ -78,14 +78,16 @@ def test_the_vpu_and_the_sparsecore_agree_with_numpy(tvp):
     """
     body = """
         tvp_sparse lookup;
-        tvp_lookup(&lookup, TVP_ADDRESS(pooled), TVP_ADDRESS(table), 50, 24, TVP_ADDRESS(ids), 6, 3);
+        tvp_lookup(&lookup, TVP_ADDRESS(pooled), TVP_ADDRESS(table), 50, 24, TVP_ADDRESS(ids),
+            6, 3);
         tvp_then(&lookup.header, 0);
         tvp_push(TVP_QUEUE_SPARSE, &lookup);
 
         tvp_vector v;
         tvp_vector_begin(&v, 6, 24);
         tvp_value x = tvp_load(&v, tvp_tile_at(TVP_ADDRESS(pooled), TVP_TYPE_FLOAT32, 24));
-        tvp_store(&v, tvp_tile_at(TVP_ADDRESS(largest), TVP_TYPE_FLOAT32, 1), tvp_reduce(&v, TVP_OP_MAX, x));
+        tvp_store(&v, tvp_tile_at(TVP_ADDRESS(largest), TVP_TYPE_FLOAT32, 1), tvp_reduce(&v,
+            TVP_OP_MAX, x));
         x = tvp_map1(&v, TVP_OP_EXP, tvp_map2(&v, TVP_OP_MUL, x, tvp_constant(&v, 0.5f)));
         x = tvp_map2(&v, TVP_OP_DIV, x, tvp_broadcast(&v, tvp_reduce(&v, TVP_OP_ADD, x)));
         tvp_store(&v, tvp_tile_at(TVP_ADDRESS(softmax), TVP_TYPE_FLOAT32, 24), x);
@@ -93,7 +95,8 @@ def test_the_vpu_and_the_sparsecore_agree_with_numpy(tvp):
         tvp_then(&v.header, 1);
         tvp_push(TVP_QUEUE_VPU, &v);
         tvp_await(1, 1);
-        printf("%lu %lu %lu", TVP_UNIT_BUSY(TVP_QUEUE_VPU), TVP_UNIT_DONE(TVP_QUEUE_SPARSE), TVP_HBM_READ_BYTES);
+        printf("%lu %lu %lu", TVP_UNIT_BUSY(TVP_QUEUE_VPU), TVP_UNIT_DONE(TVP_QUEUE_SPARSE),
+            TVP_HBM_READ_BYTES);
     """
     table, ids = normal(50, 24), np.random.default_rng(0).integers(0, 50, (6, 3), np.int32)
     dumps = ["--dump=softmax:float32:6x24=softmax.npy", "--dump=largest:float32=largest.npy"]
@@ -121,13 +124,16 @@ def test_the_vpu_and_the_sparsecore_agree_with_numpy(tvp):
 # A good command of each kind, which signals flag 0.
 COMMANDS = """
     TVP_IN_SMEM int32_t ids[4];
-    static union { tvp_header header; tvp_dma dma; tvp_matrix matrix; tvp_vector vector; tvp_sparse sparse; } c;
+    static union { tvp_header header; tvp_dma dma; tvp_matrix matrix; tvp_vector vector;
+        tvp_sparse sparse; } c;
     static unsigned describe(unsigned kind) {
-      const tvp_tile in = tvp_tile_at(TVP_VMEM, TVP_TYPE_FLOAT32, 8), out = tvp_tile_at(TVP_VMEM + 512, TVP_TYPE_FLOAT32, 8);
+      const tvp_tile in = tvp_tile_at(TVP_VMEM, TVP_TYPE_FLOAT32, 8),
+          out = tvp_tile_at(TVP_VMEM + 512, TVP_TYPE_FLOAT32, 8);
       if (kind == 0) tvp_copy_rows(&c.dma, TVP_VMEM, 64, TVP_HBM, 128, 4, 32);
       if (kind == 1) tvp_multiply(&c.matrix, out, in, in, 8, 8, 8);
       if (kind == 2) tvp_vector_begin(&c.vector, 8, 8);
-      if (kind == 2) tvp_store(&c.vector, out, tvp_reduce(&c.vector, TVP_OP_ADD, tvp_load(&c.vector, in)));
+      if (kind == 2) tvp_store(&c.vector, out, tvp_reduce(&c.vector, TVP_OP_ADD,
+          tvp_load(&c.vector, in)));
       if (kind == 3) tvp_lookup(&c.sparse, TVP_VMEM, TVP_HBM, 10, 8, TVP_ADDRESS(ids), 2, 2);
       tvp_then(&c.header, 0);
       return (unsigned[]){TVP_QUEUE_DMA, TVP_QUEUE_MXU, TVP_QUEUE_VPU, TVP_QUEUE_SPARSE}[kind];
@@ -159,7 +165,8 @@ def test_a_bad_descriptor_interrupts_or_else_faults_the_chip(tvp, kind, damage, 
     before = f"""{COMMANDS}
         int listens;
         static volatile uint64_t cause, where, pc;
-        static void on_error(void) {{ cause = TVP_ERROR_CAUSE; where = TVP_ERROR_QUEUE; pc = TVP_ERROR_PC; TVP_ERROR_COUNT = 0; }}
+        static void on_error(void) {{ cause = TVP_ERROR_CAUSE; where = TVP_ERROR_QUEUE;
+            pc = TVP_ERROR_PC; TVP_ERROR_COUNT = 0; }}
     """
     body = f"""
         TVP_ERROR_ENABLE = listens;

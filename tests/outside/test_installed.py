@@ -1,4 +1,4 @@
-"""Installs a clone and packages it, removes it, and then uses both copies as another project would."""
+"""Installs a clone and packages it, removes it, and uses both copies as another project would."""
 
 import os
 import re
