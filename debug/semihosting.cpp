@@ -55,6 +55,7 @@ bool is_call(const ScalarCore& core) {
 bool Semihosting::serves(ScalarCore& core, const Trap& trap) {
   if (trap.cause != Trap::Cause::kBreakpoint || !is_call(core)) return false;
   core.catch_up();
+  if (core.hart().pc != trap.value) return true;  // a debugger has moved it meanwhile
   std::uint64_t& a0 = core.hart().x[10];
   const std::uint64_t operation = a0;
   try {
@@ -122,6 +123,12 @@ std::int64_t Semihosting::call(ScalarCore& core, std::uint64_t operation, std::u
     }
     case kReadC: {
       const std::string letter = read_line(1);
+      // The call has no way to say that the input has ended, so a program may go on asking.
+      constexpr int kMostReadsPastEnd = 1000;
+      if (letter.empty() && ++caller.reads_past_end > kMostReadsPastEnd)
+        core.fail(
+            "it keeps reading past the end of standard input, which picolibc's getchar() does not "
+            "notice; read(), or tensorvp-cc's, does");
       return letter.empty() ? -1 : static_cast<std::uint8_t>(letter[0]);
     }
     case kIsError: return static_cast<std::int64_t>(field(0)) < 0 ? 1 : 0;

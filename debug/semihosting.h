@@ -18,6 +18,7 @@ class Semihosting : public Observer {
  private:
   struct Caller {
     std::uint64_t error = 0;
+    int reads_past_end = 0;
     std::size_t features_read = 0;
   };
 

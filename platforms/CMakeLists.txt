@@ -17,6 +17,7 @@ tvp_library(tvp_platforms
     platform.cpp
     program_fit.cpp
     quantity.cpp
+    scalesim_config.cpp
     simulation.cpp
     yaml_file.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp

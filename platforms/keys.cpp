@@ -34,10 +34,64 @@ Key choice(std::string_view name, Field& field, std::string_view meaning,
           .choices = std::move(choices)};
 }
 
+std::vector<Key> compiler_keys(CompilerConfig& compiler) {
+  return {{"compiler.tile_memory", &compiler.tile_memory,
+           "VMEM that a kernel's tiles may take; 0 for all that is free", kBytes, 0, 0x1p30},
+          {"compiler.stream_rows", &compiler.stream_rows,
+           "most rows that stream past one load of weights; 0 for any", kNone, 0, 1e9},
+          {"compiler.preload", &compiler.preloads,
+           "whether a lone core first fetches the largest matrix operand that fits in VMEM, whole"},
+          {"compiler.keep_on_chip", &compiler.keeps_on_chip,
+           "whether values between kernels stay in VMEM or CMEM when they fit"},
+          {"compiler.reduction_passes", &compiler.has_reduction_passes,
+           "whether a reduction that follows no product takes a pass over memory of its own"},
+          {"compiler.fewest_folds", &compiler.wants_fewest_folds,
+           "whether tiles are chosen for the MXU's cycles before all else"}};
+}
+
+std::vector<Key> cost_keys(EnergyTable& energy, AreaTable& area) {
+  const auto joules = [](std::string_view name, double& field, std::string_view meaning) {
+    return Key{name, &field, meaning, kJoules, 0, 1e-6};
+  };
+  const auto mm2 = [](std::string_view name, double& field, std::string_view meaning) {
+    return Key{name, &field, meaning, kNone, 0, 10000};
+  };
+  return {joules("energy.bf16_mac", energy.bf16_mac, "a multiply-add in the MXU"),
+          joules("energy.int8_mac", energy.int8_mac, "the same in int8"),
+          joules("energy.fp8_mac", energy.fp8_mac, "the same in fp8"),
+          joules("energy.vector_op", energy.vector_op,
+                 "an operation on one lane of a VPU or a SparseCore"),
+          joules("energy.instruction", energy.instruction, "one of a scalar core"),
+          joules("energy.vmem_byte", energy.vmem_byte,
+                 "a byte read or written in a core's own memories"),
+          joules("energy.cmem_byte", energy.cmem_byte, "the same in CMEM"),
+          {"energy.logic_scale", &energy.logic_scale,
+           "multiplies the seven above, for another process", kNone, 0, 100},
+          joules("energy.hbm_byte", energy.hbm_byte, "a byte read or written in HBM"),
+          joules("energy.link_byte", energy.link_byte, "a byte across one ICI link"),
+          {"energy.static_per_mm2", &energy.static_per_mm2,
+           "leakage and clocks, for each mm2 of the die", kWatts, 0, 100},
+          {"energy.stack_power", &energy.stack_power, "an idle HBM stack", kWatts, 0, 1000},
+          {"energy.link_power", &energy.link_power, "an idle ICI port", kWatts, 0, 1000},
+          mm2("area.mxu_cell", area.mxu_cell, "mm2 of a cell, for each bf16 row a cycle"),
+          mm2("area.vpu_alu", area.vpu_alu, "mm2 of one ALU of one lane and sublane"),
+          mm2("area.sram_mib", area.sram_mib, "mm2 of a MiB of on-chip memory"),
+          mm2("area.scalar_core", area.scalar_core,
+              "mm2 of a scalar core, with its queues and DMA engines"),
+          mm2("area.sparsecore_tile", area.sparsecore_tile, "mm2 of a tile, without its memory"),
+          {"area.logic_scale", &area.logic_scale, "multiplies the five above, for another process",
+           kNone, 0, 100},
+          mm2("area.hbm_port", area.hbm_port, "mm2 of a stack's controller and pins"),
+          mm2("area.ici_port", area.ici_port, "mm2 of a link's share of the router, and its pins"),
+          mm2("area.other", area.other, "mm2 of the host port, wiring and all else")};
+}
+
 std::vector<Key> fabric_keys(IciConfig& ici, PodConfig& pod) {
   return {
       choice("ici.model", ici.model, "whole messages that queue for links, or flits with credits",
              {"flow", "packet"}),
+      choice("ici.topology", ici.is_boardfly,
+             "how a pod is wired; slices of a Boardfly are refused", {"torus", "boardfly"}),
       choice("ici.routing", ici.routing,
              "dimension order, or the least loaded or any port that leads closer",
              {"dor", "adaptive", "random"}),
@@ -149,8 +203,8 @@ std::vector<Key> hbm_keys(Platform& platform) {
 }  // namespace
 
 std::vector<Key> keys_of(Platform& platform) {
-  auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm, sparse, host] =
-      platform.chip;
+  auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm, sparse, host,
+         launch_latency, compiler] = platform.chip;
   constexpr double kLongest = 1e6;  // cycles
   const std::vector<std::string> sram_ecc = {"none", "secded"};
   std::vector<Key> keys = {
@@ -158,6 +212,11 @@ std::vector<Key> keys_of(Platform& platform) {
       shaping({"cores", &cores, "TensorCores", kNone, 1, 64}),
       {"sync_latency", &sync_latency, "cycles for a signal to reach another core", kNone, 1,
        kLongest},
+      {"launch_latency", &launch_latency, "from a launch to the program's first instruction",
+       kSeconds, 0, 1e-3},
+      {"device_cores", &platform.device_cores,
+       "cores that `validate` gives a measured program, with their share of HBM; 0 for all", kNone,
+       0, 64},
       {"scalar.ram_size", &scalar.ram_size, "program RAM of a core", kBytes, 0x1p20, 0x1p30},
       {"scalar.issue_width", &scalar.issue_width, "descriptor bytes fetched a cycle", kBytes, 1,
        4096},
@@ -175,12 +234,17 @@ std::vector<Key> keys_of(Platform& platform) {
                kNone, 1, 16}),
       shaping({"mxu.rows_per_cycle.int8", &mxu.int8_rows_per_cycle, "int8 rows that enter together",
                kNone, 1, 16}),
+      {"mxu.rows_per_cycle.fp8", &mxu.fp8_rows_per_cycle, "fp8 rows that enter together", kNone, 1,
+       16},
+      {"mxu.weight_rows_per_cycle", &mxu.weight_rows_per_cycle,
+       "rows of weights that shift in together", kNone, 1, 1024},
+      {"mxu.swap_latency", &mxu.swap_latency,
+       "cycles in which no row enters, at each change of weights", kNone, 0, 4096},
       shaping({"mxu.accumulator_size", &mxu.accumulator_size, "buffer of running sums in an MXU",
                kBytes, 0x1p12, 0x1p26}),
       shaping({"mxu.overlap", &mxu.overlap, "whether weights shift in while rows stream"}),
-      choice("mxu.dataflow", platform.mxu_dataflow,
-             "which operand stays in the array; the model and the RTL are weight-stationary",
-             {"ws"}),
+      choice("mxu.dataflow", mxu.dataflow, "what stays in the array: weights, outputs or inputs",
+             {"ws", "os", "is"}),
       choice("mxu.model", platform.mxu_model, "the array: the model, the RTL, or both compared",
              {"tlm", "rtl", "lockstep"}),
       choice("mxu.numerics.rounding", mxu.numerics.rounding, "how a cell rounds its sum",
@@ -218,13 +282,20 @@ std::vector<Key> keys_of(Platform& platform) {
       {"dma.in_flight", &dma.in_flight, "copies that one engine overlaps", kNone, 1, 256},
       {"dma.latency", &dma.latency, "fixed cycles of a copy, besides the memories' own", kNone, 0,
        kLongest},
+      {"dma.core_link_width", &dma.core_link_width,
+       "bytes a cycle between the memories of two cores, both ways together", kBytes, 1, 0x1p20},
+      {"dma.core_link_latency", &dma.core_link_latency, "cycles that such a copy adds", kNone, 0,
+       kLongest},
       {"host.bandwidth", &host.bandwidth, "rate of the link to the host, each way", kBytesPerSecond,
        1e6, 1e13},
       {"host.latency", &host.latency, "time to cross it", kSeconds, 0, 1e-3},
       shaping(
           {"cmem.size", &cmem.size, "memory that the cores share; 0 for none", kBytes, 0, 0x1p36}),
-      {"cmem.read_width", &cmem.read_width, "bytes read a cycle", kBytes, 1, 0x1p20},
-      {"cmem.write_width", &cmem.write_width, "bytes written a cycle", kBytes, 1, 0x1p20},
+      {"cmem.read_width", &cmem.read_width, "bytes read a cycle, through a port", kBytes, 1,
+       0x1p20},
+      {"cmem.write_width", &cmem.write_width, "bytes written a cycle, through a port", kBytes, 1,
+       0x1p20},
+      {"cmem.ports", &cmem.ports, "reads at a time, and as many writes", kNone, 1, 64},
       choice("cmem.ecc", cmem.ecc, "check bits there", sram_ecc),
       shaping({"sparsecore.count", &sparse.count, "SparseCores in the chip", kNone, 0, 16}),
       {"sparsecore.tiles", &sparse.tiles, "tiles in a SparseCore", kNone, 1, 64},
@@ -237,6 +308,8 @@ std::vector<Key> keys_of(Platform& platform) {
        "keys a cycle, in each pass of the cross-tile sort", kNone, 1, 1024},
 
   };
+  std::ranges::move(compiler_keys(compiler), std::back_inserter(keys));
+  std::ranges::move(cost_keys(platform.energy, platform.area), std::back_inserter(keys));
   std::ranges::move(fabric_keys(platform.ici, platform.pod), std::back_inserter(keys));
   std::ranges::move(hbm_keys(platform), std::back_inserter(keys));
   return keys;

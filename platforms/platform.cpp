@@ -9,6 +9,7 @@
 #include "models/memory/dram/config_rules.h"
 #include "platforms/keys.h"
 #include "platforms/presets.h"
+#include "platforms/scalesim_config.h"
 #include "platforms/yaml_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
@@ -40,6 +41,13 @@ class Loader {
     require(fs::exists(path, error),
             "'{}' is neither a file nor a preset; the nearest preset is {}, of: {}", path.string(),
             nearest_name(name, preset_names()), fmt::join(preset_names(), ", "));
+    if (is_scalesim_config(path)) {
+      load("scalesim", {});
+      platform_.description = "From a SCALE-Sim configuration";
+      for (const auto& [key, value, place] : read_scalesim_config(path))
+        set(key, value, {"", "", place});
+      return;
+    }
     const std::string text = read_yaml_text(path, "platform");
     require(chain_.insert(fs::canonical(path)).second, "{} extends itself", path.string());
     require(chain_.size() <= kLongestChain, "more than {} files extend each other", kLongestChain);
@@ -62,6 +70,10 @@ class Loader {
              fmt::format("mxu.numerics.products_per_rounding must divide mxu.rows, which is {}",
                          mxu.rows));
     }
+    const std::uint64_t tile_memory = platform_.chip.compiler.tile_memory;
+    if (tile_memory > 0 && tile_memory < 128 * kKiB)
+      report(platform_.provenance["compiler.tile_memory"].place,
+             "compiler.tile_memory must be 0, or at least 128KiB");
     const PodConfig& pod = platform_.pod;
     if (problems_.empty() && pod.cube > 0 &&
         (pod.chips % (pod.cube * pod.cube * pod.cube) != 0 || pod.cubes() > kMostCubes)) {

@@ -6,6 +6,7 @@
 
 #include "models/fabric/fabric_config.h"
 #include "models/tpu/chip_config.h"
+#include "platforms/cost_tables.h"
 
 namespace tvp {
 
@@ -27,14 +28,17 @@ struct Platform {
   ChipConfig chip;
   IciConfig ici;
   PodConfig pod;
+  EnergyTable energy;
+  AreaTable area;
+  std::uint64_t device_cores = 0;
   std::map<std::string, Provenance> provenance;  // by key
 
   // Keys that choose between models.
-  std::string mxu_dataflow, mxu_model, hbm_timing_set;
+  std::string mxu_model, hbm_timing_set;
 
-  // Dense bf16, for the chip.
-  double peak_flops() const {
-    return 2 * static_cast<double>(chip.peak_macs_per_cycle(ProductMode::kBf16)) *
+  // Dense, for the chip.
+  double peak_flops(ProductMode mode = ProductMode::kBf16) const {
+    return 2 * static_cast<double>(chip.peak_macs_per_cycle(mode)) *
            static_cast<double>(chip.clock);
   }
 };

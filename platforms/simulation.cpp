@@ -20,8 +20,7 @@ std::string with_layer(const Fault& fault, const Program& program) {
 
 // The chips, the fabric between them, and their host.
 struct Machine {
-  Machine(const ChipConfig& config, const Program& program, const RunOptions& options)
-      : host("host", program), clock(config.clock) {
+  Machine(const ChipConfig& config, const RunOptions& options) : host("host"), clock(config.clock) {
     if (options.topology != nullptr) {
       fabric = std::make_unique<Fabric>("fabric", *options.ici, *options.topology, clock,
                                         options.fault_seed);
@@ -66,15 +65,23 @@ Fault with_waits(Fault fault, const Machine& machine, const Program& program) {
 }
 
 void load(SliceHost& host, const Program& program, const std::map<std::string, Tensor>& inputs,
-          bool timing_only) {
-  host.load();
+          const RunOptions& options) {
+  const bool timing_only = options.timing_only;
+  host.load(program);
   for (const ProgramTensor& input : program.inputs) {
     if (!input.generated && (input.is_live || !timing_only))
-      host.write(input, inputs.at(input.name));
+      host.write(input, inputs.contains(input.name) ? inputs.at(input.name)
+                                                    : options.missing_input(input));
   }
   for (const auto& [where, weight] : program.shared_weights) {
     if (where.is_live || !timing_only) host.write(where, weight);
   }
+}
+
+void read_outputs(SliceHost& host, const Program& program, const RunOptions& options,
+                  RunResult& result) {
+  if (options.timing_only) return;
+  for (const ProgramTensor& output : program.outputs) result.outputs.push_back(host.read(output));
 }
 
 void watch_progress(Chip& chip, const Program& program, const RunOptions& options) {
@@ -96,31 +103,41 @@ RunResult simulate(const ChipConfig& config, const Program& program,
                    const std::map<std::string, Tensor>& inputs, const RunOptions& options) {
   if (options.topology != nullptr) reserve_huge_heap(options.topology->nodes() * kMiB / 2);
   // It lasts until the process ends: SystemC takes quadratic time to take many modules apart.
-  static Machine& machine = *new Machine(config, program, options);
+  static Machine& machine = *new Machine(config, options);
   Chip& first = machine.chips.front();
   watch_progress(first, program, options);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
-  load(machine.host, program, inputs, options.timing_only);
-  for (Chip& chip : machine.chips) {
-    if (options.on_loaded) options.on_loaded(chip);
-  }
-  first.plan_faults(options.faults, options.fault_seed);
-
-  machine.host.start();
   const Cycles limit = std::min(options.max_cycles, kLongestRunSeconds * config.clock);
-  sc_core::sc_start(machine.clock.time_of(limit + 1), sc_core::SC_EXIT_ON_STARVATION);
-
+  const std::span<const Program> stages =
+      program.stages.empty() ? std::span(&program, 1) : std::span(program.stages);
   RunResult result;
-  result.cycles = std::min(machine.host.run_cycles(), limit);
-  const bool is_running = sc_core::sc_pending_activity();
-  const bool is_done = machine.host.is_done();
-  for (Chip& chip : std::views::reverse(machine.chips)) result.dram = chip.finish_memories();
-  if (is_done && !options.timing_only) {
-    for (const ProgramTensor& output : program.outputs)
-      result.outputs.push_back(machine.host.read(output));
+  bool is_done = true;
+  for (std::uint32_t number = 0; number < stages.size() && is_done; ++number) {
+    load(machine.host, stages[number], inputs, options);
+    if (number == 0) {
+      for (Chip& chip : machine.chips) {
+        if (options.on_loaded) options.on_loaded(chip);
+      }
+      first.plan_faults(options.faults, options.fault_seed);
+    }
+    machine.host.start();
+    sc_core::sc_start(machine.clock.time_of(limit + 1) - sc_core::sc_time_stamp(),
+                      sc_core::SC_EXIT_ON_STARVATION);
+    result.cycles = std::min(result.cycles + machine.host.run_cycles(), limit);
+    is_done = machine.host.is_done();
+    if (stages.size() > 1) first.context().counters.layer(number).end = result.cycles;
+    if (is_done && number + 1 < stages.size())
+      read_outputs(machine.host, stages[number], options, result);
   }
+  const bool is_running = sc_core::sc_pending_activity();
+  for (Chip& chip : std::views::reverse(machine.chips)) result.dram = chip.finish_memories();
+  if (is_done) read_outputs(machine.host, stages.back(), options, result);
   result.ecc = first.context().ecc.counts;
-  if (machine.fabric) result.network = machine.fabric->stats();
+  if (machine.fabric) {
+    result.network = machine.fabric->stats();
+    for (const auto& [layer, traffic] : machine.fabric->traffic_by_layer())
+      result.counters.layer(layer).link_byte_hops = traffic;
+  }
   result.fault = machine.fault;
   for (Chip& chip : machine.chips) {
     const Counters& counters = chip.context().counters;

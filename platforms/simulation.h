@@ -35,6 +35,8 @@ struct RunOptions {
   const IciConfig* ici = nullptr;
   // Given each chip in turn, just before the launch. The chips last until the process ends.
   std::function<void(Chip&)> on_loaded = nullptr;
+  // Makes an input of a stage that was not given, so that only one stage's take memory.
+  std::function<Tensor(const ProgramTensor&)> missing_input = nullptr;
 };
 
 struct RunResult {

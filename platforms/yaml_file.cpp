@@ -1,6 +1,7 @@
 #include "platforms/yaml_file.h"
 
 #include <algorithm>
+#include <deque>
 #include "support/arithmetic.h"
 #include "support/files.h"
 #include "support/input_error.h"
@@ -61,6 +62,24 @@ std::uint64_t number_of(const YAML::Node& node, std::string_view name) {
   const std::optional<std::uint64_t> number = parse_address(word_of(node));
   require(number.has_value(), "{}: '{}' is not a whole number from 0 up", name, node.Scalar());
   return *number;
+}
+
+YamlFields values_by_path(const YAML::Node& root) {
+  // Aliases can make a small file a huge tree.
+  constexpr std::size_t kMostValues = 100'000;
+  YamlFields values;
+  std::deque<std::pair<std::string, YAML::Node>> nodes = {{"", root}};
+  for (std::size_t next = 0; next < nodes.size() && nodes.size() < kMostValues; ++next) {
+    const auto& [path, node] = nodes[next];
+    if (node.IsScalar()) values.emplace(path.substr(1), node);
+    if (std::ranges::count(path, '.') >= 5) continue;
+    std::size_t index = 0;
+    for (const auto& entry : node) {
+      node.IsMap() ? nodes.emplace_back(path + "." + word_of(entry.first), entry.second)
+                   : nodes.emplace_back(fmt::format("{}.{}", path, index++), entry);
+    }
+  }
+  return values;
 }
 
 void check_format(const YamlFields& fields) {

@@ -19,6 +19,9 @@ std::string word_of(const YAML::Node& scalar);
 // The entries of a map, by name. Throws InputError for a name that is unknown or repeated.
 using YamlFields = std::map<std::string, YAML::Node>;
 YamlFields fields_of(const YAML::Node& map, const std::vector<std::string>& known);
+// Each single value, as "tables.0.dim", down to a few levels. Assigning to one changes `root`.
+YamlFields values_by_path(const YAML::Node& root);
+
 // A `format` that is given must be 1.
 void check_format(const YamlFields& fields);
 // A whole number from 0 up. `name` is for the message.

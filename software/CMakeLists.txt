@@ -32,6 +32,8 @@ tvp_library(tvp_compiler
     compiler/memory_plan.cpp
     compiler/partition.cpp
     compiler/precise_values.cpp
+    compiler/preload.cpp
+    compiler/reduction_passes.cpp
     compiler/scalar_code.cpp
     compiler/schedule.cpp
     compiler/sparse_emitter.cpp

@@ -35,9 +35,11 @@ std::optional<Fold> CommandFolds::next() {
   fold.width = std::min(config_.cols, product.n - n);
   fold.weights = block_of(&operands_.b[k * product.n + n], product.n, fold.depth, fold.width);
   fold.operands = block_of(&operands_.a[k], operands_.depth, product.m, fold.depth);
-  fold.load_at = load_at;
+  fold.load_at = std::max(load_at + delay_, last_enters_);
+  last_enters_ = std::max(enters + delay_, fold.load_at + config_.rows);
+  delay_ = last_enters_ - enters;
   for (std::size_t row = 0; row < product.m; ++row)
-    fold.enters.push_back(enters + row / config_.rows_per_cycle(product.mode));
+    fold.enters.push_back(last_enters_ + row / config_.rows_per_cycle(product.mode));
 
   const Place place = {batch, n};
   fold.sums = std::exchange(latest_[place], fold.results);

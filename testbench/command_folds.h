@@ -23,6 +23,10 @@ class CommandFolds : public FoldSource {
   // Once every fold has its results, puts them into the accumulator buffer.
   void store_results() const;
 
+  // A design shifts in one row of weights a cycle. Where the platform is faster, the folds wait for
+  // it.
+  Cycles delay() const { return delay_; }
+
   std::vector<Fold>* kept = nullptr;  // receives the finished folds
 
  private:
@@ -33,6 +37,7 @@ class CommandFolds : public FoldSource {
   const ArrayWork& work_;
   const MxuConfig& config_;
   std::size_t next_ = 0;
+  Cycles delay_ = 0, last_enters_ = 0;
   CellOperands operands_;  // of the current batch
   std::map<Place, std::shared_ptr<const Sums>> latest_;
 };

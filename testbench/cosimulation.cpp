@@ -10,8 +10,11 @@
 namespace tvp::cosim {
 
 Features features_of(const MxuConfig& config) {
+  require(config.dataflow == Dataflow::kWeightStationary,
+          "the RTL and its vectors are weight-stationary; use mxu.dataflow=ws, or mxu.model=tlm");
   return {config.rows, config.cols,
-          std::max(config.bf16_rows_per_cycle, config.int8_rows_per_cycle)};
+          std::max(
+              {config.bf16_rows_per_cycle, config.int8_rows_per_cycle, config.fp8_rows_per_cycle})};
 }
 
 DesignFactory designs_of(const Features& wanted) {
@@ -57,7 +60,7 @@ void Cosimulation::check_supported(const ArrayWork& work) const {
             has.lanes >= config_.rows_per_cycle(work.product.mode),
         fmt::format("the design takes {0} rows a cycle; use --set mxu.rows_per_cycle.{1}={0}, or "
                     "--compare values",
-                    has.lanes, type));
+                    has.lanes, cell_type_of(work.product.mode)));
   check(has.takes_sums || (work.first && work.folds.back().k == 0),
         "the design takes no sums, so a product's k may not pass mxu.rows");
 }
@@ -96,7 +99,7 @@ Cycles Cosimulation::multiply(const ArrayWork& work) {
     throw CommandError(mismatch_->message(), Fault::Kind::kMismatch);
   }
   folds.store_results();
-  return bench.compare == Compare::kValues ? work.done_at : result.last_result_at;
+  return bench.compare == Compare::kValues ? work.done_at : result.last_result_at - folds.delay();
 }
 
 }  // namespace tvp::cosim

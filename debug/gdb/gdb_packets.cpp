@@ -9,6 +9,7 @@ namespace {
 
 constexpr const char* kOk = "OK";
 constexpr const char* kBadAddress = "E0e";
+constexpr const char* kBusy = "E10";
 constexpr const char* kNoSuchThing = "E02";
 
 }  // namespace
@@ -26,6 +27,7 @@ std::string GdbServer::stop_reply() const {
 std::optional<std::string> GdbServer::answer(PacketReader packet) {
   if (packet.is_done()) return "";
   Hart& hart = threads_[selected_].core->hart();
+  const bool is_pinned = threads_[selected_].core->is_in_instruction();
   const char kind = packet.letter();
   switch (kind) {
     case '?': return stop_reply();
@@ -57,6 +59,7 @@ std::optional<std::string> GdbServer::answer(PacketReader packet) {
     case 'G': {
       const std::string bytes = packet.hex_bytes();
       PacketReader::expect(bytes.size() == 8 * (kPcNumber + 1));
+      if (is_pinned && bytes.substr(8 * kPcNumber) != read_register(hart, kPcNumber)) return kBusy;
       for (std::uint64_t number = 0; number <= kPcNumber; ++number)
         write_register(hart, number, bytes.substr(8 * number, 8));
       return kOk;
@@ -67,6 +70,7 @@ std::optional<std::string> GdbServer::answer(PacketReader packet) {
     }
     case 'P': {
       const std::uint64_t number = packet.number("=");
+      if (number == kPcNumber && is_pinned) return kBusy;
       return write_register(hart, number, packet.hex_bytes()) ? kOk : kNoSuchThing;
     }
     case 'C':

@@ -23,8 +23,8 @@ bool GdbServer::follows(const ScalarCore& /*core*/) const {
 std::optional<GdbServer::Stop> GdbServer::reason_to_stop(std::size_t index) const {
   const Thread& thread = threads_[index];
   const Hart& hart = thread.core->hart();
-  const bool has_stepped =
-      thread.steps_from && *thread.steps_from != std::pair(hart.progress.retired, hart.pc);
+  const bool has_stepped = thread.steps_from && !thread.interrupted &&
+                           *thread.steps_from != std::pair(hart.progress.retired, hart.pc);
   // GDB lifts a breakpoint to step one thread over it, and the others must not slip through.
   const bool is_at_lifted = !thread.is_resumed && hart.pc == resumed_at_;
   if (!has_met_gdb_ || has_stepped || is_at_lifted || breakpoints_.contains(hart.pc))
@@ -47,6 +47,13 @@ std::optional<GdbServer::Stop> GdbServer::reason_to_stop(std::size_t index) cons
 // A core that GDB has not resumed runs on, lest the others wait for it, but only to its next stop.
 void GdbServer::before_instruction(ScalarCore& core) {
   const std::size_t index = thread_of(core.chip(), core.id());
+  if (index < threads_.size() && threads_[index].interrupted &&
+      threads_[index].interrupted->second == core.hart().pc) {
+    Thread& thread = threads_[index];
+    if (thread.interrupted == thread.steps_from)
+      thread.steps_from = {core.hart().progress.retired, core.hart().pc};
+    thread.interrupted.reset();
+  }
   while (index < threads_.size() && reason_to_stop(index)) {
     core.catch_up();
     const std::optional<Stop> reason = reason_to_stop(index);
@@ -82,7 +89,11 @@ void GdbServer::on_trap(ScalarCore& core, const Trap& trap) {
       : trap.cause == kFetchFault || trap.cause == kLoadFault || trap.cause == kStoreFault
           ? kSegmentation
           : kAbort;
-  last_trap_ = {thread_of(core.chip(), core.id()), signal};
+  const std::size_t index = thread_of(core.chip(), core.id());
+  last_trap_ = {index, signal};
+  if (trap.is_interrupt() && index < threads_.size() && threads_[index].steps_from &&
+      !threads_[index].interrupted)
+    threads_[index].interrupted = {core.hart().progress.retired, core.hart().pc};
 }
 
 void GdbServer::on_transfer(const CommandUnit& unit, const Job& job, const Transfer& transfer,

@@ -35,6 +35,8 @@ class GdbServer : public Observer {
     bool is_resumed = true;
     // While it steps: the instructions retired and the pc from which it started.
     std::optional<std::pair<std::uint64_t, std::uint64_t>> steps_from = std::nullopt;
+    // Likewise, where an interrupt came. A step passes over its handler.
+    std::optional<std::pair<std::uint64_t, std::uint64_t>> interrupted = std::nullopt;
   };
   struct Watchpoint {
     std::uint64_t address, bytes;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <algorithm>
+#include "models/common/events.h"
 #include "support/arithmetic.h"
 
 namespace tvp {
@@ -41,9 +42,16 @@ struct LayerCounters {
   std::uint64_t macs = 0;
   std::uint64_t hbm_read_bytes = 0;
   std::uint64_t hbm_write_bytes = 0;
+  std::uint64_t link_byte_hops = 0;
   SparseCounters sparse;
+  Tally<Event> events;
+  // Of the first MXU and the VPU of the first core, and on a slice, of the first chip that has any.
+  Tally<Activity> mxu_time, vpu_time;
 
   void add_chip(const LayerCounters& more) {
+    events += more.events;
+    if (mxu_time[Activity::kBusy] == 0) mxu_time = more.mxu_time;
+    if (vpu_time[Activity::kBusy] == 0) vpu_time = more.vpu_time;
     for (const auto cycles :
          {&LayerCounters::end, &LayerCounters::mxu_cycles, &LayerCounters::vpu_cycles,
           &LayerCounters::dma_cycles, &LayerCounters::sparsecore_cycles})
@@ -59,6 +67,7 @@ struct LayerCounters {
 struct UnitCounters {
   Cycles busy_cycles = 0;
   std::uint64_t operations = 0;  // commands, or a scalar core's instructions
+  Tally<Event> events = {};
 };
 
 struct Counters {

@@ -108,6 +108,8 @@ void Fabric::send(IciPort& sender, IciPort::Outgoing& write, Cycles now) {
 void Fabric::on_delivery(const Delivery& delivery) {
   const auto [sender, write, sent] = under_way_[delivery.message.tag];
   under_way_.remove(delivery.message.tag);
+  traffic_by_layer_[write->landing.pattern.layer] +=
+      std::max<std::uint64_t>(delivery.message.bytes, 1) * delivery.hops;
   write->return_clocks = delivery.hops * hop_clocks_;
   const Cycles clocks = std::min(network_->now() - sent, config_.flits_in(delivery.message.bytes));
   write->landing.pattern.streaming_since = cycle_of(network_->now() - clocks);

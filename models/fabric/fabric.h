@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include <map>
 #include "models/common/alarm.h"
 #include "models/common/bulk_initiator.h"
 #include "models/common/bulk_target.h"
@@ -71,6 +72,11 @@ class Fabric : public sc_core::sc_module {
 
   std::size_t nodes() const { return ports_.size(); }
   const NetworkStats& stats() const { return network_->stats(); }
+  // Bytes times hops.
+  const std::map<std::uint32_t, std::uint64_t>& traffic_by_layer() const {
+    return traffic_by_layer_;
+  }
+
   std::function<void(const std::string&)> on_failure;
 
  private:
@@ -97,6 +103,7 @@ class Fabric : public sc_core::sc_module {
   std::vector<IciPort*> ports_;  // by node; null for one that is dead
   std::vector<Send> waiting_;
   Slots<Send> under_way_;
+  std::map<std::uint32_t, std::uint64_t> traffic_by_layer_;
 };
 
 }  // namespace tvp

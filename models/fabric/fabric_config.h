@@ -39,6 +39,7 @@ struct IciConfig {
   double error_rate = 0;
   std::uint64_t awg_ports = 0;  // not 0: a switch of gratings takes the place of the links
   double awg_tuning = 0;
+  bool is_boardfly = false;
 
   double usable_bandwidth() const { return static_cast<double>(link_bandwidth) * efficiency; }
   double clock_hertz() const { return usable_bandwidth() / static_cast<double>(lanes * flit); }

@@ -22,7 +22,9 @@ class FlowNetwork : public Network {
         hop_clocks_(config.hop_clocks()),
         links_free_(topology.nodes() * kPorts * config.lanes),
         injection_free_(topology.nodes() * config.host_ports),
-        ejection_free_(injection_free_) {}
+        ejection_free_(injection_free_) {
+    stats_.link_flits.resize(topology.nodes() * kPorts);
+  }
 
  private:
   struct Flow {
@@ -103,6 +105,7 @@ class FlowNetwork : public Network {
     head_at =
         take(lane, head_at, errors_.carry(link, piece.flits, stats_.retries, failure_), piece);
     stats_.flit_hops += piece.flits;
+    stats_.link_flits[link] += piece.flits;
     piece.node = topology_.neighbour(piece.node, port);
 
     ++piece.hops;

@@ -8,6 +8,7 @@ namespace tvp {
 
 std::unique_ptr<Network> make_network(const IciConfig& config, const Topology& topology,
                                       std::uint64_t seed) {
+  require(!config.is_boardfly, "the Boardfly network is not modelled");
   if (config.awg_ports > 0) {
     const std::uint64_t ports = config.awg_ports * config.awg_ports;
     require(std::cmp_less_equal(topology.nodes(), ports),

@@ -28,6 +28,7 @@ struct NetworkStats {
   std::uint64_t bytes = 0;
   std::uint64_t flit_hops = 0;
   std::uint64_t retries = 0;
+  std::vector<std::uint64_t> link_flits = {};  // by node, then port; empty for a switch
 };
 
 // Carries messages between nodes, without SystemC. It keeps its own time.

@@ -214,6 +214,8 @@ class PacketNetwork : public Network {
           std::max(arrival - 1, last) + errors_.carry(link, 1, stats_.retries, failure_);
     }
     ++stats_.flit_hops;
+    stats_.link_flits.resize(context_.topology.nodes() * kPorts);
+    ++stats_.link_flits[node * kPorts + flit.out_port / lanes];
     if (flit.is_tail) ++context_.packets[flit.packet].hops;
     schedule(arrival, kFlit, context_.topology.neighbour(node, flit.out_port / lanes),
              far_port(flit.out_port), flit.out_vc, flit.packet);

@@ -18,7 +18,7 @@ const Enumeration kValuesOf<CommandKind> = {"kind",
 template <>
 const Enumeration kValuesOf<ElementType> = {"type", names_in(kElementTypes)};
 template <>
-const Enumeration kValuesOf<ProductMode> = {"mode", {"bf16", "fp32", "int8"}};
+const Enumeration kValuesOf<ProductMode> = {"mode", {"bf16", "fp32", "int8", "fp8"}};
 template <>
 const Enumeration kValuesOf<Role> = {"role", {"batch", "m", "n", "k"}};
 template <>

@@ -22,6 +22,7 @@ enum class ElementType : std::uint8_t {
   kU32,
   kI64,
   kU64,
+  kF8,  // E4M3; only the MXU takes it
 };
 
 struct ElementTypeInfo {
@@ -44,6 +45,7 @@ inline constexpr auto kElementTypes = std::to_array<ElementTypeInfo>({
     {"uint32", 4, 'u'},
     {"int64", 8, 'i'},
     {"uint64", 8, 'u'},
+    {"float8", 1, 'f'},
 });
 
 constexpr const ElementTypeInfo& info(ElementType type) {

@@ -115,6 +115,11 @@ void load_lanes(ElementType type, const std::byte* from, std::int64_t stride, vo
     const std::int64_t bytes = size_of(type);
     return copy_elements(static_cast<std::byte*>(lanes), bytes, from, stride, count, bytes);
   }
+  if (type == kF8) {
+    for (std::int64_t i = 0; i < count; ++i)
+      static_cast<float*>(lanes)[i] = from_f8(load_unaligned<std::uint8_t>(from + i * stride));
+    return;
+  }
   if (is_float(type)) {
     for (std::int64_t i = 0; i < count; ++i) {
       const auto bits = load_unaligned<std::uint16_t>(from + i * stride);
@@ -136,6 +141,8 @@ void store_lanes(ElementType type, const void* lanes, std::byte* to, std::size_t
   if (type == kF32) return kernels().canonicalise(as<float>(lanes), to, n);
   if (size_of(type) == 8) {
     std::memcpy(to, lanes, 8 * n);
+  } else if (type == kF8) {
+    for (std::size_t i = 0; i < n; ++i) store_unaligned(to + i, to_f8(as<float>(lanes)[i]));
   } else if (type == kF16) {
     for (std::size_t i = 0; i < n; ++i) store_unaligned(to + 2 * i, to_f16(as<float>(lanes)[i]));
   } else {

@@ -44,7 +44,7 @@ void prepare(ProductMode mode, ElementType type, const std::byte* in, std::size_
              const Passes& terms, std::size_t element_step, std::size_t pass_step) {
   if (mode == ProductMode::kInt8) {
     std::copy_n(reinterpret_cast<const std::int8_t*>(in), count, out);
-  } else if (mode == ProductMode::kBf16) {
+  } else if (mode != ProductMode::kFp32) {
     load_lanes(type, in, size_of(type), out, count);
     for (std::size_t i = 0; type == ElementType::kF32 && i < count; ++i) {
       out[i] = from_bf16(to_bf16(out[i]));

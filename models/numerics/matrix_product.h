@@ -15,7 +15,13 @@ enum class ProductMode : std::uint8_t {
   kBf16,  // rounded to bf16, one pass
   kFp32,  // each split into three bf16 terms, six passes
   kInt8,  // int8 products summed in int32, which wraps
+  kFp8,   // widened exactly to bf16, one pass
 };
+
+// Which of the array's rates and energies applies.
+constexpr std::string_view cell_type_of(ProductMode mode) {
+  return mode == ProductMode::kInt8 ? "int8" : mode == ProductMode::kFp8 ? "fp8" : "bf16";
+}
 
 constexpr std::int64_t passes_of(ProductMode mode) { return mode == ProductMode::kFp32 ? 6 : 1; }
 

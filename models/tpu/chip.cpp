@@ -46,7 +46,9 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const 
         "cmem", context_.clock,
         Memory::Options{.size = config.cmem.size,
                         .ecc = {config.cmem.ecc, isa::kCmem, &context_.ecc}},
-        std::make_unique<SramTiming>(SramConfig{.read_width = config.cmem.read_width,
+        std::make_unique<SramTiming>(SramConfig{.read_ports = config.cmem.ports,
+                                                .write_ports = config.cmem.ports,
+                                                .read_width = config.cmem.read_width,
                                                 .write_width = config.cmem.write_width}));
     attach(isa::kCmem, *cmem_);
   }
@@ -82,6 +84,7 @@ void Chip::join(Fabric& fabric, int node) {
   ici_->bind_inbound(crossbar_.input());
   ici_->on_signal = [this](const RemoteSignal& signal) {
     context_.tell(&Observer::on_arrival, context_, signal);
+    if (signal.amount > 0) context_.flag_sources[signal.flag] = Activity::kNetwork;
     for (std::size_t core = 0; signal.amount > 0 && core < cores_.size(); ++core) {
       if (signal.core == core || signal.core == isa::kEveryCore)
         cores_[core]->flags().signal_from_afar(signal.flag, signal.amount);

@@ -31,6 +31,11 @@ struct ChipContext {
   std::uint64_t slice_size = 1;
   std::array<std::uint64_t, isa::kArgumentCount> arguments{};
   Counters counters;
+  // What last signalled the flags of each number: that is what a command which waits there waits
+  // for.
+  std::array<Activity, isa::kFlagCount> flag_sources{};
+  // Until when the link of each pair of cores is taken.
+  std::vector<Cycles> core_links = std::vector<Cycles>(config.cores);
   EccLog ecc;
   std::function<void(Fault)> report_fault;
   std::uint64_t open_commands = 0;  // pushed, and not yet complete

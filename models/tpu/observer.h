@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include "support/arithmetic.h"
 
 namespace tvp {
 
@@ -36,6 +37,8 @@ class Observer {
   virtual void on_start(const CommandUnit& /*unit*/, const Job& /*job*/) {}
   virtual void on_transfer(const CommandUnit& /*unit*/, const Job& /*job*/,
                            const Transfer& /*transfer*/, bool /*writes*/) {}
+  virtual void on_busy(const CommandUnit& /*unit*/, std::uint32_t /*layer*/, Cycles /*begin*/,
+                       Cycles /*end*/) {}
   // It has signalled.
   virtual void on_complete(const CommandUnit& /*unit*/, const Job& /*job*/) {}
   virtual void on_drop(const ChipContext& /*chip*/, std::uint64_t /*core*/, std::uint64_t /*pc*/,

@@ -83,11 +83,13 @@ TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, s
   vpu_unit->bind_memory(vmem_.bulk_socket());
   const auto add_up = [adder, vpu_unit](StreamedSum& sum, std::uint32_t layer, Cycles now) {
     adder->add_up(sum, now);
-    vpu_unit->count_busy(layer, sum.busy);
+    Tally<Event> events;
+    events[Event::kVectorOp] = sum.elements * (sum.terms - 1);
+    vpu_unit->count_busy(layer, sum.busy, sum.done_at, events);
   };
   for (std::uint64_t i = 0; i < config.dma.count; ++i) {
     add_unit(fmt::format("dma{}", i), isa::kFirstDmaQueue + i,
-             std::make_unique<DmaEngine>(config.dma, id, config.cores, add_up))
+             std::make_unique<DmaEngine>(config.dma, id, config.cores, add_up, chip.core_links))
         .bind_memory(crossbar.input());
   }
 }

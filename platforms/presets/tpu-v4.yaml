@@ -2,11 +2,12 @@ format: 1
 description: "TPU v4: two TensorCores with four 128x128 MXUs each, CMEM, 32 GiB of HBM2"
 unmodelled:
   - the measured MXU latency of 83 cycles (ours is rows + cols - 1)
-  - energy outside the HBM
 
 clock: {value: 1050MHz, published: "Jouppi et al., TPU v4, ISCA 2023"}
 cores: {value: 2, published: "jax-ml/jax, tpu_info.py"}
 sync_latency: {value: 100, assumed: "the round trip of a DMA to the other core is 415"}
+launch_latency: {value: 0, assumed: "the measured copies are timed inside a program"}
+device_cores: {value: 0, published: "both cores act as one device: Cloud TPU documentation"}
 scalar:
   ram_size: {value: 64MiB, assumed: "our own design; the real one is not public"}
   issue_width: {value: 64B, assumed: "our own design; the real one is not public"}
@@ -23,6 +24,9 @@ mxu:
   rows_per_cycle:
     bf16: {value: 1, derived: "from 275 TFLOP/s"}
     int8: {value: 1, derived: "from 275 TOP/s"}
+    fp8: {value: 1, assumed: "it has no fp8, which is widened on the way in"}
+  weight_rows_per_cycle: {value: 1, assumed: "not published"}
+  swap_latency: {value: 0, assumed: "not published"}
   accumulator_size: {value: 1MiB, assumed: "the real chip adds partial sums on its VPU"}
   overlap: {value: true, measured: "ayaka14732/pallas-tpu-tutorial"}
   dataflow: {value: ws, published: "Norrie et al., IEEE Micro 41(2), 2021"}
@@ -52,6 +56,8 @@ dma:
   count: {value: 3, assumed: "our own design; the real one is not public"}
   in_flight: {value: 8, assumed: "our own design; the real one is not public"}
   latency: {value: 300, derived: "fitted to the 311 cycles of a copy from CMEM, tpu-v4-latency-numbers"}
+  core_link_width: {value: 1KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}
+  core_link_latency: {value: 70, derived: "fitted to the 415 and 752 cycles of copies between cores, tpu-v4-latency-numbers"}
 host:
   bandwidth: {value: 16GB/s, published: "jax-ml/scaling-book, as a round figure"}
   latency: {value: 500ns, assumed: "usual for PCIe"}
@@ -59,6 +65,7 @@ cmem:
   size: {value: 128MiB, published: "jax-ml/jax, tpu_info.py"}
   read_width: {value: 2KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}
   write_width: {value: 1KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}
+  ports: {value: 2, measured: "each core keeps its rate beside the other, tpu-v4-latency-numbers"}
   ecc: {value: none, assumed: "not published"}
 hbm:
   model: fast
@@ -104,7 +111,39 @@ sparsecore:
   tile_memory: {value: 160KiB, derived: "from 2.5 MiB a SparseCore"}
   tile_width: {value: 32B, assumed: "the DMA granule of later chips, each cycle"}
   sort_rate: {value: 16, assumed: "one key for each bank; the real rate is not public"}
+compiler:
+  tile_memory: {value: 0, assumed: "our own compiler's way"}
+  stream_rows: {value: 0, assumed: "our own compiler's way"}
+  preload: {value: false, assumed: "our own compiler's way"}
+  keep_on_chip: {value: true, assumed: "our own compiler's way"}
+  reduction_passes: {value: false, assumed: "our own compiler's way"}
+  fewest_folds: {value: false, assumed: "our own compiler's way"}
+energy:
+  bf16_mac: {value: 0.59pJ, derived: "a bf16 multiply and an fp32 add at 7 nm: Jouppi et al., ISCA 2021, table 2"}
+  int8_mac: {value: 0.1pJ, derived: "an int8 multiply and an int32 add, in that table"}
+  fp8_mac: {value: 0.45pJ, assumed: "an int8 multiply and an fp32 add"}
+  vector_op: {value: 0.85pJ, assumed: "the mean of an fp32 add and multiply"}
+  instruction: {value: 10pJ, assumed: "mostly its fetch"}
+  vmem_byte: {value: 1.75pJ, derived: "14 pJ for 64 bits of a 1 MB SRAM, in that table"}
+  cmem_byte: {value: 3.5pJ, assumed: "twice that, for the distance"}
+  logic_scale: {value: 1, published: "7 nm: Jouppi et al., TPU v4, ISCA 2023"}
+  hbm_byte: {value: 44pJ, derived: "the middle of 250 to 450 pJ for 64 bits of HBM2, in that table"}
+  link_byte: {value: 40pJ, assumed: "5 pJ a bit"}
+  static_per_mm2: {value: 118mW, derived: "fitted to the least power of 90 W, Cloud TPU documentation"}
+  stack_power: {value: 3W, assumed: "not published"}
+  link_power: {value: 2W, assumed: "not published"}
+area:
+  mxu_cell: {value: 0.00067, assumed: "11% of a v4i's 400 mm2"}
+  vpu_alu: {value: 0.008, assumed: "with its share of the registers"}
+  sram_mib: {value: 0.875, assumed: "28% of a v4i's 400 mm2, for 128 MiB"}
+  scalar_core: {value: 3, assumed: "not published"}
+  sparsecore_tile: {value: 0.32, derived: "SparseCores take about 5% of the die: Jouppi et al., TPU v4, ISCA 2023"}
+  logic_scale: {value: 1, published: "7 nm: Jouppi et al., TPU v4, ISCA 2023"}
+  hbm_port: {value: 15, assumed: "not published"}
+  ici_port: {value: 8, assumed: "not published"}
+  other: {value: 150, assumed: "what is left of a die of under 600 mm2"}
 ici:
+  topology: {value: torus, published: "Jouppi et al., TPU v4, ISCA 2023"}
   link_bandwidth: {value: 50GB/s, published: "Jouppi et al., TPU v4, ISCA 2023"}
   model: flow
   routing: {value: dor, published: "Zu et al., NSDI 2024"}

@@ -13,6 +13,8 @@
 #include "software/compiler/long_rows.h"
 #include "software/compiler/partition.h"
 #include "software/compiler/precise_values.h"
+#include "software/compiler/preload.h"
+#include "software/compiler/reduction_passes.h"
 #include "software/compiler/sparse_emitter.h"
 #include "software/graph/fold.h"
 #include "support/input_error.h"
@@ -44,7 +46,9 @@ std::unordered_map<const Node*, std::int64_t> index_limits(const Graph& graph) {
 
 void list_tensors(const Graph& graph, const std::vector<Array>& arrays, Program& program) {
   std::unordered_map<const Node*, const Array*> array_of;
-  for (const Array& array : arrays) array_of[array.node] = &array;
+  for (const Array& array : arrays) {
+    if (!array.is_preloaded) array_of[array.node] = &array;
+  }
   const auto entry = [&](const std::string& name, const Value& value) {
     ProgramTensor tensor = {name, value.shape(), value.type(), value.type()};
     if (value.elements() == 0) return tensor;
@@ -112,7 +116,9 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
   if (slice != nullptr) partition(graph, slice->data, slice->tensor);
   if (chip.sparsecore.count > 0) find_lookups(graph);
   mark_precise_values(graph);
+  if (chip.compiler.has_reduction_passes) separate_reductions(graph);
   KernelList list = fuse(graph, options.precision, row_bytes);
+  if (chip.compiler.preloads) add_preload(list, chip);
   const MemoryPlan plan =
       place_arrays(list.arrays, chip, slice == nullptr ? 1 : slice->topology.nodes());
   const std::vector<KernelSchedule> schedules = schedule_kernels(graph, list, plan, chip);
@@ -129,13 +135,15 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
   std::size_t lookup = 0;
   for (int i = 0; i <= std::ssize(list.kernels); ++i) {
     for (; lookup < list.lookups.size() && list.lookups[lookup].after_kernel < i; ++lookup) {
-      stream.begin_layer(layers.of_lookups[lookup]);
+      stream.begin_layer(options.first_layer + layers.of_lookups[lookup]);
       sparse.emit(list.lookups[lookup], list.arrays);
     }
     if (i == std::ssize(list.kernels)) break;
-    stream.begin_layer(layers.of_kernels[i]);
+    stream.begin_layer(options.first_layer + layers.of_kernels[i]);
     if (list.kernels[i].collective != nullptr) {
       collectives->emit(list.kernels[i], list.arrays);
+    } else if (list.kernels[i].is_preload) {
+      emit_preload(stream, list.kernels[i], list.arrays);
     } else {
       emit_kernel(stream, list.kernels[i], schedules[i], list.arrays, chip);
     }

@@ -15,6 +15,7 @@ struct CompileOptions {
   bool for_timing_only = false;
   std::string* listing = nullptr;  // receives each stage as text
   const Slice* slice = nullptr;
+  std::uint32_t first_layer = 0;  // the number that its commands give it
 };
 
 // Rewrites the graph on the way. Throws InputError if it cannot run on the chip.

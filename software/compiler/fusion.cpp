@@ -33,6 +33,13 @@ class Fuser {
     recorded = std::max(recorded, chosen);
   }
 
+  void add_node(Node& node) {
+    for (const Value& input : node.inputs) {
+      if (input.node->is_recomputed && !nest_of_.contains(input.node)) add_node(*input.node);
+    }
+    for (const LoopNest& nest : nests_of(node)) add(nest);
+  }
+
   void add_collective(Node& node) {
     nest_of_[&node] = static_cast<int>(nests_.size());
     nests_.push_back({node.space, node.along, {{&node, {}, {}}}});
@@ -72,6 +79,10 @@ class Fuser {
 
   bool try_join(int index, const LoopNest& next) {
     if (is_collective(nests_[index].anchor())) return false;
+    const auto has_ended = [&](const Step& step) {
+      return step.node->ends_pass && element_count(next.space) > step.node->elements();
+    };
+    if (std::ranges::any_of(nests_[index].steps, has_ended)) return false;
     std::optional<LoopNest> result = fused(nests_[index], next);
     if (!result || !fits(*result)) return false;
     nests_[index] = std::move(*result);
@@ -118,8 +129,8 @@ KernelList fuse(const Graph& graph, Precision precision, std::int64_t row_bytes)
       fuser.add_lookup(*node);
     } else if (is_collective(node->primitive)) {
       fuser.add_collective(*node);
-    } else if (!node->inputs.empty()) {
-      for (const LoopNest& nest : nests_of(*node)) fuser.add(nest);
+    } else if (!node->inputs.empty() && !node->is_recomputed) {
+      fuser.add_node(*node);
     }
   }
 

@@ -13,6 +13,7 @@ enum class Precision : std::uint8_t {
   kBf16,   // stored in bf16, one MXU pass
   kMixed,  // stored in fp32, one pass
   kFp32,   // stored in fp32, six passes
+  kFp8,    // for a lone product: its inputs are stored in fp8
 };
 
 // A flat array in the chip's memories.
@@ -29,6 +30,7 @@ struct Array {
   // Of a lookup's result: it exists once each SparseCore has completed so many commands.
   int sparse_count = 0;
   bool is_output = false;
+  bool is_preloaded = false;  // the copy in VMEM of one in HBM
   // A collective reads or writes it. Other chips may run ahead, so its memory is never used again.
   bool is_exchanged = false;
   bool is_live = false;  // an address depends on it
@@ -62,6 +64,7 @@ struct Kernel {
   std::vector<isa::Role> roles;
   std::optional<ProductMode> product;
   const Node* collective = nullptr;  // in place of loops; it has one load and one store
+  bool is_preload = false;           // likewise: one array is copied to another
   // Loads and stores name these by position. Without a program, the MXU writes the one store.
   std::vector<KernelOperand> operands;
   std::vector<isa::VectorInstruction> program;
@@ -72,6 +75,7 @@ struct Kernel {
   std::vector<int> origins;
   bool is_live = false;
 
+  bool has_loops() const { return collective == nullptr && !is_preload; }
   int rank() const { return static_cast<int>(space.size()); }
   Axes dims_with(isa::Role role) const {
     Axes dims = all_axes(rank());

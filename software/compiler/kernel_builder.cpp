@@ -25,6 +25,7 @@ std::vector<Role> roles_of(const LoopNest& nest) {
 
 ProductMode mode_of(const Node& contraction, Precision precision) {
   if (!is_float(contraction.type)) return ProductMode::kInt8;
+  if (precision == Precision::kFp8) return ProductMode::kFp8;
   return precision == Precision::kFp32 ? ProductMode::kFp32 : ProductMode::kBf16;
 }
 

@@ -11,7 +11,7 @@ void record_product(const Kernel& kernel, Program& program) {
   program.macs += element_count(kernel.space);
   Layer& layer = program.layers.back();
   if (!layer.product.empty() && element_count(layer.product) >= element_count(kernel.space)) return;
-  layer.is_int8 = kernel.product == ProductMode::kInt8;
+  layer.mode = kernel.product.value();
   layer.product.assign(4, 1);
   for (int d = 0; d < kernel.rank(); ++d)
     layer.product[static_cast<std::size_t>(kernel.roles[d])] *= kernel.space[d];

@@ -119,7 +119,13 @@ std::string list_kernels(const Graph& graph, const KernelList& list,
     const Kernel& kernel = list.kernels[i];
     text += fmt::format("kernel {}{}:", i, kernel.is_live ? " (live)" : "");
     for (const int origin : kernel.origins) text += " " + printable(graph.origin(origin).name);
-    text += fmt::format("\n{}\n", describe(kernel, schedules[i], list.arrays, chip));
+    text += fmt::format(
+        "\n{}\n",
+        kernel.has_loops()
+            ? describe(kernel, schedules[i], list.arrays, chip)
+            : fmt::format("  {} from {} to {}", kernel.is_preload ? "preload" : "collective",
+                          describe_address(list.arrays[kernel.operands[0].array].address),
+                          describe_address(list.arrays[kernel.operands[1].array].address)));
   }
   return text;
 }

@@ -71,8 +71,11 @@ MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int 
   // Arrays are listed in the order of their first writers.
   std::vector<Pool> pools = on_chip_pools(chip);
   pools.push_back({isa::kHbm + fixed_bytes, Arena(std::uint64_t{1} << 62), false});
-  for (Array& array : arrays) {
-    for (auto pool = pools.begin(); array.address == 0; ++pool) {
+  std::vector<std::reference_wrapper<Array>> in_turn(arrays.begin(), arrays.end());
+  std::ranges::stable_partition(in_turn, &Array::is_preloaded);
+  for (Array& array : in_turn) {
+    const bool may_stay = chip.compiler.keeps_on_chip || array.is_preloaded;
+    for (auto pool = may_stay ? pools.begin() : pools.end() - 1; array.address == 0; ++pool) {
       require(pool != pools.end(), "the model does not fit in any HBM");
       const int last_user = std::max(array.last_reader, array.last_writer);
       if (const auto block = pool->arena.take(array.bytes(), array.first_writer, last_user)) {

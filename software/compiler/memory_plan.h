@@ -38,7 +38,10 @@ struct MemoryPlan {
 };
 
 // VMEM that is always left for tiles.
-inline std::uint64_t guaranteed_tile_bytes(const ChipConfig& chip) { return chip.vmem.size / 2; }
+inline std::uint64_t guaranteed_tile_bytes(const ChipConfig& chip) {
+  return std::min(chip.vmem.size / 2,
+                  chip.compiler.tile_memory == 0 ? kNever : chip.compiler.tile_memory);
+}
 
 // An all-reduce works on whole shards, so it needs these bytes behind an array.
 inline std::uint64_t shard_padding(std::int64_t chips) { return chips * sizeof(float); }

@@ -14,14 +14,17 @@ constexpr std::int64_t kMaxSteps = std::int64_t{1} << 28;
 
 std::vector<KernelSchedule> schedule_kernels(const Graph& graph, const KernelList& list,
                                              const MemoryPlan& plan, const ChipConfig& chip) {
-  const std::uint64_t room = (chip.vmem.size - plan.vmem_array_bytes) / kKiB * kKiB;
-  Arena arena(room);
+  const std::uint64_t spare = (chip.vmem.size - plan.vmem_array_bytes) / kKiB * kKiB;
+  const std::uint64_t room = chip.compiler.tile_memory == 0
+                                 ? spare
+                                 : std::min(spare, chip.compiler.tile_memory / kKiB * kKiB);
+  Arena arena(spare);
   std::vector<KernelSchedule> schedules;
   std::int64_t steps = 0;
   for (const Kernel& kernel : list.kernels) {
     const int position = static_cast<int>(schedules.size());
     KernelSchedule& schedule = schedules.emplace_back();
-    if (kernel.collective != nullptr) continue;
+    if (!kernel.has_loops()) continue;
     const Origin& origin = graph.origin(kernel.origins[0]);
     schedule.tiling = in_context(fmt::format("node '{}' ({})", origin.name, origin.op), [&] {
       return choose_tiling(kernel, list.arrays, chip, static_cast<std::int64_t>(room));

@@ -53,9 +53,13 @@ class Search {
   std::optional<Tiling> run(bool tries_tiny_tiles) {
     const auto lanes = static_cast<std::int64_t>(chip_.vpu.lanes);
     const auto sublanes = static_cast<std::int64_t>(chip_.vpu.sublanes);
-    const std::array<std::int64_t, 4> alignments = {1, kernel_.product ? sublanes : lanes,
-                                                    static_cast<std::int64_t>(chip_.mxu.cols),
-                                                    static_cast<std::int64_t>(chip_.mxu.rows)};
+    std::array<std::int64_t, 4> alignments = {1, lanes, lanes, lanes};  // by role
+    if (kernel_.product) {
+      const auto [on_rows, on_cols, streamed] = chip_.mxu.map(1, 2, 3);
+      alignments.at(on_rows) = static_cast<std::int64_t>(chip_.mxu.rows);
+      alignments.at(on_cols) = static_cast<std::int64_t>(chip_.mxu.cols);
+      alignments.at(streamed) = sublanes;
+    }
     cuts_.clear();
     for (std::size_t role = 0; role < dims_.size(); ++role) {
       const bool is_summed = static_cast<Role>(role) == Role::kK;

@@ -23,6 +23,7 @@ constexpr double kShortestRunBytes = 64;
 constexpr double kTrafficWeight = 0.5;
 // Buffers that take over half of VMEM leave the next kernel no room to prefetch into.
 constexpr double kCrowdingPenalty = 1.02;
+constexpr double kFoldWeight = 1e6;
 // Larger VPU tiles gain nothing, and fall out of the host's caches.
 constexpr std::int64_t kLargestVectorTile = 1 << 19;
 
@@ -65,8 +66,11 @@ bool TilingCost::split_over_mxus(Tiling& tiling) {
   const auto rows = static_cast<std::int64_t>(mxu.rows);
   const ProductMode mode = kernel_.product.value();
   const std::int64_t k = volume(tile, Role::kK);
-  const std::int64_t depth_folds = ceil_div(k * passes_of(mode), rows);
-  const bool sums_reenter = depth_folds > 1 || k < volume(kernel_.space, Role::kK);
+  const std::int64_t depth = k * passes_of(mode);
+  const bool sums_reenter = mxu.dataflow != Dataflow::kOutputStationary &&
+                            (depth > rows || k < volume(kernel_.space, Role::kK));
+  const auto most_streamed = static_cast<std::int64_t>(
+      mxu.dataflow == Dataflow::kWeightStationary ? chip_.compiler.stream_rows : 0);
   int last_n = -1;
   for (int d = 0; d < kernel_.rank(); ++d) last_n = kernel_.roles[d] == Role::kN ? d : last_n;
 
@@ -80,13 +84,20 @@ bool TilingCost::split_over_mxus(Tiling& tiling) {
         batch * std::max(m, n) > isa::kMaxTileElements / k) {
       return;
     }
-    const std::int64_t stream = ceil_div(m, static_cast<std::int64_t>(mxu.rows_per_cycle(mode)));
+    if (most_streamed > 0 && m > most_streamed) return;
+    const auto [on_rows, on_cols, streamed] = mxu.map(m, n, depth);
+    const std::int64_t stream =
+        ceil_div(streamed, static_cast<std::int64_t>(mxu.rows_per_cycle(mode)));
     const auto latency = static_cast<std::int64_t>(mxu.latency());
-    const std::int64_t fold = mxu.overlap ? std::max(rows, stream) : rows + stream + latency;
-    const std::int64_t round = std::max(fold * ceil_div(n, static_cast<std::int64_t>(mxu.cols)),
-                                        sums_reenter ? latency : 0);
+    const auto load = static_cast<std::int64_t>(mxu.load_cycles());
+    const std::int64_t fold =
+        mxu.overlap ? std::max(load, stream + static_cast<std::int64_t>(mxu.swap_latency))
+                    : load + stream + latency;
+    const std::int64_t round = std::max(
+        fold * ceil_div(on_cols, static_cast<std::int64_t>(mxu.cols)), sums_reenter ? latency : 0);
     // Between equals, the split that reads the least from VMEM wins.
-    const double cycles = real(batch * depth_folds * round) + real(batch * (m + n) * k) / 4096;
+    const double cycles =
+        real(batch * ceil_div(on_rows, rows) * round) + real(batch * (m + n) * k) / 4096;
     if (cycles >= mxu_cycles_) return;
     mxu_cycles_ = cycles;
     tiling.mxu_parts.resize(tile.size());
@@ -131,6 +142,37 @@ bool TilingCost::prepare(Tiling& tiling) {
   return bytes <= vmem_bytes_ && (!kernel_.product || split_over_mxus(tiling));
 }
 
+double TilingCost::pieces(const Shape& tile, Role role, std::uint64_t side) const {
+  std::int64_t full = 1;  // tiles; only one dimension of a role has a short one at its edge
+  std::int64_t edges = 1;
+  for (int d = 0; d < kernel_.rank(); ++d) {
+    if (kernel_.roles[d] != role) continue;
+    full *= kernel_.space[d] / tile[d];
+    edges *= ceil_div(kernel_.space[d], tile[d]);
+  }
+  edges -= full;
+  const std::int64_t passes = role == Role::kK ? passes_of(kernel_.product.value()) : 1;
+  const std::int64_t size = volume(tile, role);
+  const std::int64_t edge_size =
+      edges == 0 ? 0 : (volume(kernel_.space, role) - full * size) / edges;
+  const auto folds = [&](std::int64_t length) {
+    return side == 0 ? 1 : real(ceil_div(length * passes, static_cast<std::int64_t>(side)));
+  };
+  return real(full) * folds(size) + real(edges) * folds(edge_size);
+}
+
+double TilingCost::fold_cycles(const Shape& tile) const {
+  const MxuConfig& mxu = chip_.mxu;
+  const auto [on_rows, on_cols, streamed] = mxu.map(Role::kM, Role::kN, Role::kK);
+  const bool holds_sums = mxu.dataflow == Dataflow::kOutputStationary;
+  const bool stays = holds_sums && volume(tile, Role::kM) <= static_cast<std::int64_t>(mxu.rows) &&
+                     volume(tile, Role::kN) <= static_cast<std::int64_t>(mxu.cols);
+  const double streams = stays ? 1 : pieces(tile, streamed, 0);
+  return pieces(tile, on_rows, mxu.rows) * pieces(tile, on_cols, mxu.cols) *
+         (real(volume(kernel_.space, streamed)) +
+          streams * static_cast<double>(mxu.latency() + (holds_sums ? 0 : mxu.load_cycles())));
+}
+
 double TilingCost::of(const Tiling& tiling) const {
   const TileGrid grid(kernel_, tiling, static_cast<std::int64_t>(chip_.cores));
   std::int64_t bytes = 0;
@@ -168,7 +210,10 @@ double TilingCost::of(const Tiling& tiling) const {
       {mxu, vpu, traffic - first_loads - last_stores, round_trips, commands * kIssueCycles});
   const double ends = first_loads + last_stores + (kernel_.product ? vpu_cycles_ : 0);
   const double cycles = steady + ends + kTrafficWeight * traffic + commands * kIssueCycles / 4;
-  return bytes > vmem_bytes_ / 2 ? cycles * kCrowdingPenalty : cycles;
+  const double first = kernel_.product && chip_.compiler.wants_fewest_folds
+                           ? kFoldWeight * fold_cycles(tiling.tile)
+                           : 0;
+  return first + (bytes > vmem_bytes_ / 2 ? cycles * kCrowdingPenalty : cycles);
 }
 
 }  // namespace tvp

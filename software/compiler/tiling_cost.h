@@ -28,6 +28,10 @@ class TilingCost {
   };
 
   std::int64_t volume(const Shape& tile, isa::Role role) const;
+  // How many stretches of up to `side` elements all tiles make of a role; with 0, how many tiles.
+  double pieces(const Shape& tile, isa::Role role, std::uint64_t side) const;
+  // Of the whole product on one array, with no overlap.
+  double fold_cycles(const Shape& tile) const;
   bool split_over_mxus(Tiling& tiling);
 
   const Kernel& kernel_;

@@ -131,6 +131,7 @@ class Writer {
 ElementType stored_type(const Node& node, Precision precision) {
   if (node.primitive == Primitive::kAllGather) return stored_type(*node.inputs[0].node, precision);
   if (!is_float(node.type)) return node.type;
+  if (precision == Precision::kFp8 && node.primitive == Primitive::kInput) return kF8;
   return precision == Precision::kBf16 && (node.is_static || !node.is_precise) ? kBf16 : kF32;
 }
 

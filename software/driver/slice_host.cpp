@@ -11,12 +11,13 @@ Driver& SliceHost::add_chip(int number) {
   return *(drivers_[number] = std::make_unique<Driver>(fmt::format("driver{}", number).c_str()));
 }
 
-void SliceHost::load() {
+void SliceHost::load(const Program& program) {
+  program_ = &program;
   for (const auto& [chip, driver] : drivers_) {
     driver->open();
-    driver->load(program_);
+    driver->load(*program_);
   }
-  for (const ProgramTensor& input : program_.inputs) {
+  for (const ProgramTensor& input : program_->inputs) {
     if (input.generated) generate(input, *input.generated);
   }
 }
@@ -24,7 +25,7 @@ void SliceHost::load() {
 void SliceHost::generate(const ProgramTensor& where, const GeneratedBytes& contents) {
   const std::int64_t bytes = size_of(where.stored);
   for (const auto& entry : drivers_) {
-    program_.sharing.for_each_stretch(
+    program_->sharing.for_each_stretch(
         where.blocks, element_count(where.shape), entry.first,
         [&](std::int64_t local, std::int64_t whole, std::int64_t count) {
           const auto fill = [make = contents.fill, skipped = whole * bytes](
@@ -42,11 +43,11 @@ void SliceHost::write(const ProgramTensor& where, const Tensor& value) {
   const SharedBytes whole = value.converted(where.stored).bytes;
   const std::int64_t bytes = size_of(where.stored);
   const std::int64_t elements = element_count(where.shape);
-  const std::int64_t room = program_.sharing.local_elements(where.blocks, elements);
+  const std::int64_t room = program_->sharing.local_elements(where.blocks, elements);
   for (const auto& [chip, driver] : drivers_) {
     SharedBytes share;
     std::vector<std::byte> packed;
-    program_.sharing.for_each_stretch(
+    program_->sharing.for_each_stretch(
         where.blocks, elements, chip, [&](std::int64_t, std::int64_t first, std::int64_t count) {
           share = whole.slice(first * bytes, count * bytes);
           if (count < room) packed.insert(packed.end(), share.data(), share.data() + share.size());
@@ -75,11 +76,11 @@ Tensor SliceHost::read(const ProgramTensor& where) {
   const std::int64_t bytes = size_of(where.stored);
   if (!where.picked_rows.empty()) read_picked_rows(where, whole.data());
   for (const auto& entry : drivers_) {
-    const Sharing::Ranks& ranks = program_.sharing.ranks[entry.first];
+    const Sharing::Ranks& ranks = program_->sharing.ranks[entry.first];
     const bool is_replica =
         (where.blocks[0] == 0 && ranks[0] > 0) || (where.blocks[1] == 0 && ranks[1] > 0);
     if (is_replica || !where.picked_rows.empty()) continue;
-    program_.sharing.for_each_stretch(
+    program_->sharing.for_each_stretch(
         where.blocks, element_count(where.shape), entry.first,
         [&](std::int64_t local, std::int64_t first, std::int64_t count) {
           entry.second->read(
@@ -91,23 +92,27 @@ Tensor SliceHost::read(const ProgramTensor& where) {
       where.declared);
 }
 
+void SliceHost::listen(Driver& driver) {
+  sc_core::sc_spawn_options options;
+  options.spawn_method();
+  options.dont_initialize();
+  options.set_sensitivity(&driver.interrupt.posedge_event());
+  sc_core::sc_spawn(
+      [this, &driver] {
+        if (driver.status() != isa::ChipStatus::kDone || ++chips_done_ == chips_used())
+          sc_core::sc_pause();
+      },
+      nullptr, &options);
+}
+
 void SliceHost::start() {
-  for (const auto& entry : drivers_) {
-    Driver& driver = *entry.second;
-    sc_core::sc_spawn_options options;
-    options.spawn_method();
-    options.dont_initialize();
-    options.set_sensitivity(&driver.interrupt.posedge_event());
-    sc_core::sc_spawn(
-        [this, &driver] {
-          if (driver.status() != isa::ChipStatus::kDone || ++chips_done_ == chips_used())
-            sc_core::sc_pause();
-        },
-        nullptr, &options);
+  chips_done_ = 0;
+  if (!std::exchange(is_listening_, true)) {
+    for (const auto& [chip, driver] : drivers_) listen(*driver);
   }
   sc_core::sc_spawn([this] {
     for (const auto& [chip, driver] : drivers_ | std::views::take(chips_used()))
-      driver->launch(program_);
+      driver->launch(*program_);
   });
 }
 

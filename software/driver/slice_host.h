@@ -11,14 +11,13 @@ namespace tvp {
 // The host of one chip or many. It deals tensors out to them, and puts their results together.
 class SliceHost : public sc_core::sc_module {
  public:
-  SliceHost(const sc_core::sc_module_name& name, const Program& program)
-      : sc_module(name), program_(program) {}
+  explicit SliceHost(const sc_core::sc_module_name& name) : sc_module(name) {}
 
   // The driver of that chip, still to be bound.
   Driver& add_chip(int number);
 
   // These three throw InputError for an address that a chip does not have.
-  void load();
+  void load(const Program& program);  // which must outlive its run
   void write(const ProgramTensor& where, const Tensor& value);
   Tensor read(const ProgramTensor& where);
 
@@ -28,13 +27,15 @@ class SliceHost : public sc_core::sc_module {
   std::uint64_t run_cycles();
 
  private:
-  std::size_t chips_used() const { return program_.uses_every_chip() ? drivers_.size() : 1; }
+  std::size_t chips_used() const { return program_->uses_every_chip() ? drivers_.size() : 1; }
+  void listen(Driver& driver);
   void generate(const ProgramTensor& where, const GeneratedBytes& contents);
   void read_picked_rows(const ProgramTensor& where, std::byte* out);
 
-  const Program& program_;
+  const Program* program_ = nullptr;
   std::map<int, std::unique_ptr<Driver>> drivers_;
   std::size_t chips_done_ = 0;
+  bool is_listening_ = false;
 };
 
 }  // namespace tvp

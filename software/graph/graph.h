@@ -71,6 +71,10 @@ struct Node {
   int level = 0;
   bool is_preloaded = false;  // an input that stands for a constant
 
+  // Of a reduction: nothing that spans its rows joins its kernel afterwards.
+  bool ends_pass = false;
+  bool is_recomputed = false;  // so it belongs with its user
+
   // Set by Graph::add.
   Graph* graph = nullptr;
   int origin = 0;

@@ -42,6 +42,10 @@ Value convolve(const Value& x, const Value& w, const std::vector<Slide>& slides,
   return move_axis(regroup(sums, 1 + spatial, 2, {filters}), 1 + spatial, 1);
 }
 
+Value convolve_channels_last(const Value& x, const Value& w, const std::vector<Slide>& slides) {
+  return move_axis(convolve(move_axis(x, 3, 1), transpose(w, {3, 2, 0, 1}), slides, 1), 1, 3);
+}
+
 Value mean(const Value& x, const Axes& axes) {
   return reduce(VectorOp::kAdd, x, axes) /
          static_cast<double>(element_count(permuted(x.shape(), axes)));

@@ -13,6 +13,10 @@ Value matmul(const Value& a, const Value& b);
 Value convolve(const Value& x, const Value& w, const std::vector<Slide>& slides,
                std::int64_t groups, double fill = 0);
 
+// x is [batch, height, width, channels], as the result is, and w is [height, width, channels,
+// filters].
+Value convolve_channels_last(const Value& x, const Value& w, const std::vector<Slide>& slides);
+
 Value mean(const Value& x, const Axes& axes);
 Value sigmoid(const Value& x);
 Value softmax(const Value& x, const Axes& axes);

@@ -18,7 +18,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramTensor, name, shape, declared, stored,
                                    index_limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackedConstant, name, elements, stored, address, shape, strides,
                                    offset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, name, ops, product, is_int8)
+
+void to_json(nlohmann::json& json, const Layer& layer) {
+  json = {{"name", layer.name},
+          {"ops", layer.ops},
+          {"product", layer.product},
+          {"is_int8", layer.mode == ProductMode::kInt8},
+          {"is_fp8", layer.mode == ProductMode::kFp8}};
+}
+
+void from_json(const nlohmann::json& json, Layer& layer) {
+  json.at("name").get_to(layer.name);
+  json.at("ops").get_to(layer.ops);
+  json.at("product").get_to(layer.product);
+  if (json.at("is_int8").get<bool>()) layer.mode = ProductMode::kInt8;
+  if (json.value("is_fp8", false)) layer.mode = ProductMode::kFp8;
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, hbm_bytes, inputs, outputs, fixed_inputs, layers, macs,
                                    precision, platform, platform_keys)
 

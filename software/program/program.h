@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/numerics/matrix_product.h"
 #include "software/graph/tensor.h"
 #include "software/program/sharing.h"
 #include "software/program/symbol_table.h"
@@ -50,7 +51,7 @@ struct Layer {
   std::string name;
   std::vector<std::string> ops;
   Shape product = {};  // batch, m, n and k of its largest matrix product, if it has one
-  bool is_int8 = false;
+  ProductMode mode = ProductMode::kBf16;
   bool is_collective = false;
 };
 
@@ -98,6 +99,10 @@ struct Program {
   // The platform that it was built for, and those of its keys that the code relies on.
   std::string platform;
   std::map<std::string, std::string> platform_keys;
+
+  // A topology is a program for each layer, and they are loaded and launched in turn. This one then
+  // only lists all their layers and tensors.
+  std::vector<Program> stages;
 
   // In place of `ram`, `hbm` and the tensors.
   std::optional<Firmware> firmware;

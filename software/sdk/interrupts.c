@@ -11,14 +11,17 @@ static tvp_exception_handler exception_handler;
 
 static unsigned own_context(void) { return TVP_CONTEXTS_PER_CORE * tvp_core(); }
 
-static void serve_sources(void) {
-  for (uint32_t source; (source = TVP_PLIC_CLAIM(own_context())) != 0;) {
-    if (source_handlers[source]) source_handlers[source]();
-    TVP_PLIC_CLAIM(own_context()) = source;
-  }
+/* One at a time: a claim also gives sources that are below the threshold. */
+static void serve_source(void) {
+  const uint32_t source = TVP_PLIC_CLAIM(own_context());
+  if (source_handlers[source]) source_handlers[source]();
+  TVP_PLIC_CLAIM(own_context()) = source;
 }
 
 __attribute__((interrupt("machine"), aligned(4))) static void tvp_trap(void) {
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+  __asm__ volatile(".cfi_undefined ra"); /* a backtrace ends here, since ra is not the caller */
+#endif
   const uint64_t cause = TVP_READ_CSR(mcause);
   if (cause >> 63 == 0) {
     /* With no handler, the instruction traps again, and the simulator reports it. */
@@ -26,7 +29,7 @@ __attribute__((interrupt("machine"), aligned(4))) static void tvp_trap(void) {
     if (exception_handler)
       TVP_WRITE_CSR(mepc, exception_handler(cause, TVP_READ_CSR(mepc), TVP_READ_CSR(mtval)));
   } else if ((uint8_t)cause == EXTERNAL) {
-    serve_sources();
+    serve_source();
   } else if ((uint8_t)cause == TIMER) {
     TVP_MTIMECMP(tvp_core()) = UINT64_MAX;
     timer_handler();

@@ -1,11 +1,12 @@
-/* Code and variables lie in program RAM, followed by the stack and the heap. The sizes of the
-   memories are the platform's, so the loader checks them. Override these with -Wl,--defsym. */
+/* The stack starts program RAM, so that an overflow traps. Code, variables and the heap follow. The sizes
+   of the memories are the platform's, so the loader checks them. Override these with -Wl,--defsym. */
 PROVIDE(__stack_size = 64K);
 PROVIDE(__heap_size = 512K);
 
 ENTRY(_start)
 
 PHDRS {
+  stack PT_LOAD FLAGS(6);
   text PT_LOAD FLAGS(5);
   data PT_LOAD FLAGS(6);
   tls PT_TLS;
@@ -21,7 +22,8 @@ SECTIONS {
   .cmem 0x1000000000 (NOLOAD) : { KEEP(*(.bss.tvp.cmem)) } :cmem
   .hbm 0x100000000000 (NOLOAD) : { KEEP(*(.bss.tvp.hbm)) } :hbm
 
-  .text 0x80000000 : { KEEP(*(.text.tvp.start)) *(.text .text.*) } :text
+  .stack 0x80000000 (NOLOAD) : { . += __stack_size; . = ALIGN(16); __stack = .; } :stack
+  .text : { KEEP(*(.text.tvp.start)) *(.text .text.*) } :text
   .rodata : { *(.rodata .rodata.* .srodata .srodata.*) } :text
   .init_array : ALIGN(8) {
     __preinit_array_start = .;
@@ -50,7 +52,6 @@ SECTIONS {
     . = ALIGN(64);
     __bss_end = .;
   } :data
-  .stack (NOLOAD) : { . += __stack_size; . = ALIGN(16); __stack = .; } :data
   .heap (NOLOAD) : { __heap_start = .; . += __heap_size; __heap_end = .; } :data
 
   .tvp.every_core 0 : { KEEP(*(.tvp.every_core)) }

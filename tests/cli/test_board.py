@@ -117,6 +117,24 @@ def test_the_plic_ranks_claims_and_completes(tvp):
     passes(tvp, program(tvp, body))
 
 
+def test_the_sdk_leaves_a_source_below_the_threshold_pending(tvp):
+    before = """
+        static volatile int low, high;
+        static void on_low(void) { low = 1, TVP_UART_IER = 0; }
+        static void on_high(void) { high = 1, TVP_FLAG_ALARM(0) = 0; }
+    """
+    body = """
+        tvp_on_interrupt(TVP_SOURCE_UART, on_low);
+        tvp_on_interrupt(TVP_SOURCE_FLAG, on_high);
+        TVP_PLIC_PRIORITY(TVP_SOURCE_FLAG) = 3, TVP_PLIC_THRESHOLD(0) = 2;
+        TVP_UART_IER = 2, TVP_FLAG_ALARM(0) = 1;
+        tvp_flag_add(0, 1);
+        TVP_SLEEP_UNTIL(high);
+        CHECK(!low);
+    """
+    passes(tvp, program(tvp, body, before))
+
+
 def test_the_uart_is_a_16550(tvp):
     before = """
         static volatile uint8_t* const uart = (volatile uint8_t*)0x10000000;

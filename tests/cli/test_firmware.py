@@ -69,6 +69,13 @@ def test_the_console_reads_standard_input_and_no_file_of_the_host(tvp):
     assert (tvp.folder / "secret").exists() and not (tvp.folder / "made").exists()
 
 
+def test_standard_input_ends(tvp):
+    source = "#include <stdio.h>\nint main(void) { while (getchar() != EOF) putchar('.'); }"
+    done = tvp.call("run", build(tvp, source), input="abc")
+    assert (done.returncode, done.stdout) == (0, "...")
+    assert "past the end" in tvp.call("run", stock(tvp, source), input="abc").stderr
+
+
 def test_a_semihosting_call_with_a_bad_pointer_is_reported(tvp):
     elf = program(tvp, "sys_semihost_write(1, (void*)0x80000000, -1);", "#include <semihost.h>")
     assert "outside memory" in fails(tvp, elf)
@@ -183,6 +190,8 @@ def test_damage_to_the_file_never_crashes_the_host(tvp):
         ("(void)*(volatile int*)TVP_HBM;", "reaches HBM, CMEM and other cores by DMA alone"),
         ('__asm__ volatile(".word 0x53");', "illegal instruction 0x53"),
         ("__builtin_trap();", "ebreak"),
+        ("volatile char deep[999]; deep[0] = 1; if (deep[0]) crash(); deep[1] = 1;", "overflowed"),
+        ("(void)*(volatile int*)&TVP_CORE_COUNT;", "no register there"),
         ("*(volatile uint32_t*)&TVP_PUSH = 1;", "cannot store to address 0x40010008"),
         ("tvp_on_timer(0); *(volatile int*)0x48 = 1;", "cannot store to address 0x48"),
         ("TVP_WRITE_CSR(mtvec, 0x4000); *(volatile int*)0x48 = 1;", "and then its handler fails"),
@@ -192,7 +201,7 @@ def test_a_crash_gives_its_cause_pc_and_symbol(tvp, statement, cause):
     message = fails(
         tvp, program(tvp, "crash();", f"__attribute__((noipa)) void crash(void) {{ {statement} }}")
     )
-    assert cause in message and "pc 0x8000" in message and "<crash" in message
+    assert cause in message and "pc 0x800" in message and "<crash" in message
 
 
 VARIABLES = """

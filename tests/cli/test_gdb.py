@@ -9,6 +9,7 @@ import socket
 import subprocess
 import time
 
+import pytest
 from firmware import PRELUDE, build, passes
 from harness import PROGRAM
 
@@ -41,8 +42,8 @@ int main(void) {{
 
 
 @contextlib.contextmanager
-def stub(tvp, *options):
-    build(tvp, SOURCE, "-O0", *options)
+def stub(tvp, *options, source=SOURCE):
+    build(tvp, source, "-O0", *options)
     command = [PROGRAM, "run", "test.elf", "--gdb", "0", "--json", "report.json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=tvp.folder, **pipes) as run:
@@ -161,6 +162,37 @@ def test_ctrl_c_stops_an_endless_loop(tvp):
             gdb.communicate(timeout=60)[0], "SIGINT", "while (spins)", "exited normally"
         )
         assert run.wait(30) == 0
+
+
+IDLE = f"""{PRELUDE}
+TVP_ON_EVERY_CORE;
+volatile int ticks;
+void tick(void) {{ ++ticks; TVP_MTIMECMP(0) = TVP_MTIME + 100; }}
+void idle(void) {{
+  TVP_SLEEP_UNTIL(ticks == 2);
+  puts("idle");
+  FOR_EVER;
+}}
+int main(void) {{
+  if (tvp_core() == 1) tvp_await(0, 1);
+  tvp_on_timer(tick);
+  TVP_MTIMECMP(0) = 100;
+  idle();
+}}
+"""
+
+
+@pytest.mark.parametrize("loop", ["TVP_SLEEP_UNTIL(0)", "while (!(TVP_UART_LSR & 1)) {}"])
+def test_an_idle_core_can_be_stepped_and_interrupted_and_a_stalled_one_keeps_its_pc(tvp, loop):
+    script = """break idle; continue; next; print ticks; thread 2; set $pc = main; info symbol $pc;
+        continue; print ticks > 2"""
+    with stub(tvp, f"-DFOR_EVER={loop}", source=IDLE) as run:
+        gdb = start_gdb(tvp, run, script)
+        assert run.stdout.readline() == "idle\n"
+        time.sleep(0.3)
+        gdb.send_signal(signal.SIGINT)
+        text = gdb.communicate(timeout=60)[0]
+    assert_in_order(text, 'puts("idle")', "$1 = 2", "Could not write", "main + ", "SIGINT", "= 1")
 
 
 def test_a_crash_can_be_looked_at(tvp):

@@ -89,7 +89,8 @@ def test_the_vpu_and_the_sparsecore_agree_with_numpy(tvp):
         tvp_store(&v, tvp_tile_at(TVP_ADDRESS(largest), TVP_TYPE_FLOAT32, 1), tvp_reduce(&v,
             TVP_OP_MAX, x));
         x = tvp_map1(&v, TVP_OP_EXP, tvp_map2(&v, TVP_OP_MUL, x, tvp_constant(&v, 0.5f)));
-        x = tvp_map2(&v, TVP_OP_DIV, x, tvp_broadcast(&v, tvp_reduce(&v, TVP_OP_ADD, x)));
+        x = tvp_map2(&v, TVP_OP_DIV, x, tvp_map2(&v, TVP_OP_MUL, tvp_constant(&v, 1),
+            tvp_reduce(&v, TVP_OP_ADD, x)));
         tvp_store(&v, tvp_tile_at(TVP_ADDRESS(softmax), TVP_TYPE_FLOAT32, 24), x);
         tvp_after(&v.header, 0, 1);
         tvp_then(&v.header, 1);
@@ -154,6 +155,7 @@ BAD_COMMANDS = [
     (0, "queue = TVP_QUEUE_MXU", "MALFORMED", "does not belong here"),
     (1, "c.matrix.first = 0", "MALFORMED", "continues sums"),
     (1, "c.matrix.b.offset = 1 << 30", "ADDRESS", "from VMEM offset 0x40000000"),
+    (1, "tvp_set_operand(&c.matrix.c, (tvp_tile){TVP_HBM, 32, 0}, 0, 1)", "ADDRESS", "outside"),
     (2, "c.vector.operands[0].offset = 1 << 30", "ADDRESS", "a source lies outside memory"),
     (2, "c.vector.program[1].inputs[0] = 2", "MALFORMED", "uses a later one"),
     (3, "ids[3] = 10", "INDEX", "10"),

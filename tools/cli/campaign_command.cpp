@@ -1,6 +1,6 @@
-#include <thread>
 
 #include "platforms/fault_file.h"
+#include "support/forked_jobs.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
@@ -61,19 +61,19 @@ ExitCode campaign_command(const Arguments& arguments) {
   Workload workload = prepare_workload(arguments.workload, platform, {});
   require(!workload.program.firmware, "{}: firmware has no outputs to compare; use 'run --faults'",
           arguments.workload.workload);
+  require(workload.program.stages.empty(), "{}: faults cannot be planted in a topology", name);
   const Program& program = workload.program;
   const NamedTensors inputs = in_context(name, [&] {
     return complete_inputs(program, std::move(workload.inputs), arguments.seed, false,
                            workload.notes);
   });
-  const Campaign campaign = {
-      program,
-      inputs,
-      faults_of(arguments, with_ecc(platform.chip, true), program),
-      options.trials,
-      arguments.fault_seed.value_or(arguments.seed),
-      options.tolerance,
-      options.jobs > 0 ? options.jobs : std::max(1U, std::thread::hardware_concurrency())};
+  const Campaign campaign = {program,
+                             inputs,
+                             faults_of(arguments, with_ecc(platform.chip, true), program),
+                             options.trials,
+                             arguments.fault_seed.value_or(arguments.seed),
+                             options.tolerance,
+                             arguments.jobs > 0 ? arguments.jobs : usable_cores()};
   if (std::ranges::all_of(campaign.faults, [](const PlannedFault& fault) {
         return !fault.bits.empty() && fault.mean_interval == 0;
       }))

@@ -27,7 +27,6 @@ struct MemoryOptions {
 
 struct CampaignOptions {
   std::uint64_t trials = 100;
-  std::uint64_t jobs = 0;
   double tolerance = 0;
 };
 
@@ -53,11 +52,18 @@ struct DebugOptions {
   bool checks_hazards = false;
 };
 
+struct SweepOptions {
+  std::vector<std::string> workloads;
+  std::vector<std::string> varied;  // KEY=A,B,C
+  std::string points;
+};
+
 // Everything that the command line can say.
 struct Arguments {
   std::string platform;  // empty if it was not given
   std::vector<std::string> overrides;
-  std::string json;
+  std::string json, csv, html, trace;
+  std::uint64_t jobs = 0;  // 0 if it was not given
 
   WorkloadOptions workload;
   std::uint64_t& seed = workload.seed;
@@ -78,6 +84,8 @@ struct Arguments {
   CampaignOptions campaign;
   NetworkOptions network;
   PodOptions pod;
+  SweepOptions sweep;
+  std::vector<std::string> files;  // for `validate` and `compare`
 
   std::string program_file;
   bool listing = false;
@@ -95,8 +103,14 @@ struct Arguments {
   }
 };
 
+// Reads the command line, and runs its command.
+int dispatch(int argc, char** argv);
+
 // Each throws InputError.
 ExitCode run_command(const Arguments& arguments);
+ExitCode sweep_command(Arguments& arguments);
+ExitCode validate_command(const Arguments& arguments);
+ExitCode compare_command(const Arguments& arguments);
 ExitCode compile_command(const Arguments& arguments);
 ExitCode cosim_command(const Arguments& arguments);
 ExitCode memory_command(const Arguments& arguments);
@@ -105,6 +119,14 @@ ExitCode network_command(const Arguments& arguments);
 ExitCode pod_command(const Arguments& arguments);
 ExitCode platforms_command(const Arguments& arguments);
 ExitCode operators_command(const Arguments& arguments);
+
+struct RunOutcome {
+  nlohmann::ordered_json json;
+  std::string text;
+};
+
+// All of `run` but the delivery.
+RunOutcome run_workload(const Arguments& arguments, OutputFiles& files);
 
 // Ends a command: its files appear, with the JSON if that was asked for, and its text is printed
 // unless the JSON takes standard output.

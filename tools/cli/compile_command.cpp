@@ -4,12 +4,15 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/workload/topology_file.h"
 
 namespace tvp {
 
 ExitCode compile_command(const Arguments& arguments) {
   require(!arguments.program_file.empty() || arguments.listing,
           "give -o FILE.elf, --listing, or both");
+  require(!is_topology_file(arguments.workload.workload),
+          "a topology is a program for each layer; give it to 'run'");
   require(!is_job_file(arguments.workload.workload),
           "a job is not compiled ahead; give it to 'run'");
   const Platform platform = arguments.chosen_platform();

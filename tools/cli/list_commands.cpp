@@ -6,6 +6,8 @@
 #include "software/onnx/operators.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/report/comparison.h"
+#include "tools/report/energy.h"
 #include "tools/report/table.h"
 
 // The commands that only describe what there is.
@@ -24,12 +26,18 @@ Json summary_json(const Platform& platform) {
   return {{"name", platform.name},
           {"description", platform.description},
           {"peak_flops", platform.peak_flops()},
+          {"peak_int8_ops", platform.peak_flops(ProductMode::kInt8)},
+          {"peak_fp8_flops", platform.peak_flops(ProductMode::kFp8)},
+          {"area_mm2", area_mm2(platform).total()},
+          {"static_watts", static_watts(platform).total()},
           {"hbm_bytes", platform.chip.hbm.size()},
           {"hbm_bytes_per_second", platform.chip.hbm.bandwidth()},
           {"ici_link_bytes_per_second", platform.ici.link_bandwidth}};
 }
 
-TextRows summary_header() { return {{"platform", "bf16 peak", "HBM", "HBM rate", "ICI link", ""}}; }
+TextRows summary_header() {
+  return {{"platform", "bf16 peak", "HBM", "HBM rate", "ICI link", "area", ""}};
+}
 
 std::vector<std::string> summary_row(const Platform& platform) {
   const HbmConfig& hbm = platform.chip.hbm;
@@ -38,6 +46,7 @@ std::vector<std::string> summary_row(const Platform& platform) {
           format_bytes(hbm.size()),
           with_prefix(static_cast<double>(hbm.bandwidth()), "B/s"),
           with_prefix(static_cast<double>(platform.ici.link_bandwidth), "B/s"),
+          fmt::format("{:.0f} mm2", area_mm2(platform).total()),
           platform.description};
 }
 
@@ -56,11 +65,12 @@ ExitCode show_platform(const Arguments& arguments) {
                           {"meaning", key.meaning}, {"legal", key.legal_values()}};
     rows.push_back({name, key.text(), mark, mark.empty() ? place : note});
   }
+  json["area"] = area_mm2(platform).json();
   json["unmodelled"] = platform.unmodelled;
   TextRows summary = summary_header();
   summary.push_back(summary_row(platform));
   return show(arguments, json,
-              fmt::format("{}\n{}\nNot modelled: {}.\n", format_table(summary, "lrrrrl"),
+              fmt::format("{}\n{}\nNot modelled: {}.\n", format_table(summary, "lrrrrrl"),
                           format_table(rows, "llll"),
                           printable(fmt::to_string(fmt::join(platform.unmodelled, "; ")))));
 }
@@ -76,7 +86,12 @@ ExitCode platforms_command(const Arguments& arguments) {
     json["platforms"].push_back(summary_json(platform));
     rows.push_back(summary_row(platform));
   }
-  return show(arguments, json, format_table(rows, "lrrrrl"));
+  return show(arguments, json, format_table(rows, "lrrrrrl"));
+}
+
+ExitCode compare_command(const Arguments& arguments) {
+  const Json comparison = compare_runs(arguments.files.at(0), arguments.files.at(1));
+  return show(arguments, comparison, comparison_text(comparison));
 }
 
 ExitCode operators_command(const Arguments& arguments) {

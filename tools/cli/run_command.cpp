@@ -3,14 +3,17 @@
 #include <set>
 
 #include <iostream>
+#include "models/tpu/chip.h"
 #include "platforms/fault_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/run_cosim.h"
 #include "tools/cli/run_debug.h"
+#include "tools/report/page.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/run_report.h"
+#include "tools/report/timeline.h"
 #include "tools/workload/npy.h"
 
 namespace tvp {
@@ -104,7 +107,7 @@ RunResult simulate_with_progress(const Platform& platform, const Program& progra
 
 }  // namespace
 
-ExitCode run_command(const Arguments& arguments) {
+RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
   const Platform platform = arguments.chosen_platform();
 
   require(!arguments.checks_memory || platform.chip.hbm.model == HbmModel::kDetailed,
@@ -126,12 +129,15 @@ ExitCode run_command(const Arguments& arguments) {
   if (timing_only && !arguments.outputs.empty()) {
     workload.notes.emplace_back("--timing-only computes no values, so no outputs are written");
   }
+  require(program.stages.empty() || (arguments.faults.empty() && arguments.debug.dumps.empty() &&
+                                     !arguments.debug.checks_hazards && !arguments.debug.gdb_port),
+          "a topology is a program for each layer, so it takes no --faults, --dump, "
+          "--check-hazards or --gdb");
   std::vector<PlannedFault> faults;
   if (!arguments.faults.empty()) faults = read_fault_file(arguments.faults, platform.chip, program);
   require(faults.empty() || !timing_only,
           "--faults needs the values for faults of a memory, and --timing-only skips those");
   RunCosim cosim(arguments, platform, program, workload.notes);
-  OutputFiles files;
   RunDebug debugging(arguments, platform, program, slice, files, workload.notes);
   for (const std::string& note : workload.notes) tell("note", note);
 
@@ -140,7 +146,18 @@ ExitCode run_command(const Arguments& arguments) {
                         faults,          arguments.fault_seed.value_or(arguments.seed)};
   options.topology = slice == nullptr ? nullptr : &slice->topology;
   options.ici = &platform.ici;
-  options.on_loaded = [&](Chip& chip) { debugging.attach(chip); };
+  options.missing_input = [&](const ProgramTensor& input) {
+    return seeded_input(input, arguments.seed);
+  };
+  Timeline timeline;
+  std::optional<TraceWriter> trace;
+  if (!arguments.trace.empty())
+    trace.emplace(files.open(arguments.trace), program, platform.chip.clock);
+  options.on_loaded = [&](Chip& chip) {
+    debugging.attach(chip);
+    if (!arguments.html.empty()) chip.context().observers.push_back(&timeline);
+    if (trace) chip.context().observers.push_back(&*trace);
+  };
   if (!arguments.memory_trace.empty()) options.probes.trace = &files.open(arguments.memory_trace);
   const Stopwatch simulating;
   RunResult result = in_context(name, [&] {
@@ -163,12 +180,17 @@ ExitCode run_command(const Arguments& arguments) {
   add_ecc_notes(result, options, workload.notes);
   for (const std::string& note : std::span(workload.notes).subspan(told)) tell("note", note);
 
-  const RunReport report = {
-      platform,       name,
-      program,        result,
-      timing_only,    std::move(paths),
-      workload.notes, arguments.usage(workload.compile_seconds, simulate_seconds),
-      slice,          workload.collective};
+  const RunReport report = {platform,
+                            name,
+                            program,
+                            result,
+                            timing_only,
+                            std::move(paths),
+                            workload.notes,
+                            arguments.usage(workload.compile_seconds, simulate_seconds),
+                            slice,
+                            workload.collective,
+                            arguments.overrides};
   if (result.fault) tell("error", result.fault->message);
   nlohmann::ordered_json json = run_json(report);
   std::string text = result.fault       ? ""
@@ -178,8 +200,22 @@ ExitCode run_command(const Arguments& arguments) {
   debugging.add_to_report(result, json, text);
   // Standard output is the firmware's own.
   if (program.firmware && arguments.json != "-") std::cerr << std::exchange(text, "");
+  if (trace) trace->finish(report);
+  if (!arguments.csv.empty())
+    files.add(arguments.csv, [&](std::ostream& out) { write_layers_csv(report, out); });
+  if (!arguments.html.empty()) {
+    nlohmann::ordered_json data = run_page_data(report, json);
+    data["timeline"] = timeline.json(result.cycles);
+    files.add(arguments.html, [&](std::ostream& out) { write_page("run", data, out); });
+  }
+  return {std::move(json), text};
+}
+
+ExitCode run_command(const Arguments& arguments) {
+  OutputFiles files;
+  const auto [json, text] = run_workload(arguments, files);
   deliver(arguments, files, json, text);
-  return result.fault ? kSystemFailed : kDone;
+  return json.contains("error") ? kSystemFailed : kDone;
 }
 
 }  // namespace tvp

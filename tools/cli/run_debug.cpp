@@ -35,6 +35,10 @@ RunDebug::RunDebug(const Arguments& arguments, const Platform& platform, const P
   for (const std::string& argument :
        program.firmware ? arguments.workload.inputs : std::vector<std::string>())
     inputs_.push_back(read_memory_input(argument, program, platform.chip, notes));
+  if (main_ == nullptr && std::ranges::any_of(inputs_, is_in_ram))
+    notes.emplace_back(
+        "there is no symbol 'main', so start-up code that clears variables also clears the inputs "
+        "in program RAM");
   require(options.dumps.empty() || !arguments.timing_only || program.firmware,
           "--dump needs the values, which --timing-only skips");
   for (const std::string& argument : options.dumps)

@@ -18,6 +18,24 @@ std::string_view bound_of(const LayerCounters& counters, Cycles cycles) {
   return std::ranges::max(loads).second;
 }
 
+// The MXU leads if the layer multiplies, and otherwise the VPU.
+Tally<Activity> time_of(const Layer& layer, const LayerCounters& counters, Cycles start,
+                        Cycles cycles) {
+  Tally<Activity> time =
+      counters.mxu_time[Activity::kBusy] > 0 ? counters.mxu_time : counters.vpu_time;
+  time[Activity::kStart] -= std::min(time[Activity::kStart], start);
+  const bool has_leader = time[Activity::kBusy] > 0;
+  for (std::uint64_t& part : time.counts) {
+    part = std::min(part, cycles);
+    cycles -= part;
+  }
+  time[has_leader                       ? Activity::kFinish
+       : layer.is_collective            ? Activity::kNetwork
+       : counters.sparsecore_cycles > 0 ? Activity::kSparseCore
+                                        : Activity::kLoad] += cycles;
+  return time;
+}
+
 }  // namespace
 
 std::uint64_t RunReport::instructions() const {
@@ -38,15 +56,15 @@ std::vector<LayerReport> RunReport::layers() const {
                            ? result.cycles
                            : std::min(std::max(counters.end, previous_end), result.cycles);
     const Cycles cycles = end - previous_end;
-    const auto peak = chips() * platform.chip.peak_macs_per_cycle(
-                                    layer.is_int8 ? ProductMode::kInt8 : ProductMode::kBf16);
+    const auto peak = chips() * platform.chip.peak_macs_per_cycle(layer.mode);
     const double utilisation = static_cast<double>(counters.macs) / static_cast<double>(peak) /
                                static_cast<double>(std::max<Cycles>(cycles, 1));
     reports.push_back(
         {&layer, counters, cycles, utilisation,
          layer.is_collective && counters.hbm_cycles < 0.9 * static_cast<double>(cycles)
              ? "ici"
-             : bound_of(counters, cycles)});
+             : bound_of(counters, cycles),
+         time_of(layer, counters, previous_end, cycles)});
     previous_end = end;
   }
   return reports;

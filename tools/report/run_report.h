@@ -19,6 +19,7 @@ struct LayerReport {
   Cycles cycles;
   double utilisation;      // useful multiply-adds, as a share of the MXUs' peak
   std::string_view bound;  // mxu, vpu, sparsecore, hbm, dma or ici
+  Tally<Activity> time;    // of its leading unit; it adds up to `cycles`
 };
 
 struct RunReport {
@@ -32,6 +33,7 @@ struct RunReport {
   HostUsage host;
   const Slice* slice = nullptr;
   std::optional<CollectiveCall> collective = std::nullopt;
+  std::vector<std::string> overrides = {};
 
   double seconds() const {
     return static_cast<double>(result.cycles) / static_cast<double>(platform.chip.clock);
@@ -44,6 +46,8 @@ struct RunReport {
 };
 
 std::string run_text(const RunReport& report);
+// In the columns of SCALE-Sim's COMPUTE_REPORT.csv, and then some of our own.
+void write_layers_csv(const RunReport& report, std::ostream& out);
 std::string firmware_text(const RunReport& report);
 nlohmann::ordered_json run_json(const RunReport& report);
 

@@ -4,6 +4,7 @@
 
 #include "software/graph/view.h"
 #include "support/text.h"
+#include "tools/report/energy.h"
 #include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
 #include "tools/report/slice_report.h"
@@ -31,6 +32,15 @@ std::string product_of(const Layer& layer) {
   if (layer.product.size() != 4) return "";
   const std::string one = fmt::to_string(fmt::join(part(layer.product, 1, 4), "x"));
   return layer.product[0] == 1 ? one : fmt::format("{}*{}", layer.product[0], one);
+}
+
+std::string energy_line(const RunReport& report) {
+  const RunEnergy energy(report);
+  if (energy.total() == 0) return "";
+  return fmt::format("power {}, {} in all, {}% of it static\n",
+                     with_prefix(energy.total() / report.seconds(), "W"),
+                     with_prefix(energy.total(), "J"),
+                     percent(energy.idle.total() / energy.total()));
 }
 
 std::string memory_lines(const RunReport& report) {
@@ -77,7 +87,7 @@ std::string run_text(const RunReport& report) {
   std::uint64_t macs = 0;
   std::uint64_t hbm_bytes = 0;
   double cycles_at_peak = 0;
-  for (const auto& [layer, counters, cycles, utilisation, bound] : report.layers()) {
+  for (const auto& [layer, counters, cycles, utilisation, bound, time] : report.layers()) {
     const std::uint64_t bytes = counters.hbm_read_bytes + counters.hbm_write_bytes;
     rows.push_back({shortened(layer->name, kNameWidth), ops_of(*layer), product_of(*layer),
                     grouped(cycles), counters.macs > 0 ? percent(utilisation) : "-",
@@ -104,8 +114,9 @@ std::string run_text(const RunReport& report) {
       with_prefix(hbm_rate, "B/s"),
       percent(hbm_rate / static_cast<double>(report.program.sharing.chips() *
                                              report.platform.chip.hbm.bandwidth())),
-      slice_text(report) + memory_lines(report), host.load_seconds, host.compile_seconds,
-      host.simulate_seconds, format_bytes(host.peak_bytes), outputs_of(report));
+      energy_line(report) + slice_text(report) + memory_lines(report), host.load_seconds,
+      host.compile_seconds, host.simulate_seconds, format_bytes(host.peak_bytes),
+      outputs_of(report));
 }
 
 }  // namespace tvp

@@ -35,6 +35,18 @@ void add_slice_json(const RunReport& report, nlohmann::ordered_json& json) {
                    {"bytes", stats.bytes},
                    {"flit_hops", stats.flit_hops},
                    {"retries", stats.retries}};
+  nlohmann::ordered_json& links = json["slice"]["links"] = nlohmann::ordered_json::array();
+  for (int link = 0; link < std::ssize(stats.link_flits); ++link) {
+    if (report.slice->topology.neighbour(link / kPorts, link % kPorts) < 0) continue;
+    const std::uint64_t bytes = stats.link_flits[link] * report.platform.ici.flit;
+    links.push_back(
+        {{"chip", link / kPorts},
+         {"port", kPortNames.at(link % kPorts)},
+         {"bytes", bytes},
+         {"utilisation",
+          static_cast<double>(bytes) / report.platform.ici.usable_bandwidth() / report.seconds()},
+         {"energy_joules", static_cast<double>(bytes) * report.platform.energy.link_byte}});
+  }
   if (!report.collective) return;
   const auto [algorithm, bus] = bandwidths_of(report, *report.collective);
   json["collective"] = {{"bytes", report.collective->bytes},

@@ -107,13 +107,17 @@ NamedTensors complete_inputs(const Program& program, NamedTensors given, std::ui
   for (const ProgramTensor& input : program.inputs) {
     if (const auto found = given.find(input.name); found != given.end()) {
       found->second = as_declared(found->second, input.declared, input.name);
-    } else if (!input.generated && (input.is_live || !timing_only)) {
+    } else if (program.stages.empty() && !input.generated && (input.is_live || !timing_only)) {
       given[input.name] = seeded_input(input, seed);
       notes.push_back(
           fmt::format("input '{}' was not given, so it is filled with seeded data (seed {})",
                       input.name, seed));
     }
   }
+  if (!timing_only && given.size() < program.inputs.size() && !program.stages.empty())
+    notes.push_back(fmt::format(
+        "the layers' inputs and weights that were not given are filled with seeded data (seed {})",
+        seed));
   return given;
 }
 

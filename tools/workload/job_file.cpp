@@ -270,9 +270,21 @@ class TableReader {
 
 }  // namespace
 
-std::vector<EmbeddingTable> read_job_file(const std::filesystem::path& path, std::uint64_t seed) {
+std::vector<std::string> job_fields_in(const std::filesystem::path& path) {
+  std::vector<std::string> paths;
+  for (const auto& [name, value] :
+       values_by_path(parse_yaml(path.string(), read_yaml_text(path, "job"), "job")))
+    paths.push_back(name);
+  return paths;
+}
+
+std::vector<EmbeddingTable> read_job_file(const std::filesystem::path& path, std::uint64_t seed,
+                                          const std::map<std::string, std::string>& overrides) {
   const std::string file = path.string();
   const YAML::Node root = parse_yaml(file, read_yaml_text(path, "job"), "job");
+  for (auto& [name, value] : overrides.empty() ? YamlFields() : values_by_path(root)) {
+    if (overrides.contains(name)) value = overrides.at(name);
+  }
   const auto kind = std::find_if(root.begin(), root.end(),
                                  [](const auto& entry) { return word_of(entry.first) == "kind"; });
   require(kind != root.end(), "{}: 'kind: embedding' is missing", file);

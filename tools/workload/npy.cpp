@@ -33,7 +33,8 @@ std::string code_of(ElementType type) {
 }
 
 ElementType type_of(std::string_view descr) {
-  for (std::size_t i = 0; descr.size() == 5 && i < kElementTypes.size(); ++i) {
+  for (std::size_t i = 0; descr.size() == 5 && i <= static_cast<std::size_t>(ElementType::kU64);
+       ++i) {
     const auto type = static_cast<ElementType>(i);
     if (type != ElementType::kBf16 && descr.substr(2, 2) == code_of(type)) return type;
   }

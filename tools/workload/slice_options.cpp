@@ -40,6 +40,8 @@ std::optional<Slice> choose_slice(const SliceOptions& options, const Platform& p
       });
     return std::nullopt;
   }
+  require(!platform.ici.is_boardfly,
+          "{}: its Boardfly network is not modelled, so it runs as one chip only", platform.name);
   int product = 1;
   for (const auto& [name, count] : ways) product *= count;
   require(product <= kMostNodes, "--parallel {}: at most {} chips are simulated", options.parallel,

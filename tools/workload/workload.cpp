@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 #include <ranges>
+#include <set>
 #include "platforms/keys.h"
 #include "platforms/program_fit.h"
 #include "platforms/quantity.h"
@@ -17,6 +18,7 @@
 #include "support/text.h"
 #include "tools/workload/job_file.h"
 #include "tools/workload/npy.h"
+#include "tools/workload/topology_file.h"
 
 namespace tvp {
 namespace {
@@ -49,10 +51,23 @@ void require_onnx_options_unused(const WorkloadOptions& options) {
           "--dim and --dump-tensor are for ONNX models");
 }
 
+bool is_for_products(const std::string& precision) {
+  return precision == "int8" || precision == "fp8";
+}
+
+Precision precision_named(const std::string& name) {
+  return name == "fp32"    ? Precision::kFp32
+         : name == "mixed" ? Precision::kMixed
+         : name == "fp8"   ? Precision::kFp8
+                           : Precision::kBf16;
+}
+
 void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workload& workload,
                  Graph& graph) {
-  require(options.precision != "int8",
-          "--precision int8 is for gemm: only; a quantised model uses the int8 MXU by itself");
+  require(!is_for_products(options.precision),
+          "--precision {} is for gemm: only, and topologies; a quantised model uses the int8 MXU "
+          "by itself",
+          options.precision);
   onnx::ImportOptions import = {{}, {}, options.dumped_tensors};
   for (const auto& [symbol, text] : assignments(options.dims, "--dim", "NAME=N")) {
     import.dims[symbol] = parse_integer(text).value_or(-1);
@@ -72,8 +87,10 @@ Workload prepare_job(const WorkloadOptions& options, const Platform& platform,
                      CompileOptions compile_options) {
   require(options.inputs.empty() && options.dims.empty(),
           "a job names its own inputs; --input and --dim are not for it");
-  require(options.precision != "int8", "--precision int8 is for gemm: only");
-  const std::vector<EmbeddingTable> tables = read_job_file(options.workload, options.seed);
+  require(!is_for_products(options.precision), "--precision {} is for gemm: only",
+          options.precision);
+  const std::vector<EmbeddingTable> tables =
+      read_job_file(options.workload, options.seed, options.job_fields);
   const Stopwatch compiling;
   const bool is_narrow = options.precision == "bf16";
   compile_options.precision = is_narrow ? Precision::kBf16 : Precision::kFp32;
@@ -127,6 +144,37 @@ Workload prepare_collective(const WorkloadOptions& options, const Platform& plat
   return workload;
 }
 
+Workload prepare_topology(const WorkloadOptions& options, const Platform& platform,
+                          CompileOptions compile_options) {
+  require_onnx_options_unused(options);
+  require(compile_options.slice == nullptr, "a topology runs on one chip");
+  Workload workload = {{}, read_inputs(options), {}};
+  const std::vector<TopologyLayer> layers = read_topology(options.workload, workload.notes);
+  const Stopwatch compiling;
+  Program& whole = workload.program;
+  whole.precision = options.precision.empty() ? "bf16" : options.precision;
+  compile_options.precision = precision_named(whole.precision);
+  std::set<std::string> tensors;
+  for (const TopologyLayer& layer : layers) {
+    std::string tensor = layer.name;
+    while (!tensors.insert(tensor).second) tensor += fmt::format("_{}", whole.stages.size());
+    Graph graph;
+    compile_options.first_layer = whole.layers.size();
+    const Program& stage = whole.stages.emplace_back(
+        in_context(fmt::format("{}: layer '{}'", layer.place, layer.name), [&] {
+          add_topology_layer(graph, layer, tensor,
+                             whole.precision == "int8" ? ElementType::kI8 : ElementType::kF32);
+          return compile(graph, platform.chip, compile_options);
+        }));
+    whole.layers.push_back(stage.layers.at(0));
+    whole.inputs.insert(whole.inputs.end(), stage.inputs.begin(), stage.inputs.end());
+    whole.outputs.push_back(stage.outputs.at(0));
+    whole.macs += stage.macs;
+  }
+  workload.compile_seconds = compiling.seconds();
+  return workload;
+}
+
 // Firmware's inputs are places in memory, which are read with its other options.
 Workload prepare_elf(const WorkloadOptions& options, const Platform& platform,
                      const CompileOptions& compile_options) {
@@ -169,6 +217,28 @@ void add_gemm(Graph& graph, std::string_view sizes, bool is_int8) {
   graph.add_output("c", c);
 }
 
+WorkloadKnobs inspect_workload(const std::string& name) {
+  WorkloadKnobs knobs;
+  std::vector<std::string> notes;
+  if (Graph graph; lower_case(name).starts_with(kGemmPrefix)) {
+    in_context(name, [&] { add_gemm(graph, name.substr(kGemmPrefix.size()), false); });
+  } else if (is_job_file(name)) {
+    knobs.job_fields = job_fields_in(name);
+  } else if (is_topology_file(name)) {
+    read_topology(name, notes);
+  } else if (!is_collective(name) && !is_elf(map_file(name))) {
+    const onnx::Model model = onnx::read_model(name);
+    in_context(name, [&] { onnx::check_supported(model); });
+    for (const onnx::InputDef& input : model.graph.inputs) {
+      for (const onnx::Dimension& dimension :
+           input.shape.value_or(std::vector<onnx::Dimension>())) {
+        if (!dimension.symbol.empty()) knobs.dims.push_back(dimension.symbol);
+      }
+    }
+  }
+  return knobs;
+}
+
 Workload prepare_workload(const WorkloadOptions& options, const Platform& platform,
                           CompileOptions compile_options) {
   const std::string& name = options.workload;
@@ -177,6 +247,7 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
   if (is_collective(name))
     return in_context(name, [&] { return prepare_collective(options, platform, compile_options); });
   if (is_job_file(name)) return prepare_job(options, platform, compile_options);
+  if (is_topology_file(name)) return prepare_topology(options, platform, compile_options);
   if (!is_gemm && (is_elf(map_file(name)) || lower_case(name).ends_with(".elf")))
     return prepare_elf(options, platform, compile_options);
   onnx::Model model;
@@ -188,9 +259,7 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
 
   const Stopwatch compiling;
   const std::string precision = options.precision.empty() ? "bf16" : options.precision;
-  compile_options.precision = precision == "fp32"    ? Precision::kFp32
-                              : precision == "mixed" ? Precision::kMixed
-                                                     : Precision::kBf16;
+  compile_options.precision = precision_named(precision);
   in_context(name, [&] {
     Graph graph;
     if (is_gemm) {

@@ -12,6 +12,8 @@
 
 namespace tvp {
 
+inline const std::vector<std::string> kPrecisions = {"bf16", "mixed", "fp32", "int8", "fp8"};
+
 // What the command line says about a workload.
 struct WorkloadOptions {
   std::string workload;
@@ -20,6 +22,7 @@ struct WorkloadOptions {
   std::vector<std::string> dumped_tensors;
   std::string precision;  // empty if it was not given
   std::uint64_t seed = 1;
+  std::map<std::string, std::string> job_fields;  // new values, by dotted path
 };
 
 struct Workload {
@@ -33,8 +36,16 @@ struct Workload {
 bool is_collective(const std::string& workload);
 bool is_job_file(const std::string& workload);
 
-// Reads a model, a job, a `gemm:`, a collective or a compiled program, and makes sure it can run on
-// the platform. `compile_options.precision` is set from `options`.
+// What a sweep may vary in a workload.
+struct WorkloadKnobs {
+  std::vector<std::string> dims, job_fields;
+};
+
+// Reads it, and no more. Throws InputError.
+WorkloadKnobs inspect_workload(const std::string& name);
+
+// Reads a model, a job, a topology, a `gemm:`, a collective or a compiled program, and makes sure
+// it can run on the platform. `compile_options.precision` is set from `options`.
 Workload prepare_workload(const WorkloadOptions& options, const Platform& platform,
                           CompileOptions compile_options);
 

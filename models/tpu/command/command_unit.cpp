@@ -7,6 +7,29 @@
 namespace tvp {
 namespace {
 
+Event byte_event_at(std::uint64_t address_in_slice) {
+  const std::uint64_t address = address_in_slice % bit(isa::kChipShift);
+  return address >= isa::kHbm           ? Event::kHbmByte
+         : address >= isa::kCoreWindows ? Event::kVmemByte
+                                        : Event::kCmemByte;
+}
+
+// What a command that waits for this one waits for.
+Activity activity_of(const Job& job) {
+  switch (job.header().kind) {
+    case isa::CommandKind::kMatrix: return Activity::kMxu;
+    case isa::CommandKind::kVector: return Activity::kVpu;
+    case isa::CommandKind::kSparse: return Activity::kSparseCore;
+    case isa::CommandKind::kDma: {
+      const std::uint64_t target = job.as<isa::DmaCommand>().target;
+      return target >> isa::kChipShift != 0  ? Activity::kNetwork
+             : target < isa::kCoreWindowSize ? Activity::kLoad
+                                             : Activity::kStore;
+    }
+    default: return Activity::kSync;
+  }
+}
+
 Cycles* busy_cycles_of(isa::CommandKind kind, LayerCounters& layer) {
   switch (kind) {
     case isa::CommandKind::kMatrix: return &layer.mxu_cycles;
@@ -71,7 +94,7 @@ void CommandUnit::step(Cycles now) {
         oldest.next_step_at > now) {
       break;
     }
-    retire(oldest.job, now);
+    retire(oldest, now);
     running_.pop_front();
     if (--chip_.open_commands == 0) chip_.on_drained();
   }
@@ -105,7 +128,9 @@ void CommandUnit::start_next(Cycles now) {
   try {
     check_header(job);
     for (const isa::Wait& wait : header.waits) {
-      if (!flags_.is_met(wait, alarm_)) return;
+      if (flags_.is_met(wait, alarm_)) continue;
+      entry.awaited_flag = wait.flag;
+      return;
     }
     job.start = now;
     job.moves_data = !chip_.timing_only || (header.flags & isa::kLive) != 0;
@@ -165,6 +190,8 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
 void CommandUnit::send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers) {
   for (Transfer& transfer : transfers) {
     transfer.pattern.layer = entry.job.header().layer;
+    entry.job.events[works_in_vmem() ? Event::kVmemByte : byte_event_at(transfer.address)] +=
+        transfer.pattern.bytes();
     chip_.tell(&Observer::on_transfer, *this, entry.job, transfer,
                command == tlm::TLM_WRITE_COMMAND);
     Payload& payload = payloads_.take(command, transfer);
@@ -196,15 +223,36 @@ void CommandUnit::on_response(Payload& payload, Cycles cycle) {
   payload.release();
 }
 
-void CommandUnit::count_busy(std::uint32_t layer, Cycles busy) {
+void CommandUnit::count_busy(std::uint32_t layer, Cycles busy, Cycles end,
+                             const Tally<Event>& events) {
+  counters_.events += events;
+  chip_.counters.layer(layer).events += events;
+  if (busy > 0) chip_.tell(&Observer::on_busy, *this, layer, end - std::min(busy, end), end);
   busy_in_layer_ = (std::exchange(layer_, layer) == layer ? busy_in_layer_ : 0) + busy;
   counters_.busy_cycles += busy;
   if (Cycles* busiest = busy_cycles_of(engine_->kind(), chip_.counters.layer(layer)))
     *busiest = std::max(*busiest, busy_in_layer_);
 }
 
-void CommandUnit::retire(const Job& job, Cycles now) {
+// Each idle cycle since the command before gets its cause.
+void CommandUnit::count_time(const Entry& entry, Cycles busy, Cycles end) {
+  LayerCounters& layer = chip_.counters.layer(entry.job.header().layer);
+  Tally<Activity>& time = queue == isa::kVpuQueue ? layer.vpu_time : layer.mxu_time;
+  const Activity source =
+      entry.awaited_flag < 0 ? Activity::kBusy : chip_.flag_sources[entry.awaited_flag];
+  if (time[Activity::kBusy] == 0) {
+    time[Activity::kStart] = entry.job.start;  // the report subtracts the layer's own start
+  } else if (entry.job.start > busy_until_) {
+    time[source == Activity::kBusy ? Activity::kIssue : source] += entry.job.start - busy_until_;
+  }
+  time[Activity::kVmem] += end - std::min(end, std::max(entry.job.start, busy_until_)) - busy;
+  time[Activity::kBusy] += busy;
+}
+
+void CommandUnit::retire(const Entry& entry, Cycles now) {
+  const Job& job = entry.job;
   const isa::Header& header = job.header();
+  if (header.signal.amount > 0) chip_.flag_sources[header.signal.flag] = activity_of(job);
   flags_.signal(header.signal);
   chip_.tell(&Observer::on_complete, *this, job);
 
@@ -213,9 +261,12 @@ void CommandUnit::retire(const Job& job, Cycles now) {
       header.kind == isa::CommandKind::kDma || header.kind == isa::CommandKind::kSparse;
   const Cycles end = moves ? now : job.results_at;
   const bool had_work = !job.writes.empty() || job.macs > 0 || job.round > 0;
-  const Cycles busy = had_work ? end - std::min(end, std::max(job.start, busy_until_)) : 0;
+  const Cycles busy =
+      had_work ? end - std::min(end, std::max(job.start, busy_until_) + job.starved) : 0;
+  if (had_work && core == 0 && (queue == isa::kFirstMxuQueue || queue == isa::kVpuQueue))
+    count_time(entry, busy, end);
   if (had_work) busy_until_ = std::max(busy_until_, end);
-  count_busy(header.layer, busy);
+  count_busy(header.layer, busy, end, job.events);
   ++counters_.operations;
 
   LayerCounters& layer = chip_.counters.layer(header.layer);

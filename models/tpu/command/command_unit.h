@@ -40,7 +40,7 @@ class CommandUnit : public sc_core::sc_module {
   void drop_all();
 
   // Counts time in which the engine has worked for a command of that layer.
-  void count_busy(std::uint32_t layer, Cycles busy);
+  void count_busy(std::uint32_t layer, Cycles busy, Cycles end, const Tally<Event>& events);
   // Adds a line for each thing that waits here.
   void describe_waits(std::vector<Fault>& waits) const;
 
@@ -50,6 +50,7 @@ class CommandUnit : public sc_core::sc_module {
     Job job;
     Phase phase = Phase::kQueued;
     bool is_dropped = false;
+    int awaited_flag = -1;  // the last that held it up
     Cycles next_step_at = 0;
     std::vector<Payload*> unanswered;
   };
@@ -62,7 +63,8 @@ class CommandUnit : public sc_core::sc_module {
   // Returns whether the entry has left the phase it was in.
   bool advance(Entry& entry, Cycles now);
   void send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers);
-  void retire(const Job& job, Cycles now);
+  void count_time(const Entry& entry, Cycles busy, Cycles end);
+  void retire(const Entry& entry, Cycles now);
   void fail(Entry& entry, const CommandError& error);
   void drop(Entry& entry);
 

@@ -76,6 +76,8 @@ struct Job {
   std::uint64_t round = 0;  // how often execute() has returned false
   std::uint64_t macs = 0;
   SparseCounters sparse;
+  Tally<Event> events;
+  Cycles starved = 0;  // in which the engine waited for VMEM
 
   template <class Command>
   const Command& as() const {

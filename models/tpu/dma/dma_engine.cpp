@@ -173,6 +173,16 @@ std::shared_ptr<TileData> DmaEngine::add_up(Job& job, std::int64_t elements, Cyc
   return sum.result;
 }
 
+void DmaEngine::cross_to_other_core(Job& job, std::uint64_t bytes) const {
+  for (const std::uint64_t address : {job.as<DmaCommand>().source, job.as<DmaCommand>().target}) {
+    const std::uint64_t owner = (address - isa::kCoreWindows) / isa::kCoreWindowSize;
+    if (owner >= cores_ || owner == core_) continue;
+    Cycles& free = core_links_[owner / 2];
+    free = std::max(free, job.start) + ceil_div(bytes, config_.core_link_width);
+    job.results_at = std::max(job.results_at, free + config_.latency) + config_.core_link_latency;
+  }
+}
+
 void DmaEngine::start(Job& job) {
   const auto& command = job.as<DmaCommand>();
   if (sums(command)) check_sum(job.as<isa::SummingDmaCommand>());
@@ -215,6 +225,7 @@ bool DmaEngine::execute(Job& job, Cycles now) {
 
   std::shared_ptr<TileData> data = job.reads.empty() ? nullptr : job.reads.back().data;
   if (sums(command) && walk.elements() > 0) data = add_up(job, walk.elements(), now);
+  cross_to_other_core(job, walk.bytes());
   if (job.moves_data && walk.elements() > 0 && (!data || std::ssize(*data) != walk.bytes())) {
     data = std::make_shared<TileData>(padded(command, data.get(), walk.elements()));
   }

@@ -13,8 +13,13 @@ class DmaEngine : public Engine {
  public:
   using Vpu = std::function<void(StreamedSum&, std::uint32_t layer, Cycles now)>;
 
-  DmaEngine(const DmaConfig& config, std::uint64_t core, std::uint64_t cores, Vpu vpu)
-      : config_(config), core_(core), cores_(cores), vpu_(std::move(vpu)) {}
+  DmaEngine(const DmaConfig& config, std::uint64_t core, std::uint64_t cores, Vpu vpu,
+            std::span<Cycles> core_links)
+      : config_(config),
+        core_(core),
+        cores_(cores),
+        vpu_(std::move(vpu)),
+        core_links_(core_links) {}
 
   isa::CommandKind kind() const override { return isa::CommandKind::kDma; }
   Cycles ready_at(std::size_t jobs_running) const override {
@@ -27,12 +32,14 @@ class DmaEngine : public Engine {
   void read_source(Job& job, std::vector<std::int64_t> offsets) const;
 
   void read_addends(Job& job) const;
+  void cross_to_other_core(Job& job, std::uint64_t bytes) const;
   std::shared_ptr<TileData> add_up(Job& job, std::int64_t elements, Cycles now) const;
 
   DmaConfig config_;
   std::uint64_t core_;
   std::uint64_t cores_;
   Vpu vpu_;
+  std::span<Cycles> core_links_;
 };
 
 }  // namespace tvp

@@ -6,30 +6,41 @@ namespace tvp {
 
 Cycles ArraySchedule::run(const Product& product, Cycles start, Cycles operands_at,
                           std::vector<FoldTime>* folds) {
-  const std::uint64_t column_folds = ceil_div(product.n, config_.cols);
-  const std::uint64_t depth_folds = ceil_div(product.k, config_.rows);
-  const Cycles stream = ceil_div(product.m, product.rows_per_cycle);
-  const Cycles drain = config_.latency() - 1;
-  if (!product.continues_sums) sums_ready_at_.assign(product.batch * column_folds, 0);
+  const auto [on_rows, on_cols, streamed] = config_.map(product.m, product.n, product.k);
+  const bool holds_sums = config_.dataflow == Dataflow::kOutputStationary;
+  const std::uint64_t column_folds = ceil_div(on_cols, config_.cols);
+  const std::uint64_t row_folds = ceil_div(on_rows, config_.rows);
+  const Cycles stream = ceil_div(streamed, product.rows_per_cycle);
+  std::uint64_t folds_left = product.batch * row_folds * column_folds;
+  last_ = {folds_left, folds_left * config_.rows * config_.cols * streamed, 0};
 
+  // The sums of a lone fold stay in the cells from one command to the next.
+  const bool stays = holds_sums && folds_left == 1;
+  const Cycles load = holds_sums && (!product.continues_sums || stays) ? 0 : config_.load_cycles();
+  const Cycles drain = stays && !product.ends_sums ? 0 : config_.latency() - 1;
+  const Cycles swap = stays && product.continues_sums ? 0 : config_.swap_latency;
+  if (!product.continues_sums) sums_ready_at_.assign(product.batch * column_folds, 0);
   load_free_at_ = std::max(load_free_at_, start);
-  std::uint64_t folds_left = product.batch * depth_folds * column_folds;
   for (std::uint64_t batch = 0; batch < product.batch; ++batch) {
-    for (std::uint64_t depth = 0; depth < depth_folds; ++depth) {
+    for (std::uint64_t row = 0; row < row_folds; ++row) {
       for (std::uint64_t column = 0; column < column_folds; ++column) {
         Cycles& sums_ready_at = sums_ready_at_[batch * column_folds + column];
-        Cycles enters = std::max({load_free_at_ + config_.rows, stream_free_at_, sums_ready_at});
-        if (--folds_left == 0) enters = std::max(enters + stream, operands_at) - stream;
+        Cycles enters =
+            std::max({load_free_at_ + load, stream_free_at_ == 0 ? 0 : stream_free_at_ + swap,
+                      sums_ready_at});
+        if (--folds_left == 0) last_.starved = operands_at - std::min(operands_at, enters + stream);
+        enters += last_.starved;
         if (folds != nullptr)
           folds->push_back(
-              {batch, depth * config_.rows, column * config_.cols, load_free_at_, enters});
+              {batch, row * config_.rows, column * config_.cols, load_free_at_, enters});
         stream_free_at_ = enters + stream;
-        sums_ready_at = enters + config_.latency();
-        load_free_at_ = config_.overlap ? enters : stream_free_at_ + drain;
+        if (!holds_sums) sums_ready_at = enters + config_.latency();
+        // Finished sums need as long to shift out as weights need to shift in.
+        const Cycles unload = load == 0 && drain > 0 ? config_.load_cycles() : 0;
+        load_free_at_ = config_.overlap || drain == 0 ? enters + unload : stream_free_at_ + drain;
       }
     }
   }
-
   return stream_free_at_ + drain;
 }
 

@@ -13,19 +13,28 @@ struct FoldTime {
   Cycles enters;  // its first row
 };
 
-// When weights and rows enter a weight-stationary array, fold by fold. A fold is one array-full
+// When weights and rows enter the array, fold by fold. A fold is one array-full
 // of weights and the rows that stream past it.
-//  - Weights shift into the shadow registers one array row a cycle, from the moment the previous
+//  - Weights shift into the shadow registers at `weight_rows_per_cycle`, from the moment the
+//  previous
 //    fold's first row enters (or, without overlap, once its last row has left).
 //  - A fold's rows enter once its weights are in, right behind the previous fold's.
 //  - A running sum re-enters only after it has left, so the folds of a command go across the
 //    columns first, then along k.
+// An input-stationary array does the same with A and B exchanged. An output-stationary one streams
+// along k, and loads only sums that an earlier command has begun.
 class ArraySchedule {
  public:
   struct Product {
     std::uint64_t batch, m, n, k;
     std::uint64_t rows_per_cycle;
     bool continues_sums;
+    bool ends_sums = true;
+  };
+  struct Counts {
+    std::uint64_t folds;
+    std::uint64_t cell_slots;  // multiply-adds that the whole array could have done in them
+    Cycles starved;            // by VMEM
   };
 
   explicit ArraySchedule(const MxuConfig& config) : config_(config) {}
@@ -34,11 +43,14 @@ class ArraySchedule {
   // `operands_at`. Lists the folds, if asked.
   Cycles run(const Product& product, Cycles start, Cycles operands_at,
              std::vector<FoldTime>* folds = nullptr);
+  const Counts& last_run() const { return last_; }
+
   // When the next weights may start to shift in.
   Cycles load_free_at() const { return load_free_at_; }
 
  private:
   MxuConfig config_;
+  Counts last_ = {};
   Cycles load_free_at_ = 0;
   Cycles stream_free_at_ = 0;
   std::vector<Cycles> sums_ready_at_;  // of the first row, for each batch and fold of columns

@@ -53,12 +53,16 @@ void check(const MatrixCommand& command) {
   check_unused(command.extents, command.rank, "dimensions");
   check_unused(command.roles, command.rank, "roles");
   check_command(std::ranges::max(command.roles) <= Role::kK, "a dimension has an unknown role");
-  check_command(command.mode <= ProductMode::kInt8, "the mode is unknown");
+  check_command(command.mode <= ProductMode::kFp8, "the mode is unknown");
   check_command((command.first | command.last) <= 1, "first and last are 0 or 1");
   if (command.mode == ProductMode::kInt8) {
     check_operand(command, command.a, 'A', Role::kN, {kI8});
     check_operand(command, command.b, 'B', Role::kM, {kI8});
     check_operand(command, command.c, 'C', Role::kK, {kI32});
+  } else if (command.mode == ProductMode::kFp8) {
+    check_operand(command, command.a, 'A', Role::kN, {kF8});
+    check_operand(command, command.b, 'B', Role::kM, {kF8});
+    check_operand(command, command.c, 'C', Role::kK, {kF32});
   } else {
     check_operand(command, command.a, 'A', Role::kN, {kBf16, kF32});
     check_operand(command, command.b, 'B', Role::kM, {kBf16, kF32});
@@ -127,8 +131,17 @@ bool MxuEngine::execute(Job& job, Cycles now) {
                      .n = shape.n,
                      .k = k * static_cast<std::uint64_t>(passes_of(command.mode)),
                      .rows_per_cycle = config_.rows_per_cycle(command.mode),
-                     .continues_sums = command.first == 0},
+                     .continues_sums = command.first == 0,
+                     .ends_sums = command.last != 0},
                     job.start, now, job.moves_data && backend_ != nullptr ? &folds : nullptr);
+  const auto [fold_count, cell_slots, starved] = schedule_.last_run();
+  job.starved = starved;
+  job.events[Event::kFold] = fold_count;
+  job.events[Event::kCellSlot] = cell_slots;
+  job.events[command.mode == ProductMode::kInt8  ? Event::kInt8Mac
+             : command.mode == ProductMode::kFp8 ? Event::kFp8Mac
+                                                 : Event::kBf16Mac] =
+      job.macs * passes_of(command.mode);
   if (job.moves_data) multiply(job, shape, k, folds);
   if (command.last != 0) {
     job.add_write(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "models/isa/address_map.h"
 
 namespace tvp {
@@ -33,9 +34,10 @@ ScalarCore::ScalarCore(const sc_core::sc_module_name& name, ChipContext& chip, s
 }
 
 void ScalarCore::launch(std::uint64_t entry, std::function<void()> on_halt) {
-  hart_.reset(entry, chip_.clock.now());
+  hart_.reset(entry, chip_.clock.now() + std::llround(chip_.config.launch_latency *
+                                                      static_cast<double>(chip_.config.clock)));
   hart_.x[10] = id_;  // as boot loaders pass it
-  is_ending_ = false;
+  is_ending_ = is_in_instruction_ = false;
   failure_.reset();
   being_entered_.reset();
   on_halt_ = std::move(on_halt);
@@ -88,7 +90,9 @@ Cycles ScalarCore::horizon() const {
 
 void ScalarCore::advance() {
   Cycles limit = horizon();
-  if (hart_.progress.cycle >= limit) {
+  // A core that polls or sleeps never ends a quantum, and a debugger must still get its turn.
+  constexpr std::uint32_t kTurnsAPause = 256;
+  if (hart_.progress.cycle >= limit || (!chip_.observers.empty() && ++turns_ % kTurnsAPause == 0)) {
     catch_up();
     return chip_.tell(&Observer::after_quantum, *this);
   }
@@ -105,11 +109,13 @@ void ScalarCore::advance() {
   }
   // A thread must not wait inside a handler: the C++ library keeps one list of caught exceptions.
   std::optional<Trap> exception;
+  is_in_instruction_ = true;
   try {
     hart_.run(limit);
   } catch (const Trap& trap) {
     exception = trap;
   }
+  is_in_instruction_ = false;
   if (exception && std::ranges::none_of(chip_.observers, [&](Observer* one) {
         return one->serves(*this, *exception);
       }))

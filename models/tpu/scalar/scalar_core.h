@@ -41,6 +41,8 @@ class ScalarCore : public sc_core::sc_module, private HartPort {
   const Hart& hart() const { return hart_; }
   bool is_running() const { return on_halt_ != nullptr; }
   bool is_current() const { return sc_core::sc_get_current_process_handle() == thread_; }
+  // Stalled, or asleep, so that its pc cannot be moved.
+  bool is_in_instruction() const { return is_in_instruction_; }
   bool is_asleep() const { return is_asleep_; }
   // Nothing if it cannot be fetched.
   std::optional<riscv::Instruction> next_instruction();
@@ -79,6 +81,8 @@ class ScalarCore : public sc_core::sc_module, private HartPort {
   bool is_executing_ = false;
   bool is_ending_ = false;
   bool is_asleep_ = false;
+  bool is_in_instruction_ = false;
+  std::uint32_t turns_ = 0;
   bool awaits_errors_ = false;
 };
 

@@ -3,15 +3,21 @@
 #include <fmt/format.h>
 
 #include "models/isa/address_map.h"
+#include "support/arithmetic.h"
 
 namespace tvp {
 
 std::string Trap::description() const {
-  const auto access = [this](std::string_view verb) {
-    return fmt::format("cannot {} address {:#x}{}", verb, value,
-                       value >= isa::kCmem && value >> isa::kChipShift == 0
-                           ? ": a scalar core reaches HBM, CMEM and other cores by DMA alone"
-                           : "");
+  const std::string_view hint =
+      value >= isa::kCmem && value >> isa::kChipShift == 0
+          ? ": a scalar core reaches HBM, CMEM and other cores by DMA alone"
+      : isa::kProgramRam - value - 1 < kMiB
+          ? ", just below program RAM: the stack may have overflowed"
+      : value >= isa::kFinisher && isa::is_device(value)
+          ? ": no register there takes an access of that kind and width"
+          : "";
+  const auto access = [&](std::string_view verb) {
+    return fmt::format("cannot {} address {:#x}{}", verb, value, hint);
   };
   switch (cause) {
     case Cause::kFetchFault:

@@ -103,6 +103,7 @@ bool SparseEngine::execute(Job& job, Cycles now) {
     job.results_at += work.pipeline->advance(job, arrived);
   }
   const bool is_done = !work.sorter && (!work.pipeline || work.pipeline->is_done());
+  if (is_done) job.events[Event::kSparseOp] = job.sparse.ids * work.command.width;
   is_done ? work_.pop_front() : request(work, job);
   return is_done;
 }

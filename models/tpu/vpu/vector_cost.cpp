@@ -91,7 +91,7 @@ VectorCost vector_cost(const VpuConfig& config, const VectorCommand& command) {
                     ceil_div(stores, config.store_slots),
                     transcendental * config.transcendental_interval,
                     ceil_div(cross_lane * config.cross_lane_interval, config.cross_lane_units)}),
-          latency};
+          latency, (alu + transcendental + cross_lane) * config.lanes * config.sublanes};
 }
 
 }  // namespace tvp

@@ -34,6 +34,7 @@ void check_vector_command(const isa::VectorCommand& command);
 struct VectorCost {
   Cycles issue;    // until the next command can start
   Cycles latency;  // from then until the last result exists
+  std::uint64_t lane_operations;
 };
 VectorCost vector_cost(const VpuConfig& config, const isa::VectorCommand& command);
 

@@ -104,6 +104,7 @@ bool VpuEngine::execute(Job& job, Cycles now) {
 
   const VectorCost cost = vector_cost(config_, command);
   ready_at_ = std::max(now, job.start + cost.issue);
+  job.events[Event::kVectorOp] = cost.lane_operations;
   job.results_at = ready_at_ + cost.latency;
   return true;
 }

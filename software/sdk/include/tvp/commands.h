@@ -105,7 +105,10 @@ static inline tvp_tile tvp_tile_at(uint64_t address, unsigned type, uint32_t row
 
 static inline void tvp_set_operand(tvp_operand* operand, tvp_tile tile, unsigned row_dim,
                                    unsigned column_dim) {
-  operand->offset = (uint32_t)(tile.address - TVP_VMEM);
+  /* The chip refuses the largest offset, so a tile in another memory cannot pass for one in VMEM.
+   */
+  const uint64_t offset = tile.address - TVP_VMEM;
+  operand->offset = offset > UINT32_MAX ? UINT32_MAX : (uint32_t)offset;
   operand->type = tile.type;
   operand->strides[row_dim] = tile.pitch;
   operand->strides[column_dim] = (int32_t)tvp_type_bytes(tile.type);
@@ -116,7 +119,9 @@ static inline void tvp_set_operand(tvp_operand* operand, tvp_tile tile, unsigned
 static inline void tvp_multiply(tvp_matrix* command, tvp_tile c, tvp_tile a, tvp_tile b, uint32_t m,
                                 uint32_t n, uint32_t k) {
   tvp_begin(&command->header, TVP_KIND_MATRIX, sizeof *command);
-  command->mode = a.type == TVP_TYPE_INT8 ? TVP_MODE_INT8 : TVP_MODE_BF16;
+  command->mode = a.type == TVP_TYPE_INT8     ? TVP_MODE_INT8
+                  : a.type == TVP_TYPE_FLOAT8 ? TVP_MODE_FP8
+                                              : TVP_MODE_BF16;
   command->rank = 3;
   command->first = command->last = 1;
   command->roles[0] = TVP_ROLE_M;
@@ -187,7 +192,24 @@ static inline tvp_value tvp_map1(tvp_vector* command, unsigned op, tvp_value a) 
                   a, 0);
 }
 
+/* From one element a row, to the whole row. */
+static inline tvp_value tvp_broadcast(tvp_vector* command, tvp_value a) {
+  return tvp_step(command, TVP_STEP_BROADCAST, 0, command->program[a].type, 0, a, 0);
+}
+
+/* `a`, in the form that can be combined with `other`. */
+static inline tvp_value tvp_beside(tvp_vector* command, tvp_value a, tvp_value other) {
+  const tvp_vector_instruction *own = &command->program[a], *others = &command->program[other];
+  if (own->step == TVP_STEP_CONSTANT && others->per_row && !own->per_row)
+    return tvp_step(command, TVP_STEP_CONSTANT, 0, own->type, 1, 0, own->immediate);
+  return own->per_row && !others->per_row && others->step != TVP_STEP_CONSTANT
+             ? tvp_broadcast(command, a)
+             : a;
+}
+
 static inline tvp_value tvp_map2(tvp_vector* command, unsigned op, tvp_value a, tvp_value b) {
+  a = tvp_beside(command, a, b);
+  b = tvp_beside(command, b, a);
   const tvp_value result = tvp_map1(command, op, a);
   command->program[result].inputs[1] = b;
   if (op == TVP_OP_EQUAL || op == TVP_OP_LESS || op == TVP_OP_LESS_EQUAL)
@@ -198,11 +220,6 @@ static inline tvp_value tvp_map2(tvp_vector* command, unsigned op, tvp_value a, 
 /* Along each row. */
 static inline tvp_value tvp_reduce(tvp_vector* command, unsigned op, tvp_value a) {
   return tvp_step(command, TVP_STEP_REDUCE, op, command->program[a].type, 1, a, 0);
-}
-
-/* From one element a row, to the whole row. */
-static inline tvp_value tvp_broadcast(tvp_vector* command, tvp_value a) {
-  return tvp_step(command, TVP_STEP_BROADCAST, 0, command->program[a].type, 0, a, 0);
 }
 
 /* SparseCore. */

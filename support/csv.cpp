@@ -1,0 +1,98 @@
+#include "support/csv.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "support/input_error.h"
+#include "support/line_reader.h"
+#include "support/text.h"
+
+namespace tvp {
+namespace {
+
+constexpr std::size_t kLongestCsvLine = 1 << 16;
+constexpr std::uint64_t kLargestCsvFile = 16 << 20;
+
+// A quote counts only if it opens a field and is closed.
+std::vector<std::string> csv_fields(std::string_view line, char separator) {
+  std::vector<std::string> fields;
+  for (line = trimmed(line); !line.empty();) {
+    std::size_t close = line[0] == '"' ? line.find('"', 1) : std::string_view::npos;
+    while (close != std::string_view::npos && line.substr(close).starts_with("\"\""))
+      close = line.find('"', close + 2);
+    const bool is_quoted = close != std::string_view::npos;
+    const std::size_t end = std::min(line.find(separator, is_quoted ? close : 0), line.size());
+    fields.emplace_back(is_quoted && trimmed(line.substr(close + 1, end - close - 1)).empty()
+                            ? replaced(trimmed(line.substr(1, close - 1)), "\"\"", "\"")
+                            : std::string(trimmed(line.substr(0, end))));
+    line.remove_prefix(std::min(end + 1, line.size()));
+    line.remove_prefix(
+        std::min(line.find_first_not_of(separator == '\t' ? " " : " \t"), line.size()));
+  }
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return fields;
+}
+
+// The one that the most lines have. Commas come last among equals, since numbers may hold them.
+char separator_of(const std::vector<CsvRow>& lines) {
+  std::pair<std::size_t, char> best = {0, ' '};
+  for (const char separator : {';', '\t', ','}) {
+    std::size_t score = 0;
+    for (const CsvRow& line : lines) {
+      const std::vector<std::string> fields = csv_fields(line.fields[0], separator);
+      const auto is_whole = [&](const std::string& field) {
+        return !field.empty() && (separator == ',' || !field.ends_with(','));
+      };
+      score += std::ranges::count_if(fields, is_whole) > 1 ? 1 : 0;
+    }
+    if (score > best.first) best = {score, separator};
+  }
+  return best.second;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> CsvRow::whole(std::size_t column) const {
+  const std::string_view text = at(column);
+  const bool has_zero = text.ends_with(".0") || (has_decimal_comma && text.ends_with(",0"));
+  return parse_integer(text.substr(0, text.size() - (has_zero ? 2 : 0)));
+}
+
+std::optional<double> CsvRow::real(std::size_t column) const {
+  const std::string text = replaced(at(column), ",", has_decimal_comma ? "." : ",");
+  double value = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && stop == text.data() + text.size() && std::isfinite(value)
+             ? std::optional(value)
+             : std::nullopt;
+}
+
+std::vector<CsvRow> read_csv(const std::filesystem::path& path) {
+  LineReader lines(path, kLongestCsvLine);
+  std::vector<CsvRow> rows;
+  while (const std::optional<std::string_view> line = lines.next()) {
+    require(lines.bytes_read() <= kLargestCsvFile, "{}: a CSV file may take {}", path.string(),
+            format_bytes(kLargestCsvFile));
+    if (!trimmed(*line).empty()) rows.push_back({{replaced(*line, "\u00A0", " ")}, lines.place()});
+  }
+  const char separator = separator_of(rows);
+  for (CsvRow& row : rows) {
+    row.fields = csv_fields(row.fields[0], separator);
+    row.has_decimal_comma = separator != ',';
+  }
+  std::erase_if(rows, [](const CsvRow& row) { return row.fields.empty(); });
+  return rows;
+}
+
+std::string csv_text(std::string_view text) {
+  std::string field = printable(text);
+  if (!trimmed(field).empty() &&
+      std::string_view("=+-@").find(trimmed(field)[0]) != std::string_view::npos)
+    field.insert(0, "'");
+  return field.find_first_of(",;\"") == std::string::npos
+             ? field
+             : '"' + replaced(field, "\"", "\"\"") + '"';
+}
+
+}  // namespace tvp

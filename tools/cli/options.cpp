@@ -1,0 +1,348 @@
+#include <CLI/CLI.hpp>
+
+#include "support/input_error.h"
+#include "support/text.h"
+#include "tools/cli/commands.h"
+#include "tools/memory/request_source.h"
+
+namespace tvp {
+namespace {
+
+// CLI11 alone would read -1 as the largest unsigned number.
+std::string check_count(const std::string& text) {
+  return parse_integer(text).value_or(-1) >= 0 ? ""
+                                               : "'" + text + "' is not a whole number from 0 up";
+}
+
+CLI::Option* add_repeated(CLI::App& command, const std::string& flag,
+                          std::vector<std::string>& values, const std::string& form,
+                          const std::string& help) {
+  return command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                      const std::string& example, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand(name, purpose);
+  command.footer("Example:\n  tensorvp " + example);
+  command
+      .add_option("-p,--platform", arguments.platform,
+                  "A preset, a platform file or a SCALE-Sim .cfg [tpu-v4]")
+      ->type_name("NAME|FILE");
+  add_repeated(command, "--set", arguments.overrides, "KEY=VALUE", "Override a platform key");
+  command.add_option("--json", arguments.json, "Write the result as JSON; - is standard output")
+      ->type_name("FILE");
+  command.add_option("--seed", arguments.seed, "Seed of all that is random [1]")
+      ->type_name("N")
+      ->check(check_count);
+  return command;
+}
+
+constexpr const char* kWorkloadHelp =
+    "MODEL.onnx, JOB.yaml, TOPOLOGY.csv, gemm:MxNxK, allreduce:SIZE, a compiled PROGRAM.elf or "
+    "FIRMWARE.elf";
+
+void add_input_options(CLI::App& command, WorkloadOptions& options) {
+  add_repeated(command, "--input", options.inputs, "NAME=FILE",
+               "An input, as .npy or ONNX .pb; for firmware, any file for a symbol or an address");
+  add_repeated(command, "--dim", options.dims, "NAME=N", "The size of a symbolic dimension");
+  add_repeated(command, "--dump-tensor", options.dumped_tensors, "NAME",
+               "Make an intermediate tensor an output too");
+  command
+      .add_option("--precision", options.precision, "How floats are stored and multiplied [bf16]")
+      ->type_name("")
+      ->transform(CLI::IsMember(kPrecisions, CLI::ignore_case));
+}
+
+void add_workload_options(CLI::App& command, WorkloadOptions& options) {
+  command.add_option("workload", options.workload, kWorkloadHelp)->type_name("")->required();
+  add_input_options(command, options);
+}
+
+void add_cosim_options(CLI::App& command, CosimOptions& options) {
+  command
+      .add_option("--compare", options.compare,
+                  "Check the RTL's values and cycles, or its values at any latency [cycles]")
+      ->type_name("")
+      ->transform(CLI::IsMember({"cycles", "values"}, CLI::ignore_case));
+  command
+      .add_option("--waves", options.waves,
+                  "Write the RTL's waves around a mismatch, or of the start")
+      ->type_name("FILE.fst|FILE.vcd");
+  command
+      .add_option("--dump-vectors", options.vector_folder,
+                  "Write weights, rows and expected results there, for $readmemh")
+      ->type_name("DIR");
+}
+
+CLI::Option* add_number(CLI::App& command, const std::string& flag, std::uint64_t& value,
+                        std::uint64_t highest, const std::string& help) {
+  const auto check = [highest](const std::string& text) {
+    const std::int64_t number = parse_integer(text).value_or(0);
+    return number >= 1 && std::cmp_less_equal(number, highest)
+               ? ""
+               : fmt::format("'{}' is not a whole number from 1 to {}", text, highest);
+  };
+  return command.add_option(flag, value, help)->type_name("N")->check(check);
+}
+
+void add_fault_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--faults", arguments.faults, "Plant the faults of this file")
+      ->type_name("FILE");
+  command.add_option("--fault-seed", arguments.fault_seed, "Seed of the faults alone [--seed]")
+      ->type_name("N")
+      ->check(check_count);
+}
+
+void add_debug_options(CLI::App& command, DebugOptions& options) {
+  add_repeated(command, "--dump", options.dumps, "PLACE=FILE",
+               "Save memory at the end: SYMBOL, ADDRESS:BYTES or SYMBOL:TYPE:SHAPE");
+  command.add_option("--uart-input", options.uart_input, "What the UART receives")
+      ->type_name("FILE");
+  command.add_option("--gdb", options.gdb_port, "Wait for GDB on this loopback port; 0 picks one")
+      ->type_name("PORT")
+      ->check([](const std::string& text) {
+        return std::in_range<std::uint16_t>(parse_integer(text).value_or(-1))
+                   ? ""
+                   : "it takes a port from 0 to 65535";
+      });
+  command.add_option("--log", options.log, "Print events: any of insn, mmio, cmd and irq")
+      ->type_name("KINDS")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(',');
+  command.add_option("--log-file", options.log_file, "Write that log there [standard error]")
+      ->type_name("FILE")
+      ->needs("--log");
+  command.add_flag(
+      "--check-hazards", options.checks_hazards,
+      "Report uses of memory with no sync between them, and reads of what was never written");
+}
+
+CLI::App& add_memory_command(CLI::App& app, Arguments& arguments) {
+  MemoryOptions& options = arguments.memory;
+  CLI::App& memory =
+      add_command(app, "memory", "Play a trace or a pattern on the HBM, command by command",
+                  "memory --pattern random_read -p hbm2-stack", arguments);
+  memory.add_option("trace", options.trace, "A trace for DRAMsim3, Ramulator or DRAMSys")
+      ->type_name("");
+  memory
+      .add_option(
+          "--pattern", options.pattern,
+          "seq_ or random_ with read, write or mix; triad, pingpong, idle_read or stride_BYTES")
+      ->type_name("NAME");
+  memory
+      .add_option("--load", options.load,
+                  "saturated, serial or every_CLOCKS [a trace's own clocks, or saturated]")
+      ->type_name("LOAD");
+  add_number(memory, "--requests", options.requests, 1'000'000'000,
+             "Stop after so many [12288 a pseudo-channel, or the whole trace]");
+  add_number(memory, "--request-bytes", options.request_bytes, kLargestRequest,
+             "The size of a request that gives none [a burst]");
+  return memory;
+}
+
+CLI::App& add_campaign_command(CLI::App& app, Arguments& arguments) {
+  CampaignOptions& options = arguments.campaign;
+  CLI::App& campaign = add_command(
+      app, "campaign", "Run a workload many times with random faults, with ECC and without",
+      "campaign model.onnx --trials 1000 --tolerance 0.01", arguments);
+  add_workload_options(campaign, arguments.workload);
+  add_fault_options(campaign, arguments);
+  add_number(campaign, "--trials", options.trials, 1'000'000,
+             "Runs with ECC, and as many without [100]");
+  add_number(campaign, "--jobs", arguments.jobs, 512, "Runs at a time [the host's cores]");
+  campaign
+      .add_option("--tolerance", options.tolerance,
+                  "Relative L2 error that still counts as right [none]")
+      ->type_name("X")
+      ->check([](const std::string& text) {
+        return std::strtod(text.c_str(), nullptr) >= 0 ? "" : "it takes a number from 0 up";
+      });
+  return campaign;
+}
+
+void add_slice_options(CLI::App& command, SliceOptions& options) {
+  command.add_option("--slice", options.shape, "Run on so many chips of a pod")->type_name("XxYxZ");
+  command.add_flag("--twist", options.is_twisted, "Wire the slice as a twisted torus");
+  command
+      .add_option("--parallel", options.parallel,
+                  "Split a model's batch and weights [data over all chips]")
+      ->type_name("data=D,tensor=T");
+}
+
+// Those that `run` and `sweep` share.
+void add_run_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--outputs", arguments.outputs, "Write the outputs there, as .npy")
+      ->type_name("DIR");
+  command.add_flag("--timing-only", arguments.timing_only,
+                   "Skip the values; the cycles are the same");
+  command.add_option("--max-cycles", arguments.max_cycles, "Fail if the run takes longer")
+      ->type_name("N")
+      ->check(check_count);
+  add_slice_options(command, arguments.slice);
+  add_fault_options(command, arguments);
+}
+
+void add_report_options(CLI::App& command, Arguments& arguments, const std::string& rows) {
+  command.add_option("--csv", arguments.csv, "Write a table with " + rows)->type_name("FILE");
+  command.add_option("--html", arguments.html, "Write a page with charts")->type_name("FILE");
+}
+
+CLI::App& add_sweep_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& sweep = add_command(app, "sweep", "Run workloads at every combination of some values",
+                                "sweep model.onnx --vary mxu.rows=64,128,256 --vary "
+                                "platform=tpu-v4,tpu-v5e --html sweep.html",
+                                arguments);
+  sweep.add_option("workloads", arguments.sweep.workloads, kWorkloadHelp)
+      ->type_name("")
+      ->required();
+  add_repeated(
+      sweep, "--vary", arguments.sweep.varied, "KEY=A,B,C",
+      "A platform key, platform, precision, slice, twist, parallel, seed, dim.NAME or job.FIELD");
+  sweep
+      .add_option("--points", arguments.sweep.points,
+                  "Keys that vary together: a column each, and a row a point")
+      ->type_name("FILE.csv");
+  add_number(sweep, "--jobs", arguments.jobs, 512,
+             "Points at a time [the host's cores; under MPI, 1 a rank]");
+  add_report_options(sweep, arguments, "a row for each point");
+  add_input_options(sweep, arguments.workload);
+  add_run_options(sweep, arguments);
+  return sweep;
+}
+
+CLI::App& add_validate_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& validate = add_command(app, "validate", "Simulate measured rows, and report the error",
+                                   "validate gemms.csv --html error.html", arguments);
+  validate.add_option("measurements", arguments.files, "FILE.csv")->type_name("")->required();
+  add_number(validate, "--jobs", arguments.jobs, 512, "Rows at a time [the host's cores]");
+  add_report_options(validate, arguments, "a row for each measurement");
+  return validate;
+}
+
+CLI::App& add_network_command(CLI::App& app, Arguments& arguments) {
+  NetworkOptions& options = arguments.network;
+  CLI::App& network = add_command(
+      app, "network", "Play synthetic traffic on the routers, flit by flit",
+      "network -p noc-router --topology mesh --shape 8x8 --load 0.1,0.2,0.3,0.4", arguments);
+  network.add_option("--topology", options.topology, "[torus]")
+      ->type_name("")
+      ->transform(CLI::IsMember({"mesh", "torus"}, CLI::ignore_case));
+  network
+      .add_option("--shape", options.shape, "Nodes along each axis [4x4x4, or 8x8 with four ports]")
+      ->type_name("XxYxZ");
+  network.add_flag("--twist", arguments.slice.is_twisted, "Twist the torus");
+  network.add_option("--traffic", options.traffic, "[uniform]")
+      ->type_name("")
+      ->transform(CLI::IsMember(
+          {"uniform", "transpose", "bitcomp", "tornado", "neighbour", "gpcnet"}, CLI::ignore_case));
+  network.add_option("--load", options.load, "Flits a node a cycle; several give a curve [0.1]")
+      ->type_name("X,Y,...");
+  add_number(network, "--cycles", options.cycles, 100'000'000,
+             "Measure for so long [20000 packets' time]");
+  network.add_option("--faults", arguments.faults, "Dead chips, and dead or poor links")
+      ->type_name("FILE");
+  return network;
+}
+
+CLI::App& add_pod_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& pod = add_command(app, "pod", "Place jobs on a pod, with optical switches and without",
+                              "pod examples/pod/week.yaml", arguments);
+  pod.add_option("jobs", arguments.pod.jobs, "JOBS.yaml")->type_name("")->required();
+  pod.add_flag("--circuits", arguments.pod.lists_circuits,
+               "List each job's switch settings in the JSON");
+  return pod;
+}
+
+}  // namespace
+
+int dispatch(int argc, char** argv) {
+  Arguments arguments;
+  for (int i = 0; i < argc; ++i)
+    arguments.cosim.command_line += (i == 0 ? "" : " ") + shell_quoted(argv[i]);
+  CLI::App app("A SystemC virtual platform of AI accelerators: values and cycles from one run.",
+               "tensorvp");
+  app.set_version_flag("--version", TVP_VERSION);
+  app.require_subcommand(0, 1);
+
+  CLI::App& run = add_command(app, "run", "Run a workload on a simulated chip, or a slice of a pod",
+                              "run model.onnx --input x=x.npy --outputs out -p tpu-v5e", arguments);
+  add_workload_options(run, arguments.workload);
+  add_run_options(run, arguments);
+  add_report_options(run, arguments, "a row for each layer");
+  run.add_option("--trace", arguments.trace, "Write the units' work, for Perfetto")
+      ->type_name("FILE");
+  add_debug_options(run, arguments.debug);
+  run.add_option("--memory-trace", arguments.memory_trace,
+                 "Write the HBM requests, for 'memory' and DRAMsim3")
+      ->type_name("FILE");
+  run.add_flag("--check-memory", arguments.checks_memory,
+               "Check the detailed HBM's commands against the protocol");
+  add_cosim_options(run, arguments.cosim);
+  run.add_option("--dump-layer", arguments.dumped_layer,
+                 "The layer whose vectors are written [the first that multiplies]")
+      ->type_name("NAME")
+      ->needs("--dump-vectors");
+
+  CLI::App& cosim =
+      add_command(app, "cosim", "Check the RTL against the model, with corner cases and coverage",
+                  "cosim --vectors 100000 --seed 7 --waves tile.fst", arguments);
+  cosim.add_option("--vectors", arguments.vectors, "Rows to compare [20000]")
+      ->type_name("N")
+      ->check(check_count);
+  add_cosim_options(cosim, arguments.cosim);
+
+  const CLI::App& sweep = add_sweep_command(app, arguments);
+  const CLI::App& validate = add_validate_command(app, arguments);
+  CLI::App& compare =
+      add_command(app, "compare", "Say which layers differ between two runs, and why",
+                  "compare a.json b.json", arguments);
+  compare.add_option("results", arguments.files, "Two files from 'run --json'")
+      ->type_name("")
+      ->expected(2)
+      ->required();
+  const CLI::App& memory = add_memory_command(app, arguments);
+  const CLI::App& campaign = add_campaign_command(app, arguments);
+  const CLI::App& network = add_network_command(app, arguments);
+  const CLI::App& pod = add_pod_command(app, arguments);
+
+  CLI::App& compile =
+      add_command(app, "compile", "Compile a workload to a program that 'run' takes",
+                  "compile model.onnx --dim batch=8 -o model.elf", arguments);
+  add_workload_options(compile, arguments.workload);
+  compile.add_option("-o,--output", arguments.program_file, "The program to write")
+      ->type_name("FILE.elf");
+  compile.add_flag("--listing", arguments.listing,
+                   "Print the graph, and each kernel's tiles, buffers and VPU code");
+
+  CLI::App& platforms =
+      add_command(app, "platforms", "List the presets, or show one platform's keys",
+                  "platforms tpu-v4 --set mxu.rows=256", arguments);
+  platforms.add_option("name", arguments.platform, "A preset or a platform file")->type_name("");
+  add_command(app, "operators", "List the ONNX operators that run", "operators --json -",
+              arguments);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}; see --help", error.what());
+  }
+  require(!app.get_subcommands().empty(),
+          "give a command: run, sweep, validate, compare, compile, cosim, memory, campaign, "
+          "network, pod, platforms or "
+          "operators; see --help");
+  if (run.parsed()) return run_command(arguments);
+  if (sweep.parsed()) return sweep_command(arguments);
+  if (validate.parsed()) return validate_command(arguments);
+  if (compare.parsed()) return compare_command(arguments);
+  if (cosim.parsed()) return cosim_command(arguments);
+  if (memory.parsed()) return memory_command(arguments);
+  if (campaign.parsed()) return campaign_command(arguments);
+  if (network.parsed()) return network_command(arguments);
+  if (pod.parsed()) return pod_command(arguments);
+  if (compile.parsed()) return compile_command(arguments);
+  return platforms.parsed() ? platforms_command(arguments) : operators_command(arguments);
+}
+
+}  // namespace tvp

@@ -1,0 +1,253 @@
+#include <fcntl.h>
+#include <fmt/ostream.h>
+#include <unistd.h>
+
+#include "platforms/keys.h"
+#include "support/csv.h"
+#include "support/input_error.h"
+#include "support/text.h"
+#include "tools/cli/commands.h"
+#include "tools/report/page.h"
+#include "tools/report/progress_bar.h"
+#include "tools/report/table.h"
+#include "tools/sweep/dispatch.h"
+#include "tools/sweep/journal.h"
+#include "tools/sweep/sweep_plan.h"
+
+namespace tvp {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array kPointColumns = {"cycles",   "seconds",     "energy_joules",
+                                      "area_mm2", "utilisation", "hbm_bytes"};
+
+void apply_point(const Point& point, const SweepPlan& plan, Arguments& arguments) {
+  WorkloadOptions& workload = arguments.workload;
+  for (const auto& [key, value] : point) {
+    const std::string word = lower_case(value);
+    if (key == "workload") {
+      workload.workload = value;
+    } else if (key == "platform") {
+      arguments.platform = value;
+    } else if (key == "precision") {
+      require(std::ranges::count(kPrecisions, word) > 0, "precision is one of {}, not '{}'",
+              fmt::join(kPrecisions, ", "), value);
+      workload.precision = word;
+    } else if (key == "slice") {
+      arguments.slice.shape = value;
+    } else if (key == "twist") {
+      require(word == "true" || word == "false", "twist is true or false, not '{}'", value);
+      arguments.slice.is_twisted = word == "true";
+    } else if (key == "parallel") {
+      arguments.slice.parallel = replaced(value, "+", ",");
+    } else if (key == "seed") {
+      require(parse_address(value).has_value(), "seed is a whole number, not '{}'", value);
+      workload.seed = parse_address(value).value();
+    } else if (key.starts_with("dim.")) {
+      const std::string name = key.substr(4);
+      std::erase_if(workload.dims,
+                    [&](const std::string& dim) { return dim.starts_with(name + "="); });
+      if (std::ranges::count(plan.knobs_of(workload.workload).dims, name) > 0)
+        workload.dims.push_back(fmt::format("{}={}", name, value));
+    } else if (key.starts_with("job.")) {
+      workload.job_fields[key.substr(4)] = value;
+    } else {
+      arguments.overrides.push_back(fmt::format("{}={}", key, value));
+    }
+  }
+}
+
+// In a process of its own, which may change `arguments`.
+std::string run_point(const SweepPlan& plan, std::size_t number, Arguments& arguments) {
+  const int nowhere = open("/dev/null", O_RDWR);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+  apply_point(plan.at(number), plan, arguments);
+  arguments.csv = arguments.html = "";
+  // Values cost time and change no figure, so they are computed only where something uses them.
+  arguments.timing_only =
+      arguments.timing_only || (arguments.outputs.empty() && arguments.faults.empty() &&
+                                arguments.chosen_platform().mxu_model == "tlm");
+  if (!arguments.outputs.empty()) arguments.outputs += fmt::format("/point{}", number);
+  OutputFiles files;
+  const Json run = run_workload(arguments, files).json;
+  files.commit();
+  require(!run.contains("error"), "{}", run.value("error", ""));
+  double cycles_at_peak = 0;
+  std::uint64_t hbm_bytes = 0;
+  for (const Json& layer : run["layers"]) {
+    cycles_at_peak += layer["utilisation"].get<double>() * layer["cycles"].get<double>();
+    hbm_bytes += layer["hbm_bytes"].get<std::uint64_t>();
+  }
+  return Json{{"cycles", run["cycles"]},
+              {"seconds", run["seconds"]},
+              {"energy_joules", run["energy_joules"]},
+              {"area_mm2", run["area_mm2"]},
+              {"utilisation", cycles_at_peak / std::max(run["cycles"].get<double>(), 1.0)},
+              {"hbm_bytes", hbm_bytes}}
+      .dump();
+}
+
+// With its time and size if it is a file, so that a result does not outlive a change to that.
+std::string stamped(const std::string& text) {
+  std::error_code missing;
+  const std::string file =
+      std::filesystem::exists(text, missing) ? text : text.substr(text.find('=') + 1);
+  const auto time = std::filesystem::last_write_time(file, missing);
+  return missing ? text + "\n"
+                 : fmt::format("{} {} {}\n", text, time.time_since_epoch().count(),
+                               std::filesystem::file_size(file, missing));
+}
+
+// All that every point's result depends on.
+std::string shared_facts(const Arguments& arguments) {
+  const WorkloadOptions& workload = arguments.workload;
+  std::string facts =
+      fmt::format("{} {} {} {} {} {} {} {} {} {}\n", TVP_VERSION, workload.precision, workload.seed,
+                  arguments.max_cycles, arguments.slice.shape, arguments.slice.is_twisted,
+                  arguments.slice.parallel, arguments.fault_seed.value_or(workload.seed),
+                  arguments.timing_only, arguments.outputs);
+  for (const auto& list : {arguments.overrides,
+                           workload.inputs,
+                           workload.dims,
+                           workload.dumped_tensors,
+                           {arguments.platform, arguments.faults,
+                            arguments.sweep.workloads.size() == 1 ? workload.workload : ""}}) {
+    for (const std::string& text : list) facts += stamped(text);
+  }
+  return facts;
+}
+
+// Beside the first file that the sweep writes, or else in the current folder.
+std::string journal_path(const Arguments& arguments) {
+  for (const std::string& file : {arguments.csv, arguments.json, arguments.html}) {
+    std::error_code missing;
+    if (!file.empty() && file != "-" && !file.starts_with("/dev/") &&
+        !std::filesystem::is_other(file, missing))
+      return file + ".journal";
+  }
+  return fmt::format(
+      "sweep-{:x}.journal",
+      std::hash<std::string>()(fmt::format("{} {} {} {}", fmt::join(arguments.sweep.workloads, " "),
+                                           fmt::join(arguments.sweep.varied, " "),
+                                           arguments.sweep.points, arguments.platform)));
+}
+
+std::string sweep_text(const SweepPlan& plan, const Json& points) {
+  TextRows rows = {
+      joined(plan.keys(), {"cycles", "time", "energy", "MXU use %", "HBM traffic", ""})};
+  for (const Json& point : points) {
+    std::vector<std::string>& row = rows.emplace_back(point["set"].begin(), point["set"].end());
+    if (point.contains("error")) {
+      row.insert(row.end(),
+                 {"-", "-", "-", "-", "-", split(point["error"].get<std::string>(), '\n')[0]});
+    } else {
+      row.insert(row.end(), {grouped(point["cycles"]), with_prefix(point["seconds"], "s"),
+                             with_prefix(point["energy_joules"], "J"),
+                             fmt::format("{:.1f}", 100 * point["utilisation"].get<double>()),
+                             format_bytes(point["hbm_bytes"]), ""});
+    }
+  }
+  return format_table(rows, std::string(plan.keys().size(), 'l') + "rrrrrl");
+}
+
+void write_sweep_csv(const SweepPlan& plan, const Json& points, std::ostream& out) {
+  for (const std::string& key : plan.keys()) out << csv_text(key) << ',';
+  fmt::print(out, "{},error\n", fmt::join(kPointColumns, ","));
+  for (const Json& point : points) {
+    for (const Json& value : point["set"]) out << csv_text(value.get<std::string>()) << ',';
+    for (const char* column : kPointColumns)
+      out << (point.contains(column) ? point[column].dump() : "") << ',';
+    out << csv_text(point.value("error", "")) << '\n';
+  }
+}
+
+void check_platforms(const SweepPlan& plan, const Arguments& arguments) {
+  const auto is_varied = [&](const std::string& key) {
+    return std::ranges::count(plan.keys(), key) > 0;
+  };
+  if (!is_varied("platform"))
+    load_platform(arguments.platform.empty() ? std::string(kDefaultPlatform) : arguments.platform);
+  // A value may be legal only together with a varied one, but a key must exist.
+  Platform any;
+  for (const std::string& assignment : arguments.overrides) {
+    const std::vector<Key> keys = keys_of(any);
+    if (std::ranges::count(keys, lower_case(trimmed(split(assignment, '=')[0])), &Key::name) == 0)
+      load_platform(std::string(kDefaultPlatform), {assignment});
+  }
+}
+
+}  // namespace
+
+ExitCode sweep_command(Arguments& arguments) {
+  const SweepOptions& options = arguments.sweep;
+  arguments.workload.workload = options.workloads.at(0);
+  const SweepPlan plan(options.workloads, options.points, options.varied);
+  check_platforms(plan, arguments);
+  ForkedJobs jobs([&](std::size_t number) { return run_point(plan, number, arguments); });
+  Cluster* cluster = join_cluster();
+  const std::size_t at_once = arguments.jobs > 0   ? arguments.jobs
+                              : cluster != nullptr ? 1
+                                                   : usable_cores();
+  if (cluster != nullptr && cluster->rank() > 0) {
+    follow_sweep(jobs, at_once, *cluster);
+    cluster->finish();
+    return kDone;
+  }
+
+  Journal journal(journal_path(arguments));
+  const std::string facts = shared_facts(arguments);
+  std::vector<std::uint64_t> keys;
+  std::vector<std::size_t> to_run;
+  Json points = Json::array();
+  for (std::size_t number = 0; number < plan.size(); ++number) {
+    std::string own = arguments.outputs.empty() ? facts : facts + std::to_string(number);
+    Json& point = points.emplace_back(Json{{"set", Json::object()}});
+    for (const auto& [key, value] : plan.at(number)) {
+      point["set"][key] = value;
+      own += fmt::format("{} {}", key, stamped(value));
+    }
+    const std::string* earlier = journal.find(keys.emplace_back(std::hash<std::string>()(own)));
+    earlier != nullptr ? point.update(Json::parse(*earlier)) : to_run.push_back(number);
+  }
+  const std::size_t resumed = plan.size() - to_run.size();
+  if (resumed > 0)
+    tell("note", fmt::format("resuming: {} of {} points are in {}", resumed, plan.size(),
+                             journal_path(arguments)));
+
+  const Stopwatch simulating;
+  std::optional<ProgressBar> bar(std::in_place);
+  std::size_t done = resumed;
+  lead_sweep(to_run, jobs, at_once, cluster, [&](const ForkedJobs::Ended& ended) {
+    using enum ForkedJobs::Ended::Status;
+    const std::string result =
+        ended.status == kReturned
+            ? ended.text
+            : Json{{"error", ended.text}}.dump(-1, ' ', false, Json::error_handler_t::replace);
+    points[ended.number].update(Json::parse(result));
+    // What the host did to a point, such as running out of memory, is worth another try.
+    if (ended.status == kReturned || ended.status == kRefused)
+      journal.add(keys[ended.number], result);
+    ++done;
+    bar->update(static_cast<double>(done) / static_cast<double>(plan.size()),
+                fmt::format("{} of {} points", done, plan.size()));
+  });
+  bar.reset();
+  if (cluster != nullptr) cluster->finish();
+
+  Json json = {{"platform", arguments.platform.empty() ? kDefaultPlatform : arguments.platform},
+               {"workloads", options.workloads},
+               {"points", points}};
+  OutputFiles files;
+  if (!arguments.csv.empty())
+    files.add(arguments.csv, [&](std::ostream& out) { write_sweep_csv(plan, points, out); });
+  if (!arguments.html.empty())
+    files.add(arguments.html, [&](std::ostream& out) { write_page("sweep", json, out); });
+  json["resumed"] = resumed;
+  json["host"] = host_json(arguments.usage(0, simulating.seconds()));
+  deliver(arguments, files, json, sweep_text(plan, points));
+  journal.remove();
+  return kDone;
+}
+
+}  // namespace tvp

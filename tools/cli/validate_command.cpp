@@ -1,0 +1,155 @@
+#include <fmt/ostream.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "support/forked_jobs.h"
+#include "support/input_error.h"
+#include "tools/cli/commands.h"
+#include "tools/report/page.h"
+#include "tools/report/progress_bar.h"
+#include "tools/report/table.h"
+#include "tools/validate/measurement.h"
+
+namespace tvp {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A program on some of a chip's cores has their share of the HBM.
+Platform device_of(Platform platform, std::uint64_t wanted) {
+  ChipConfig& chip = platform.chip;
+  const std::uint64_t cores = wanted > 0 ? wanted : std::min(platform.device_cores, chip.cores);
+  require(cores <= chip.cores, "it ran on {} cores, and {} has {}", cores, platform.name,
+          chip.cores);
+  if (cores == 0) return platform;
+  chip.hbm.stacks = ceil_div(chip.hbm.stacks * cores, chip.cores);
+  chip.cores = cores;
+  return platform;
+}
+
+Json row_json(const Measurement& measurement, const Platform& platform) {
+  const Simulated simulated = measurement.simulate(platform);
+  const double measured =
+      measurement.seconds + measurement.cycles / static_cast<double>(platform.chip.clock);
+  Json row = {{"name", measurement.name},
+              {"place", measurement.place},
+              {"platform", platform.name},
+              {"measured_seconds", measured},
+              {"simulated_seconds", simulated.seconds},
+              {"error", 100 * (simulated.seconds / measured - 1)}};
+  if (simulated.roofline_seconds)
+    row.update({{"roofline_seconds", *simulated.roofline_seconds},
+                {"roofline_error", 100 * (*simulated.roofline_seconds / measured - 1)}});
+  return row;
+}
+
+// The mean, the median and the largest of a field's sizes, in percent. Null if no row has it.
+std::array<Json, 3> error_sizes(const Json& rows, const char* field) {
+  std::vector<double> sizes;
+  for (const Json& row : rows) {
+    if (row.contains(field)) sizes.push_back(std::abs(row[field].get<double>()));
+  }
+  if (sizes.empty()) return {};
+  std::ranges::sort(sizes);
+  return {std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size()),
+          (sizes[sizes.size() / 2] + sizes[(sizes.size() - 1) / 2]) / 2, sizes.back()};
+}
+
+std::string validation_text(const Json& json) {
+  const auto percent = [](const Json& value) {
+    return value.is_null() ? "-" : fmt::format("{:.1f}", value.get<double>());
+  };
+  TextRows rows = {{"row", "platform", "measured", "simulated", "error %", "roofline's %"}};
+  for (const Json& row : json["rows"])
+    rows.push_back({row["name"], row["platform"], with_prefix(row["measured_seconds"], "s"),
+                    with_prefix(row["simulated_seconds"], "s"), percent(row["error"]),
+                    percent(row.value("roofline_error", Json()))});
+  for (const auto& [title, field] :
+       {std::pair("mean absolute", "mape"), std::pair("median", "median_error"),
+        std::pair("worst", "worst_error")})
+    rows.push_back({title, "", "", "", percent(json[field]), percent(json["roofline"][field])});
+  return format_table(rows, "llrrrr");
+}
+
+void write_validation_csv(const Json& rows, std::ostream& out) {
+  constexpr std::array kNumbers = {"measured_seconds", "simulated_seconds", "error",
+                                   "roofline_seconds", "roofline_error"};
+  fmt::print(out, "name,platform,{}\n", fmt::join(kNumbers, ","));
+  for (const Json& row : rows) {
+    out << csv_text(row["name"].get<std::string>()) << ','
+        << csv_text(row["platform"].get<std::string>());
+    for (const char* column : kNumbers)
+      out << ',' << (row.contains(column) ? row[column].dump() : "");
+    out << '\n';
+  }
+}
+
+}  // namespace
+
+ExitCode validate_command(const Arguments& arguments) {
+  std::vector<Measurement> measurements;
+  std::map<std::string, Platform> platforms;  // by chip
+  Json skipped = Json::array();
+  for (const std::string& file : arguments.files) {
+    for (Measurement& one : read_measurements(file)) {
+      if (!one.simulate) {
+        skipped.push_back({{"name", one.name}, {"place", one.place}, {"reason", one.skipped}});
+        continue;
+      }
+      const bool is_named = arguments.platform.empty() && !one.chip.empty();
+      if (!platforms.contains(one.chip))
+        platforms.emplace(
+            one.chip, !is_named ? arguments.chosen_platform() : in_context(one.place, [&] {
+              return load_platform(one.chip.starts_with("tpu-") ? one.chip : "tpu-" + one.chip,
+                                   arguments.overrides);
+            }));
+      measurements.push_back(std::move(one));
+    }
+  }
+  if (measurements.empty())
+    throw InputError("{}: no row can be simulated: {}", skipped[0]["place"].get<std::string>(),
+                     skipped[0]["reason"].get<std::string>());
+
+  const Stopwatch simulating;
+  Json rows(measurements.size(), Json());
+  std::optional<ProgressBar> bar(std::in_place);
+  double done = 0;
+  run_forked(
+      measurements.size(), arguments.jobs > 0 ? arguments.jobs : usable_cores(),
+      [&](std::size_t i) {
+        const Measurement& one = measurements[i];
+        return in_context(one.place, [&] {
+          return row_json(one, device_of(platforms.at(one.chip), one.cores))
+              .dump(-1, ' ', false, Json::error_handler_t::replace);
+        });
+      },
+      [&](std::size_t i, const std::string& row) {
+        rows[i] = Json::parse(row);
+        bar->update(++done / static_cast<double>(measurements.size()), measurements[i].name);
+      });
+  bar.reset();
+
+  const auto summary = [&](const char* field) {
+    const auto [mean, median, worst] = error_sizes(rows, field);
+    return Json{{"mape", mean}, {"median_error", median}, {"worst_error", worst}};
+  };
+  Json json = summary("error");
+  json.update({{"roofline", summary("roofline_error")},
+               {"files", arguments.files},
+               {"rows", rows},
+               {"skipped", skipped}});
+  for (const Json& row : skipped)
+    tell("note", fmt::format("{}: skipped, since {}", row["place"].get<std::string>(),
+                             row["reason"].get<std::string>()));
+  OutputFiles files;
+  if (!arguments.csv.empty())
+    files.add(arguments.csv, [&](std::ostream& out) { write_validation_csv(rows, out); });
+  if (!arguments.html.empty())
+    files.add(arguments.html, [&](std::ostream& out) { write_page("validation", json, out); });
+  json["host"] = host_json(arguments.usage(0, simulating.seconds()));
+  deliver(arguments, files, json, validation_text(json));
+  return kDone;
+}
+
+}  // namespace tvp

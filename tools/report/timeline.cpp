@@ -1,0 +1,104 @@
+#include "tools/report/timeline.h"
+
+#include <fmt/ostream.h>
+
+#include <nlohmann/json.hpp>
+
+#include "models/tpu/command/command_unit.h"
+
+namespace tvp {
+namespace {
+
+std::string json_string(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+void Timeline::cover(Cycles end) {
+  for (; ceil_div(end, bin_cycles_) > kBins; bin_cycles_ *= 2) {
+    for (auto& [unit, lane] : lanes_) {
+      for (std::size_t bin = 0; bin < kBins; ++bin)
+        lane.busy[bin] = 2 * bin < kBins ? lane.busy[2 * bin] + lane.busy[2 * bin + 1] : 0;
+    }
+  }
+}
+
+void Timeline::on_busy(const CommandUnit& unit, std::uint32_t /*layer*/, Cycles begin, Cycles end) {
+  if (!lanes_.contains(&unit)) {
+    if (unit.chip().number >= kMostChips || lanes_.size() == kMostLanes) return;
+    lanes_.emplace(&unit, Lane{unit.name(), {unit.chip().number, unit.core, unit.queue}});
+  }
+  cover(end);
+  std::vector<Cycles>& busy = lanes_.at(&unit).busy;
+  for (Cycles bin = begin / bin_cycles_; bin * bin_cycles_ < end; ++bin)
+    busy[bin] += std::min(end, (bin + 1) * bin_cycles_) - std::max(begin, bin * bin_cycles_);
+}
+
+nlohmann::ordered_json Timeline::json(Cycles cycles) {
+  cover(cycles);
+  std::map<std::array<std::uint64_t, 3>, const Lane*> in_order;
+  for (const auto& [unit, lane] : lanes_) in_order[lane.order] = &lane;
+  nlohmann::ordered_json lanes = nlohmann::ordered_json::array();
+  for (const auto& [order, lane] : in_order) {
+    std::string letters;
+    for (const Cycles busy : std::span(lane->busy).first(ceil_div(cycles, bin_cycles_)))
+      letters += static_cast<char>('a' + ceil_div(25 * std::min(busy, bin_cycles_), bin_cycles_));
+    lanes.push_back({{"name", lane->name}, {"busy", letters}});
+  }
+  return {{"bin_cycles", bin_cycles_}, {"lanes", lanes}};
+}
+
+// Process 0 holds the layers, and process n + 1 is chip n.
+TraceWriter::TraceWriter(std::ostream& out, const Program& program, std::uint64_t clock_hertz)
+    : out_(out), microseconds_(1e6 / static_cast<double>(clock_hertz)) {
+  for (const Layer& layer : program.layers) names_.push_back(json_string(layer.name));
+  out_
+      << R"({"displayTimeUnit":"ns","traceEvents":[{"ph":"M","name":"process_name","pid":0,"tid":0,"args":{"name":"run"}})";
+  name_track("thread", 0, 1, "layers");
+}
+
+void TraceWriter::name_track(std::string_view kind, std::uint64_t process, std::uint64_t thread,
+                             const std::string& name) {
+  fmt::print(out_,
+             ",\n"
+             R"({{"ph":"M","name":"{}_name","pid":{},"tid":{},"args":{{"name":{}}}}})",
+             kind, process, thread, json_string(name));
+}
+
+// Perfetto counts whole nanoseconds, and drops a slice that rounding makes overlap the next.
+void TraceWriter::slice(std::uint64_t process, std::uint64_t thread, std::uint32_t layer,
+                        Cycles begin, Cycles end) {
+  const auto nanoseconds = [this](Cycles cycle) {
+    return std::round(1e3 * microseconds_ * static_cast<double>(cycle));
+  };
+  fmt::print(
+      out_,
+      ",\n"
+      R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{"cycles":{}}}}})",
+      layer < names_.size() ? names_[layer] : fmt::format("\"layer{}\"", layer), process, thread,
+      nanoseconds(begin) / 1e3, (nanoseconds(end) - nanoseconds(begin)) / 1e3, end - begin);
+}
+
+void TraceWriter::on_busy(const CommandUnit& unit, std::uint32_t layer, Cycles begin, Cycles end) {
+  const std::uint64_t process = unit.chip().number + 1;
+  const auto [entry, is_new] = threads_.try_emplace(
+      &unit, (process * isa::kMostCores + unit.core) * isa::kQueueCount + unit.queue);
+  if (is_new) {
+    name_track("process", process, entry->second, fmt::format("chip{}", unit.chip().number));
+    name_track("thread", process, entry->second, unit.name());
+  }
+  slice(process, entry->second, layer, begin, end);
+}
+
+void TraceWriter::finish(const RunReport& report) {
+  Cycles start = 0;
+  std::uint32_t number = 0;
+  for (const LayerReport& layer : report.layers()) {
+    slice(0, 1, number++, start, start + layer.cycles);
+    start += layer.cycles;
+  }
+  out_ << "\n]}\n";
+}
+
+}  // namespace tvp

@@ -1,0 +1,105 @@
+#include "tools/sweep/sweep_plan.h"
+
+#include <ranges>
+
+#include "platforms/keys.h"
+#include "support/csv.h"
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp {
+namespace {
+
+constexpr std::size_t kMostPoints = 1'000'000;
+
+}  // namespace
+
+SweepPlan::SweepPlan(const std::vector<std::string>& workloads, const std::string& points_file,
+                     const std::vector<std::string>& varied)
+    : known_keys_{"platform", "precision", "slice", "twist", "parallel", "seed"} {
+  Platform any;
+  for (const Key& key : keys_of(any)) known_keys_.emplace_back(key.name);
+  std::vector<Point> axis;
+  for (const std::string& workload : workloads) {
+    const WorkloadKnobs& knobs = knobs_[workload] = inspect_workload(workload);
+    for (const std::string& dim : knobs.dims) known_keys_.push_back("dim." + dim);
+    for (const std::string& field : knobs.job_fields) known_keys_.push_back("job." + field);
+    axis.push_back({{"workload", workload}});
+  }
+  if (axis.size() > 1) {
+    keys_ = {"workload"};
+    add_axis(axis);
+  }
+  if (!points_file.empty()) read_points(points_file);
+  for (const std::string& argument : varied) {
+    in_context("--vary " + argument, [&] {
+      const std::size_t equals = argument.find('=');
+      require(equals != std::string::npos, "write it as KEY=A,B,C");
+      const std::string key = add_key(argument.substr(0, equals));
+      axis.clear();
+      for (const std::string& value : split(argument.substr(equals + 1), ',')) {
+        require(!trimmed(value).empty(), "a value is missing");
+        axis.push_back({{key, std::string(trimmed(value))}});
+      }
+      add_axis(axis);
+    });
+  }
+}
+
+// A dimension or a job's field may go without its prefix.
+std::string SweepPlan::add_key(const std::string& typed) {
+  const std::string word(trimmed(typed));
+  for (const std::string& key :
+       {word, lower_case(word), "dim." + word, "job." + lower_case(word)}) {
+    if (std::ranges::count(known_keys_, key) == 0) continue;
+    require(std::ranges::count(keys_, key) == 0, "{} is varied twice", key);
+    return keys_.emplace_back(key);
+  }
+  throw InputError("unknown key '{}'; the nearest is '{}'", word,
+                   nearest_name(lower_case(word), known_keys_));
+}
+
+void SweepPlan::add_axis(std::vector<Point> axis) {
+  size_ *= axis.size();
+  require(size_ <= kMostPoints, "a sweep may have {} points", kMostPoints);
+  axes_.push_back(std::move(axis));
+}
+
+void SweepPlan::read_points(const std::string& file) {
+  const std::vector<CsvRow> rows = read_csv(file);
+  const auto names_a_key = [&](const CsvRow& row) {
+    return std::ranges::any_of(row.fields, [&](const std::string& field) {
+      return std::ranges::count(known_keys_, lower_case(field), lower_case) > 0;
+    });
+  };
+  auto header = std::ranges::find_if(rows, names_a_key);
+  if (header == rows.end()) header = rows.begin();
+  require(rows.end() - header > 1, "{}: it needs a row of keys, and then a row for each point",
+          file);
+  std::vector<std::string> columns;
+  for (const std::string& field : header->fields)
+    columns.push_back(in_context(header->place, [&] { return add_key(field); }));
+  std::vector<Point> axis;
+  for (const CsvRow& row : std::ranges::subrange(header + 1, rows.end())) {
+    require(row.fields.size() == columns.size() && std::ranges::count(row.fields, "") == 0,
+            "{}: it needs one value for each of the {} keys", row.place, columns.size());
+    Point& point = axis.emplace_back();
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      point.emplace_back(columns[i], row.has_decimal_comma && columns[i] != "parallel"
+                                         ? replaced(row.fields[i], ",", ".")
+                                         : row.fields[i]);
+  }
+  add_axis(std::move(axis));
+}
+
+Point SweepPlan::at(std::size_t number) const {
+  Point point;
+  for (const std::vector<Point>& axis : std::views::reverse(axes_)) {
+    const Point& part = axis[number % axis.size()];
+    point.insert(point.begin(), part.begin(), part.end());
+    number /= axis.size();
+  }
+  return point;
+}
+
+}  // namespace tvp

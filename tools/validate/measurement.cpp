@@ -1,0 +1,75 @@
+#include "tools/validate/measurement.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp {
+
+std::string MeasuredRow::word(const std::string& name) const {
+  return has_column(name) ? lower_case(row_.at(columns_.at(name))) : "";
+}
+
+std::int64_t MeasuredRow::count(const std::string& name, std::int64_t lowest) const {
+  constexpr std::int64_t kHighest = std::int64_t{1} << 40;
+  require(!word(name).empty(), "{} is missing", name);
+  const std::int64_t value = row_.whole(columns_.at(name)).value_or(-1);
+  require(value >= lowest && value <= kHighest,
+          "{} is '{}', and must be a whole number from {} to 2^40", name, word(name), lowest);
+  return value;
+}
+
+double MeasuredRow::number(const std::string& name) const {
+  require(!word(name).empty(), "{} is missing", name);
+  const double value = row_.real(columns_.at(name)).value_or(0);
+  require(value > 0, "{} is '{}', and must be a number above 0", name, word(name));
+  return value;
+}
+
+std::vector<Measurement> read_measurements(const std::filesystem::path& path) {
+  const std::vector<CsvRow> rows = read_csv(path);
+  const auto header = std::ranges::find_if(rows, [](const CsvRow& row) {
+    return row.fields.size() > 1 && std::ranges::any_of(row.fields, [](const std::string& field) {
+             return std::ranges::count(
+                        std::array{"microseconds", "cycles", "fixed_cycles", "value"},
+                        lower_case(field)) > 0;
+           });
+  });
+  require(header != rows.end(), "{}: no header names a column of times: microseconds or cycles",
+          path.string());
+  std::map<std::string, std::size_t> columns;
+  for (std::size_t i = 0; i < header->fields.size(); ++i)
+    require(columns.emplace(lower_case(header->fields[i]), i).second || header->fields[i].empty(),
+            "{}: two columns are called {}", header->place, header->fields[i]);
+
+  std::vector<Measurement> all;
+  for (const CsvRow& typed : std::ranges::subrange(header + 1, rows.end())) {
+    if (typed.fields == header->fields || typed.fields[0].starts_with('#')) continue;
+    const MeasuredRow row(columns, typed);
+    in_context(typed.place, [&] {
+      require(typed.fields.size() <= header->fields.size(),
+              "it has {} fields, and the header has {}", typed.fields.size(),
+              header->fields.size());
+      std::vector<Measurement> own = measured_copies(row);
+      if (own.empty()) own = measured_kernels(row);
+      require(!own.empty(),
+              "the header names no kind of measurement that is known; for products, write "
+              "chip,m,k,n,dtype,microseconds");
+      for (Measurement& one : own) {
+        if (one.simulate && one.cycles == 0)
+          one.seconds = row.word("cycles").empty() ? 1e-6 * row.number("microseconds") : 0;
+        if (one.simulate && one.cycles == 0 && one.seconds == 0) one.cycles = row.number("cycles");
+        one.place = typed.place;
+        one.chip = row.word("chip");
+        if (!row.word("cores").empty()) one.cores = row.count("cores");
+        all.push_back(std::move(one));
+      }
+    });
+  }
+  require(!all.empty(), "{}: it has no rows below its header", path.string());
+  return all;
+}
+
+}  // namespace tvp

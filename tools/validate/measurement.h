@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "platforms/platform.h"
+#include "support/csv.h"
+
+namespace tvp {
+
+// A row of a file, by the names in its header. Each getter throws InputError.
+class MeasuredRow {
+ public:
+  MeasuredRow(const std::map<std::string, std::size_t>& columns, const CsvRow& row)
+      : columns_(columns), row_(row) {}
+
+  bool has_column(const std::string& name) const { return columns_.contains(name); }
+  // In lower case; empty if it is not there.
+  std::string word(const std::string& name) const;
+  std::int64_t count(const std::string& name, std::int64_t lowest = 1) const;
+  double number(const std::string& name) const;
+
+ private:
+  const std::map<std::string, std::size_t>& columns_;
+  const CsvRow& row_;
+};
+
+struct Simulated {
+  double seconds;
+  std::optional<double> roofline_seconds = std::nullopt;
+};
+
+// What was timed on a chip, and how to do the same on ours.
+struct Measurement {
+  std::string name;
+  // For a process of its own. Null if the row is skipped.
+  std::function<Simulated(const Platform&)> simulate = nullptr;
+  std::string skipped = {};  // why
+  // One of these two.
+  double seconds = 0, cycles = 0;
+  std::string place = {}, chip = {};
+  std::uint64_t cores = 0;  // 0: a device's
+};
+
+// Each is empty if the columns are not of its forms. docs/validation.md lists those.
+std::vector<Measurement> measured_kernels(const MeasuredRow& row);
+std::vector<Measurement> measured_copies(const MeasuredRow& row);
+
+std::vector<Measurement> read_measurements(const std::filesystem::path& path);
+
+}  // namespace tvp
