@@ -36,7 +36,9 @@ std::optional<Fold> CommandFolds::next() {
   fold.weights = block_of(&operands_.b[k * product.n + n], product.n, fold.depth, fold.width);
   fold.operands = block_of(&operands_.a[k], operands_.depth, product.m, fold.depth);
   fold.load_at = std::max(load_at + delay_, last_enters_);
-  last_enters_ = std::max(enters + delay_, fold.load_at + config_.rows);
+  Cycles& sums_ready_at = sums_ready_at_[{batch, n}];
+  last_enters_ = std::max({enters + delay_, fold.load_at + config_.rows, sums_ready_at});
+  sums_ready_at = last_enters_ + config_.systolic_latency();
   delay_ = last_enters_ - enters;
   for (std::size_t row = 0; row < product.m; ++row)
     fold.enters.push_back(last_enters_ + row / config_.rows_per_cycle(product.mode));

@@ -23,9 +23,10 @@ class CommandFolds : public FoldSource {
   // Once every fold has its results, puts them into the accumulator buffer.
   void store_results() const;
 
-  // A design shifts in one row of weights a cycle. Where the platform is faster, the folds wait for
-  // it.
-  Cycles delay() const { return delay_; }
+  // A design is a plain systolic array. Where the platform loads weights faster, or has less
+  // latency,
+  // the folds wait for the design, and its last result is later by this much.
+  Cycles delay() const { return delay_ + config_.systolic_latency() - config_.latency(); }
 
   std::vector<Fold>* kept = nullptr;  // receives the finished folds
 
@@ -40,6 +41,7 @@ class CommandFolds : public FoldSource {
   Cycles delay_ = 0, last_enters_ = 0;
   CellOperands operands_;  // of the current batch
   std::map<Place, std::shared_ptr<const Sums>> latest_;
+  std::map<Place, Cycles> sums_ready_at_;
 };
 
 }  // namespace tvp::cosim

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
 from onnx import helper, numpy_helper
 
 ROOT = Path(__file__).parent.parent
+REFERENCE = Path(os.environ.get("TENSORVP_REFERENCE_DIR", "/nonexistent"))
 PROGRAM = Path(os.environ.get("TENSORVP", ROOT / "build/bin/tensorvp")).absolute()
 
 
@@ -72,6 +74,12 @@ class Tensorvp:
 
     def time(self, workload, *options):
         return self.run(workload, {}, "--timing-only", *options)
+
+
+def needs_reference(name):
+    return pytest.mark.skipif(
+        not (REFERENCE / name).exists(), reason=f"TENSORVP_REFERENCE_DIR has no {name}"
+    )
 
 
 def fault_file(tvp, *entries):

@@ -22,6 +22,7 @@ struct AccessPattern {
   // A write is sent when its last byte exists, but has been arriving since this cycle.
   Cycles streaming_since = kNever;
   std::uint32_t layer = 0;
+  std::uint32_t core = 0;  // whose command it is
 
   std::span<const std::int64_t> starts() const {
     static constexpr std::int64_t kOnce = 0;

@@ -74,7 +74,7 @@ void IciPort::finish(Outgoing& landed, Cycles cycle) {
     if (!write.has_landed) return;
     if (write.request.payload->is_response_ok())
       fabric_.ports_[write.destination]->on_signal(write.landing.signal);
-    write.answered_at = cycle + fabric_.cycle_of(write.return_clocks) + fabric_.port_cycles_;
+    write.answered_at = cycle + fabric_.cycle_of(write.return_clocks) + fabric_.ack_cycles_;
     alarm_.at(write.answered_at);
   }
 }
@@ -88,6 +88,8 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const IciConfig& config,
       hop_clocks_(config.hop_clocks()),
       port_cycles_(std::max<Cycles>(
           1, std::llround(config.port_latency * static_cast<double>(clock.hertz())))),
+      ack_cycles_(std::max<Cycles>(
+          1, std::llround(config.ack_latency * static_cast<double>(clock.hertz())))),
       alarm_(clock, callback<&Fabric::step>(this)),
       ports_(topology.nodes()) {
   network_->on_delivery = callback<&Fabric::on_delivery>(this);

@@ -97,7 +97,7 @@ class Fabric : public sc_core::sc_module {
   std::unique_ptr<Network> network_;
   double cycles_per_clock_;
   Cycles hop_clocks_;
-  Cycles port_cycles_;
+  Cycles port_cycles_, ack_cycles_;
   Alarm alarm_;
   Cycles rings_at_ = kNever;
   std::vector<IciPort*> ports_;  // by node; null for one that is dead

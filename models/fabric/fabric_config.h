@@ -30,6 +30,7 @@ struct IciConfig {
   double efficiency = 1;
   double hop_latency = 0;
   double port_latency = 0;
+  double ack_latency = 0;
   std::uint64_t flit = 0;
   std::uint64_t packet_flits = 0;
   std::uint64_t vcs = 0;

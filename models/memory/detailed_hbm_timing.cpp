@@ -14,7 +14,7 @@ DetailedHbmTiming::DetailedHbmTiming(const HbmConfig& config, const Clock& clock
       clock_(clock),
       alarm_(clock, callback<&DetailedHbmTiming::catch_up>(this)),
       paths_(config.all_pseudo_channels()),
-      path_clocks_(kBurstClocks / config.efficiency) {
+      path_clocks_{config.path_clocks(false), config.path_clocks(true)} {
   for (std::uint32_t i = 0; i < config.channels(); ++i) {
     channels_.emplace_back(config_, i, stats_, probes.checks_protocol,
                            std::bind_front(&DetailedHbmTiming::on_served, this, i));
@@ -94,7 +94,8 @@ Cycles DetailedHbmTiming::feed(DramChannel& channel, Path& path) {
     const Cycles due = std::max(static_cast<Cycles>(path.free_at), accesses_[run.access].starts);
     if (due > now) return due;
     channel.add(run.place, run.kind, run.access);
-    path.free_at = std::max(path.free_at, static_cast<double>(now)) + path_clocks_;
+    path.free_at = std::max(path.free_at, static_cast<double>(now)) +
+                   path_clocks_[run.kind == BurstAccess::kRead ? 0 : 1];
     ++run.place.column;
     if (--run.bursts > 0) continue;
     const bool wrote = run.kind != BurstAccess::kRead;

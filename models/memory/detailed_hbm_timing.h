@@ -60,7 +60,7 @@ class DetailedHbmTiming : public HbmTiming {
   std::deque<DramChannel> channels_;
   std::vector<Path> paths_;
   Slots<Access> accesses_;
-  double path_clocks_;
+  std::array<double, 2> path_clocks_;  // of a read and a write
   Cycles way_back_;
   Cycles lookahead_;
   Cycles rings_at_ = 0;

@@ -54,10 +54,11 @@ double share_left_by_refresh(const HbmConfig& config) {
 FastHbmTiming::FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
                              const HbmProbes& probes)
     : HbmTiming(config, clock_hertz, counters, probes),
-      path_clocks_(kBurstClocks / config.efficiency),
+
       burst_clocks_(kBurstClocks / share_left_by_refresh(config)),
       activate_clocks_(clocks_between_activates(config) / share_left_by_refresh(config)),
-      lone_row_clocks_(std::max(0.0, static_cast<double>(config.timing.ccd_l) - path_clocks_)),
+      lone_row_clocks_(
+          std::max(0.0, static_cast<double>(config.timing.ccd_l) - config.path_clocks(false))),
       row_bursts_(static_cast<double>(map_.run_bytes()) / static_cast<double>(config.burst)),
       shares_(config.all_pseudo_channels()),
       free_at_(shares_.size()),
@@ -145,12 +146,13 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   }
   const auto start = static_cast<double>(std::min(now, pattern.streaming_since));
   auto end = static_cast<double>(now);
+  const double path_clocks = config_.path_clocks(write);
   double busy = 0;
   double last_activates = 0;  // within a bank refresh of the end
   for (std::size_t i = 0; i < shares_.size(); ++i) {
     if (shares_[i].bursts == 0) continue;
     const auto [bursts, ecc_bursts, activates] = std::exchange(shares_[i], {});
-    const double held = std::max({bursts * path_clocks_, (bursts + ecc_bursts) * burst_clocks_,
+    const double held = std::max({bursts * path_clocks, (bursts + ecc_bursts) * burst_clocks_,
                                   activates * activate_clocks_});
     free_at_[i] = std::max(free_at_[i], start) + held * cycles_per_clock_;
     // The last row has no other bank group to take turns with.

@@ -28,7 +28,6 @@ class FastHbmTiming : public HbmTiming {
   double wait_for_refreshing_bank(double activates) const;
 
   // In memory clocks.
-  double path_clocks_;
   double burst_clocks_;
   double activate_clocks_;
   double lone_row_clocks_;  // that tCCD_L adds to a burst

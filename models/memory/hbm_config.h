@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <algorithm>
 #include "models/memory/dram/dram_timing.h"
 #include "models/memory/ecc/ecc_mode.h"
 
@@ -56,6 +57,7 @@ struct HbmConfig {
   std::uint64_t queue = 0;
   double latency = 0;  // seconds
   double efficiency = 0;
+  double write_rate = 1;
   std::uint64_t scrub_rate = 0;
   std::uint64_t spare_pages = 0;
   DramTiming timing = {};
@@ -78,6 +80,10 @@ struct HbmConfig {
            static_cast<double>(stack_channels * pseudo_channels * burst);
   }
 
+  // That a burst holds the path from the DMA engines.
+  double path_clocks(bool write) const {
+    return kBurstClocks / std::min(1.0, efficiency * (write ? write_rate : 1));
+  }
   // What is left for data.
   std::uint64_t data_in(std::uint64_t bytes) const {
     return ecc == Ecc::kInline ? bytes / (kBurstsPerCheck + 1) * kBurstsPerCheck : bytes;

@@ -13,10 +13,11 @@ struct SramConfig {
   // Bytes a cycle through one port.
   std::uint64_t read_width = 8;
   std::uint64_t write_width = 8;
+  bool ports_belong_to_cores = false;
 };
 
-// An access holds the first free port of its direction until all its bytes have passed. Banks are
-// taken to be numerous enough that strides cause no conflicts.
+// An access holds the first free port of its direction, or its core's, until all its bytes have
+// passed. Banks are taken to be numerous enough that strides cause no conflicts.
 class SramTiming : public MemoryTiming {
  public:
   explicit SramTiming(const SramConfig& config)
@@ -24,7 +25,9 @@ class SramTiming : public MemoryTiming {
 
   Cycles book(bool write, std::uint64_t /*address*/, const AccessPattern& pattern,
               Cycles now) override {
-    Cycles& free = *std::ranges::min_element(write ? write_free_ : read_free_);
+    std::vector<Cycles>& ports = write ? write_free_ : read_free_;
+    Cycles& free = config_.ports_belong_to_cores ? ports[pattern.core % ports.size()]
+                                                 : *std::ranges::min_element(ports);
     const Cycles start = std::max(free, std::min(now, pattern.streaming_since));
     free = start + ceil_div(pattern.bytes(), write ? config_.write_width : config_.read_width);
     return std::max(free, now) + config_.latency;

@@ -49,7 +49,8 @@ Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const 
         std::make_unique<SramTiming>(SramConfig{.read_ports = config.cmem.ports,
                                                 .write_ports = config.cmem.ports,
                                                 .read_width = config.cmem.read_width,
-                                                .write_width = config.cmem.write_width}));
+                                                .write_width = config.cmem.write_width,
+                                                .ports_belong_to_cores = true}));
     attach(isa::kCmem, *cmem_);
   }
 

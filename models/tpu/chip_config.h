@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <algorithm>
 #include "models/memory/hbm_config.h"
 #include "models/numerics/matrix_product.h"
 #include "support/arithmetic.h"
@@ -44,9 +45,13 @@ struct MxuConfig {
   std::uint64_t fp8_rows_per_cycle = 1;
   std::uint64_t weight_rows_per_cycle = 1;
   Cycles swap_latency = 0;
+  Cycles set_latency = 0;
 
   // From a row entering the array to its sums being available.
-  Cycles latency() const { return rows + cols - 1; }
+  Cycles systolic_latency() const { return rows + cols - 1; }
+  Cycles latency() const {
+    return set_latency == 0 ? systolic_latency() : std::min(set_latency, systolic_latency());
+  }
   // To shift an array-full in or out.
   Cycles load_cycles() const { return ceil_div(rows, weight_rows_per_cycle); }
   std::uint64_t rows_per_cycle(ProductMode mode) const {
@@ -95,6 +100,8 @@ struct DmaConfig {
   std::uint64_t count = 0;
   std::uint64_t in_flight = 0;
   Cycles latency = 0;
+  Cycles core_latency = 0;
+  Cycles posted_cycles = 0;
   std::uint64_t core_link_width = 1;
   Cycles core_link_latency = 0;
 };

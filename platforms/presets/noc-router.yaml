@@ -13,6 +13,7 @@ ici:
   efficiency: {value: 1, assumed: "as in the runs of BookSim2"}
   flit: {value: 64B, assumed: "BookSim2's flits have no size"}
   hop_latency: {value: 5ns, derived: "four cycles in a router, and one on a link"}
+  ack_latency: {value: 0, assumed: "as in the runs of BookSim2"}
   port_latency: {value: 0, assumed: "as in the runs of BookSim2"}
   packet_flits: {value: 4, assumed: "as in the runs of BookSim2"}
   vcs: {value: 4, assumed: "as in the runs of BookSim2"}

@@ -19,6 +19,7 @@ vmem:
   read_ports: {value: 4, assumed: "wide and quick enough not to be the limit"}
 dma:
   latency: {value: 0, assumed: "wide and quick enough not to be the limit"}
+  core_latency: {value: 0, assumed: "wide and quick enough not to be the limit"}
 cmem:
   size: {value: 0, assumed: "as SCALE-Sim has it"}
 hbm:

@@ -5,7 +5,7 @@ unmodelled:
 
 clock: {value: 1050MHz, published: "Jouppi et al., TPU v4, ISCA 2023"}
 cores: {value: 2, published: "jax-ml/jax, tpu_info.py"}
-sync_latency: {value: 100, assumed: "the round trip of a DMA to the other core is 415"}
+sync_latency: {value: 25, derived: "fitted to the 752 cycles of a round trip between cores, tpu-v4-latency-numbers"}
 launch_latency: {value: 0, assumed: "the measured copies are timed inside a program"}
 device_cores: {value: 0, published: "both cores act as one device: Cloud TPU documentation"}
 scalar:
@@ -26,6 +26,7 @@ mxu:
     int8: {value: 1, derived: "from 275 TOP/s"}
     fp8: {value: 1, assumed: "it has no fp8, which is widened on the way in"}
   weight_rows_per_cycle: {value: 1, assumed: "not published"}
+  latency: {value: 0, assumed: "that of a plain systolic array, as our RTL is"}
   swap_latency: {value: 0, assumed: "not published"}
   accumulator_size: {value: 1MiB, assumed: "the real chip adds partial sums on its VPU"}
   overlap: {value: true, measured: "ayaka14732/pallas-tpu-tutorial"}
@@ -55,9 +56,11 @@ vmem:
 dma:
   count: {value: 3, assumed: "our own design; the real one is not public"}
   in_flight: {value: 8, assumed: "our own design; the real one is not public"}
-  latency: {value: 300, derived: "fitted to the 311 cycles of a copy from CMEM, tpu-v4-latency-numbers"}
+  latency: {value: 264, derived: "fitted to the copies of tpu-v4-latency-numbers, as the next two are"}
+  core_latency: {value: 42, derived: "HBM is that much nearer to CMEM than to VMEM"}
+  posted_cycles: {value: 66, derived: "a copy to HBM is that much quicker than one from it"}
   core_link_width: {value: 1KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}
-  core_link_latency: {value: 70, derived: "fitted to the 415 and 752 cycles of copies between cores, tpu-v4-latency-numbers"}
+  core_link_latency: {value: 74, derived: "fitted to the 415 and 752 cycles of copies between cores, tpu-v4-latency-numbers"}
 host:
   bandwidth: {value: 16GB/s, published: "jax-ml/scaling-book, as a round figure"}
   latency: {value: 500ns, assumed: "usual for PCIe"}
@@ -83,8 +86,9 @@ hbm:
   address_map: {value: row sid bank group stack channel pseudo column, assumed: "our own design"}
   address_hash: {value: true, assumed: "our own design; the real one is not public"}
   queue: {value: 32, assumed: "our own design; the real one is not public"}
-  latency: {value: 123ns, derived: "fitted to the 484 cycles of a copy from HBM, tpu-v4-latency-numbers"}
+  latency: {value: 82ns, derived: "fitted to copies of 4 KiB and up from HBM, tpu-v4-latency-numbers"}
   efficiency: {value: 0.81, measured: "973 GB/s reading, tpu-v4-latency-numbers"}
+  write_rate: {value: 1.07, measured: "1023 to 1075 GB/s writing, tpu-v4-latency-numbers"}
   scrub_rate: {value: 0, assumed: "a real patrol takes hours, and so meets no short run"}
   spare_pages: {value: 64, assumed: "our own design; the real one is not public"}
   controller:
@@ -153,7 +157,8 @@ ici:
   host_ports: {value: 6, assumed: "a chip can drive all its links at once"}
   efficiency: {value: 0.868, measured: "43.4 GB/s in ayaka14732/tpu-v4-latency-numbers"}
   hop_latency: {value: 460ns, measured: "ayaka14732/tpu-v4-latency-numbers"}
-  port_latency: {value: 270ns, derived: "fitted to the 1941 cycles of a copy to a neighbour, tpu-v4-latency-numbers"}
+  port_latency: {value: 400ns, derived: "fitted to the 2639 cycles of a round trip to a neighbour, tpu-v4-latency-numbers"}
+  ack_latency: {value: 135ns, derived: "fitted to the 1941 cycles of a copy to a neighbour, tpu-v4-latency-numbers"}
   flit: {value: 512B, assumed: "the unit of a DMA"}
   packet_flits: {value: 8, assumed: "our own design; the real one is not public"}
   vcs: {value: 16, assumed: "two classes are published; with eight channels each, an all-to-all fills the links"}

@@ -17,6 +17,7 @@ mxu:
     fp8: {value: 2, derived: "from 918 TFLOP/s"}
   weight_rows_per_cycle: {value: 4, derived: "fitted to the v6e GEMMs of PSAL-POSTECH/PyTorchSim"}
   swap_latency: {value: 32, derived: "fitted to the v6e GEMMs of PSAL-POSTECH/PyTorchSim"}
+  latency: {value: 166, assumed: "twice the 83 cycles measured on v4's array of half the side"}
   accumulator_size: {value: 4MiB, assumed: "the real chip adds partial sums on its VPU"}
 smem:
   size: {value: 1MiB, published: "jax-ml/jax, tpu_info.py"}
@@ -39,6 +40,7 @@ hbm:
   stack_bandwidth: {value: 820GB/s, derived: "from 1640 GB/s"}
   stack_channels: {value: 16, assumed: "the rate is that of HBM3"}
   efficiency: {value: 0.91, measured: "1490 GB/s at best in the GEMMs of PSAL-POSTECH/PyTorchSim"}
+  write_rate: {value: 1, assumed: "not published"}
   controller:
     refresh: {value: per_bank, assumed: "all-bank refresh alone would take those 9%"}
   timing_set: {value: hbm3, assumed: "the rate is that of HBM3"}

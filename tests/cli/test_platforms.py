@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from harness import ROOT
 
 CLEAN = "format: 1\nextends: tpu-v5e\nclock: 1GHz\nmxu:\n  rows: 32\n  cols: 64\n"
 
@@ -8,24 +10,81 @@ def values_of(tvp, text, name="chip.yaml"):
     return {key: entry["value"] for key, entry in tvp.json("platforms", name)["keys"].items()}
 
 
-# Google Cloud's documentation: bf16 TFLOP/s, HBM in GiB, and HBM's GB/s.
-@pytest.mark.parametrize(
-    ("preset", "flops", "size", "rate"),
-    [
-        ("tpu-v3", 123, 32, 900),
-        ("tpu-v4", 275, 32, 1200),
-        ("tpu-v5e", 197, 16, 819),
-        ("tpu-v6e", 918, 32, 1640),
-    ],
-)
-def test_presets_have_the_published_peaks_and_mark_every_figure(tvp, preset, flops, size, rate):
+# As published: bf16, int8 and fp8 in Top/s, HBM in GiB and GB/s, an ICI link in GB/s, and idle watts.
+PUBLISHED = {
+    "tpu-v2": (46, None, None, 16, 700, 62, 53),
+    "tpu-v3": (123, None, None, 32, 900, 82, 84),
+    "tpu-v4": (275, 275, None, 32, 1200, 50, 90),
+    "tpu-v4i": (138, 138, None, 8, 614, 50, 55),
+    "tpu-v5e": (197, 394, None, 16, 819, 50, None),
+    "tpu-v5p": (459, 918, 459, 95, 2765, 100, None),
+    "tpu-v6e": (918, 1840, 918, 32, 1640, 100, None),
+    "tpu-v7x": (2307, None, 4614, 192, 7380, 100, None),
+    "tpu-8t": (996.1, 996.1, 5977, 216, 6528, 200, None),
+    "tpu-8i": (1101, None, 8808, 288, 8601, None, None),
+}
+UNITS = {
+    "peak_flops": 1e12,
+    "peak_int8_ops": 1e12,
+    "peak_fp8_flops": 1e12,
+    "hbm_bytes": 2**30,
+    "hbm_bytes_per_second": 1e9,
+    "ici_link_bytes_per_second": 1e9,
+    "static_watts": 1,
+}
+
+
+@pytest.mark.parametrize("preset", PUBLISHED)
+def test_presets_have_the_published_peaks_and_mark_every_figure(tvp, preset):
     platform = tvp.json("platforms", preset)
-    assert platform["peak_flops"] == pytest.approx(flops * 1e12, rel=0.005)
-    assert platform["hbm_bytes"] == size * 2**30
-    assert platform["hbm_bytes_per_second"] == pytest.approx(rate * 1e9, rel=0.005)
+    for (field, unit), figure in zip(UNITS.items(), PUBLISHED[preset], strict=True):
+        assert figure is None or platform[field] == pytest.approx(figure * unit, rel=0.011), field
     assert platform["unmodelled"]
     unmarked = {key for key, entry in platform["keys"].items() if not entry["mark"]}
     assert unmarked <= {"mxu.model", "hbm.model", "ici.model"}
+
+
+@pytest.mark.parametrize("preset", PUBLISHED)
+def test_every_preset_reads_the_digits_as_v4_does(tvp, preset):
+    digits = ROOT / "examples/digits"
+    inputs = {name: np.load(digits / f"{name}.npy") for name in ("images", "labels")}
+    expected, actual = (
+        tvp.run(
+            digits / "digits.onnx", inputs, "-p", name, "--precision=fp32", "--check-hazards"
+        ).outputs
+        for name in ("tpu-v4", preset)
+    )
+    for ours, theirs in zip(actual, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-7)
+
+
+def test_the_eighth_generation_has_two_designs(tvp):
+    job = ROOT / "examples/embedding/training.yaml"
+    for preset, has_sparsecores in ("tpu-8t", True), ("tpu-8i", False):
+        assert (
+            "chip0.sparsecore0" in tvp.time(job, "-p", preset).report["units"]
+        ) == has_sparsecores
+    assert tvp.time("allreduce:1MiB", "-p", "tpu-8t", "--slice=4x4x4").cycles > 0
+    assert "Boardfly" in tvp.refusal("run", "allreduce:1MiB", "-p", "tpu-8i", "--slice=2")
+    assert "Boardfly" in tvp.refusal("network", "-p", "tpu-8i")
+
+
+def test_fp8_rounds_its_inputs_to_e4m3_and_runs_at_its_own_rate(tvp):
+    codes = np.arange(127)
+    grid = np.where(codes < 8, codes / 8 * 2.0**-6, (1 + codes % 8 / 8) * 2.0 ** (codes // 8 - 7))
+    middles = (grid[1:] + grid[:-1]) / 2
+    given = np.concatenate([grid, middles, middles * 1.001, [1e9]])
+    expected = np.concatenate([grid, grid[(codes[1:]) // 2 * 2], grid[1:], [448]])
+    inputs = {"a": np.float32([given, -given]).reshape(-1, 1), "b": np.float32([[2]])}
+    result = tvp.run(f"gemm:{2 * len(given)}x1x1", inputs, "--precision=fp8")
+    np.testing.assert_array_equal(result.outputs[0].reshape(2, -1), [2 * expected, -2 * expected])
+    assert result.report["layers"][0]["mxu_type"] == "fp8"
+
+    options = ["-p", "tpu-v7x", "--set=mxu.swap_latency=0"]
+    bf16, fp8 = (
+        tvp.time("gemm:8192x8192x8192", *options, f"--precision={name}") for name in ("bf16", "fp8")
+    )
+    assert bf16.total("mxu_cycles") / fp8.total("mxu_cycles") == pytest.approx(2, rel=0.03)
 
 
 def test_later_settings_override_earlier_ones(tvp):

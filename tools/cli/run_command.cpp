@@ -61,6 +61,26 @@ void add_ecc_notes(const RunResult& result, const RunOptions& options,
     notes.push_back(fmt::format("the run ended before the time of {} of the faults", late));
 }
 
+// A user who comes from SCALE-Sim expects the fewest folds.
+void add_fold_note(const MxuConfig& mxu, const Program& program, const RunResult& result,
+                   std::vector<std::string>& notes) {
+  std::vector<std::string> cut;
+  for (std::size_t i = 0; i < std::min(program.stages.size(), result.counters.layers.size()); ++i) {
+    const Layer& layer = program.layers[i];
+    const auto [on_rows, on_cols, streamed] = mxu.map<std::uint64_t>(
+        layer.product.at(1), layer.product.at(2), layer.product.at(3) * passes_of(layer.mode));
+    const std::uint64_t folds = ceil_div(on_rows, mxu.rows) * ceil_div(on_cols, mxu.cols);
+    const Cycles fold = streamed + mxu.latency() +
+                        (mxu.dataflow == Dataflow::kOutputStationary ? 0 : mxu.load_cycles());
+    if (result.counters.layers[i].mxu_cycles > folds * fold) cut.push_back(layer.name);
+  }
+  if (!cut.empty())
+    notes.push_back(
+        fmt::format("VMEM is too small for whole streams in {} of the layers, such as '{}', so "
+                    "those take more folds than SCALE-Sim counts; raise the SRAM sizes to compare",
+                    cut.size(), cut[0]));
+}
+
 void add_firmware_notes(const Arguments& arguments, const Program& program,
                         std::vector<std::string>& notes) {
   require(arguments.slice.parallel.empty(), "--parallel is for models; firmware takes a --slice");
@@ -178,6 +198,8 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
   const std::size_t told = workload.notes.size();
   cosim.finish(result, files, workload.notes);
   add_ecc_notes(result, options, workload.notes);
+  if (platform.chip.compiler.wants_fewest_folds)
+    add_fold_note(platform.chip.mxu, program, result, workload.notes);
   for (const std::string& note : std::span(workload.notes).subspan(told)) tell("note", note);
 
   const RunReport report = {platform,

@@ -9,7 +9,7 @@ namespace tvp {
 namespace {
 
 // These keep a page under 5 MB.
-constexpr std::size_t kMostPageLayers = 4000;
+constexpr std::size_t kMostPageLayers = 2500;
 constexpr std::size_t kLongestPageName = 120;
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/fabric/optical_pod.h"
+#include "models/tpu/chip.h"
 #include "platforms/simulation.h"
 #include "software/collectives/collective_program.h"
 #include "software/compiler/command_stream.h"
@@ -20,7 +21,20 @@ struct TimedCopy {
   bool waits = false;             // for the copy before it to arrive
 };
 
-constexpr int kArrivedFlag = 2;
+constexpr int kArrivedFlag = 2, kGoFlag = 3;
+
+// The chips' programs have their copies' operands in registers, and start one a cycle. So ours
+// queues them all first, and the time counts from the first one's start.
+struct CopyClock : Observer {
+  void on_start(const CommandUnit& unit, const Job& /*job*/) override {
+    first = std::min(first, unit.chip().clock.now());
+  }
+  void on_complete(const CommandUnit& unit, const Job& job) override {
+    (job.header().kind == isa::CommandKind::kSync ? returned : last) = unit.chip().clock.now();
+  }
+
+  Cycles first = kNever, last = 0, returned = 0;
+};
 
 void emit_timed_copy(CommandStream& stream, const TimedCopy& copy, std::uint64_t offset,
                      std::uint64_t bytes) {
@@ -39,16 +53,23 @@ void emit_timed_copy(CommandStream& stream, const TimedCopy& copy, std::uint64_t
   } else {
     draft.header().signal = {kArrivedFlag, core, 0, 1};
   }
+  draft.wait({kGoFlag}, 1);
   if (copy.waits) draft.wait({kArrivedFlag}, 1);
   stream.emit(isa::kFirstDmaQueue, draft);
 }
 
-Simulated seconds_of(const Program& program, const Platform& platform, const Topology* topology,
-                     bool ends_at_arrival) {
-  const RunResult run = simulate(platform.chip, program, {},
-                                 {.timing_only = true, .topology = topology, .ici = &platform.ici});
+Simulated seconds_of(const Program& program, const Platform& platform, const Topology* topology) {
+  CopyClock clock;
+  const RunResult run =
+      simulate(platform.chip, program, {},
+               {.timing_only = true,
+                .topology = topology,
+                .ici = &platform.ici,
+                .on_loaded = [&](Chip& chip) { chip.context().observers.push_back(&clock); }});
   if (run.fault) throw InputError("{}", run.fault->message);
-  return {static_cast<double>(ends_at_arrival ? run.counters.layers.at(1).end : run.cycles) /
+  return {static_cast<double>(program.layers.empty()
+                                  ? (clock.returned > 0 ? clock.returned : clock.last) - clock.first
+                                  : run.cycles) /
           static_cast<double>(platform.chip.clock)};
 }
 
@@ -74,10 +95,10 @@ Simulated time_copies(const std::vector<TimedCopy>& copies, std::uint64_t bytes,
       for (const std::size_t i : own.second)
         emit_timed_copy(stream, copies[i],
                         i % std::max<std::uint64_t>(chip.vmem.size / bytes, 1) * bytes, bytes);
+      code.store(isa::kSyncFlags + isa::kFlagAdd.offset + kGoFlag * isa::kFlagAdd.stride, 1);
     });
   }
   if (is_round_trip) {
-    stream.begin_layer(1);
     Draft end(isa::CommandKind::kSync, sizeof(isa::Header), false);
     end.wait({kArrivedFlag}, 1);
     code.when_zero(place, [&] { stream.emit(isa::kSyncQueue, end); });
@@ -88,9 +109,9 @@ Simulated time_copies(const std::vector<TimedCopy>& copies, std::uint64_t bytes,
   program.entry = image.entry;
   if (std::ranges::none_of(copies,
                            [](const TimedCopy& copy) { return copy.to_chip > 0 || copy.chip > 0; }))
-    return seconds_of(program, platform, nullptr, is_round_trip);
+    return seconds_of(program, platform, nullptr);
   const Topology mesh = wire_slice(platform.ici, platform.pod, {2, 2, 1}, false);
-  return seconds_of(program, platform, &mesh, is_round_trip);
+  return seconds_of(program, platform, &mesh);
 }
 
 Measurement copies_of(std::string name, const std::vector<TimedCopy>& copies, std::int64_t kib,
@@ -206,7 +227,7 @@ Measurement measured_collective(const MeasuredRow& row) {
         return seconds_of(
             compile_collective(gathers ? Collective::kAllGather : Collective::kAllReduce,
                                ceil_div(bytes, 4) * (gathers ? chips : 1), platform.chip, topology),
-            platform, &topology, false);
+            platform, &topology);
       }};
 }
 

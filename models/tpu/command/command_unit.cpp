@@ -190,6 +190,7 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
 void CommandUnit::send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers) {
   for (Transfer& transfer : transfers) {
     transfer.pattern.layer = entry.job.header().layer;
+    transfer.pattern.core = static_cast<std::uint32_t>(core);
     entry.job.events[works_in_vmem() ? Event::kVmemByte : byte_event_at(transfer.address)] +=
         transfer.pattern.bytes();
     chip_.tell(&Observer::on_transfer, *this, entry.job, transfer,

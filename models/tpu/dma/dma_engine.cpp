@@ -130,6 +130,17 @@ TileData padded(const DmaCommand& command, TileData* source, std::int64_t elemen
 
 }  // namespace
 
+Cycles DmaEngine::latency_of(const DmaCommand& command) const {
+  const std::uint64_t target = command.target % bit(isa::kChipShift);
+  const auto is_in_core = [](std::uint64_t address) {
+    return address < isa::kCoreWindowSize || (address >= isa::kCoreWindows && address < isa::kHbm);
+  };
+  const Cycles latency =
+      config_.latency +
+      (is_in_core(command.source) || is_in_core(target) ? config_.core_latency : 0);
+  return latency - (target >= isa::kHbm ? std::min(latency, config_.posted_cycles) : 0);
+}
+
 void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
   const auto& command = job.as<DmaCommand>();
   Strided walk(command.element_bytes);
@@ -169,7 +180,7 @@ std::shared_ptr<TileData> DmaEngine::add_up(Job& job, std::int64_t elements, Cyc
       sum.values.push_back(read.data->own() + done);
   }
   vpu_(sum, job.header().layer, now);
-  job.results_at = sum.done_at + config_.latency;
+  job.results_at = sum.done_at + latency_of(job.as<DmaCommand>());
   return sum.result;
 }
 
@@ -179,7 +190,8 @@ void DmaEngine::cross_to_other_core(Job& job, std::uint64_t bytes) const {
     if (owner >= cores_ || owner == core_) continue;
     Cycles& free = core_links_[owner / 2];
     free = std::max(free, job.start) + ceil_div(bytes, config_.core_link_width);
-    job.results_at = std::max(job.results_at, free + config_.latency) + config_.core_link_latency;
+    job.results_at = std::max(job.results_at, free + latency_of(job.as<DmaCommand>())) +
+                     config_.core_link_latency;
   }
 }
 
@@ -220,7 +232,7 @@ bool DmaEngine::execute(Job& job, Cycles now) {
     if (!is_gathered(command, d))
       walk.add_loop(command.dims[d].extent, command.dims[d].target_stride);
   }
-  job.results_at = now + config_.latency;
+  job.results_at = now + latency_of(job.as<DmaCommand>());
   if (walk.elements() == 0 && command.arrival.amount == 0) return true;
 
   std::shared_ptr<TileData> data = job.reads.empty() ? nullptr : job.reads.back().data;
@@ -230,7 +242,8 @@ bool DmaEngine::execute(Job& job, Cycles now) {
     data = std::make_shared<TileData>(padded(command, data.get(), walk.elements()));
   }
   job.add_write(isa::on_chip(core_, command.target),
-                {.walk = walk, .streaming_since = job.start + config_.latency}, std::move(data));
+                {.walk = walk, .streaming_since = job.start + latency_of(job.as<DmaCommand>())},
+                std::move(data));
   job.writes.back().signal = {command.arrival.flag, command.arrival.core, command.arrival.amount,
                               &job};
   return true;

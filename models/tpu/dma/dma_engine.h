@@ -29,6 +29,7 @@ class DmaEngine : public Engine {
   bool execute(Job& job, Cycles now) override;
 
  private:
+  Cycles latency_of(const isa::DmaCommand& command) const;
   void read_source(Job& job, std::vector<std::int64_t> offsets) const;
 
   void read_addends(Job& job) const;

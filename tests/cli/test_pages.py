@@ -1,0 +1,181 @@
+"""The HTML pages in a real browser, and the trace."""
+
+import csv
+import itertools
+import json
+
+import pytest
+from browser import Browser
+from harness import ROOT, make_model, node, normal, settings
+
+DIGITS = ROOT / "examples/digits/digits.onnx"
+NAME = '=1+1</script><img src="x.png" onerror="alert(1)">&amp;<!--"\\'
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+def look(tvp, browser, *arguments):
+    tvp.call(*arguments, "--html=page.html", "--json=report.json")
+    browser.open(tvp.folder / "page.html")
+    assert browser.complaints() == []
+    assert (
+        browser.value("/NaN|undefined|Infinity/.test(document.querySelector('main').innerHTML)")
+        is False
+    )
+    assert (tvp.folder / "page.html").stat().st_size < 5e6
+    return json.loads((tvp.folder / "report.json").read_text())
+
+
+def count(browser, selector):
+    return browser.value(f"document.querySelectorAll('{selector}').length")
+
+
+def column(browser, number):
+    return browser.value(
+        f"[...document.querySelectorAll('td:nth-child({number})')].map(cell => cell.textContent)"
+    )
+
+
+def test_the_browser_notices_an_error_and_a_request(tvp, browser):
+    for number, planted in enumerate(
+        ["<script>missing()</script>", '<link rel="preload" as="image" href="x.png">']
+    ):
+        (tvp.folder / f"{number}.html").write_text(planted + '<img src="data:,">')
+        browser.open(tvp.folder / f"{number}.html")
+        assert browser.complaints()
+
+
+def test_a_runs_page(tvp, browser):
+    report = look(tvp, browser, "run", DIGITS)
+    layers = report["layers"]
+    assert count(browser, "#roofline circle") == sum(layer["macs"] > 0 for layer in layers)
+    assert column(browser, 2) == [layer["name"] for layer in layers]
+    browser.value("document.querySelectorAll('th')[4].click()")
+    assert column(browser, 5) == [
+        f"{cycles:,}" for cycles in sorted((layer["cycles"] for layer in layers), reverse=True)
+    ]
+
+    timeline = browser.value("data.timeline")
+    for lane in timeline["lanes"]:
+        shown = sum(ord(letter) - ord("a") for letter in lane["busy"]) / 25 * timeline["bin_cycles"]
+        assert shown == pytest.approx(report["units"][lane["name"]]["busy_cycles"], rel=0.02, abs=9)
+    assert len(timeline["lanes"]) > 10
+
+    def picture_after(*events):
+        for kind, x in events:
+            browser.value(
+                f"document.querySelector('canvas').dispatchEvent(new MouseEvent('{kind}', {{clientX: {x}}}))"
+            )
+        return browser.value("document.querySelector('canvas').toDataURL()")
+
+    whole = picture_after()
+    assert (
+        picture_after(("mousedown", 400), ("mouseup", 600))
+        != whole
+        == picture_after(("dblclick", 0))
+    )
+    assert browser.complaints() == []
+
+
+@pytest.mark.parametrize(
+    "arguments", [["gemm:99x99x99", "--max-cycles=0"], ["gemm:999x999x999", "--max-cycles=3000"]]
+)
+def test_a_failed_runs_page(tvp, browser, arguments):
+    look(tvp, browser, "run", *arguments)
+    assert "still running" in browser.value("document.querySelector('.error').textContent")
+
+
+def test_a_slices_page_has_its_links(tvp, browser):
+    links = look(tvp, browser, "run", "allreduce:4MiB", "--slice=4x4x4", "--timing-only")["slice"][
+        "links"
+    ]
+    assert count(browser, "#links line") == len(links) == 6 * 64
+    assert all(0 < link["utilisation"] < 1 for link in links)
+
+
+def test_a_million_events_and_thousands_of_layers_make_small_pages(tvp, browser):
+    report = look(
+        tvp,
+        browser,
+        "run",
+        "gemm:8192x8192x8192",
+        "--timing-only",
+        *settings(vmem__size="256KiB", mxu__rows=32, mxu__cols=32),
+    )
+    assert (
+        sum(unit["operations"] for name, unit in report["units"].items() if "scalar" not in name)
+        > 1e6
+    )
+    (tvp.folder / "net.csv").write_text(f"{'<' * 300}DP,4,4,3,3,6000,1,1")
+    look(tvp, browser, "run", "net.csv", "--timing-only")
+    assert count(browser, "tbody tr") == browser.value("data.layers.length") >= 2000
+
+
+def test_a_sweeps_page_marks_the_pareto_front(tvp, browser):
+    points = look(
+        tvp,
+        browser,
+        "sweep",
+        "gemm:999x999x999",
+        "--vary=mxu.rows=0,32,128,512",
+        "--vary=cores=1,2,8",
+    )["points"]
+    costs = [
+        (point["seconds"], point["energy_joules"]) if "error" not in point else None
+        for point in points
+    ]
+    beaten = [
+        not a or any(b != a and b[0] <= a[0] and b[1] <= a[1] for b in costs if b) for a in costs
+    ]
+    assert column(browser, 3) == ["" if is_beaten else "yes" for is_beaten in beaten]
+    assert count(browser, "#pareto circle") == 9 > beaten.count(False) > 1
+    look(tvp, browser, "sweep", "gemm:9x9x9", "--vary=cores=0")
+
+
+def test_a_validations_page(tvp, browser):
+    (tvp.folder / "rows.csv").write_text("m,k,n,microseconds\n8,8,8,1\n999,999,999,12\n")
+    look(tvp, browser, "validate", "rows.csv")
+    assert (count(browser, "#scatter circle"), count(browser, "tbody tr")) == (4, 2)
+
+
+def test_names_stay_text(tvp, browser):
+    product = node("MatMul", "x x", "y")
+    product.name = NAME
+    model = tvp.save(make_model([product], {"x": normal(8, 8)}), "<b>.onnx")
+    look(tvp, browser, "run", model, "--csv=layers.csv", "--trace=trace.json")
+    assert (column(browser, 2), count(browser, "img, header b")) == ([NAME], 0)
+    assert (
+        next(csv.DictReader((tvp.folder / "layers.csv").read_text().splitlines()))["Layer Name"]
+        == "'" + NAME
+    )
+    events = json.loads((tvp.folder / "trace.json").read_text())["traceEvents"]
+    assert {event["name"] for event in events if event["ph"] == "X"} == {NAME}
+    look(tvp, browser, "sweep", model, f"--vary=platform=tpu-v4,{NAME}")
+    assert column(browser, 1) == ["tpu-v4", NAME]
+
+
+@pytest.mark.parametrize("arguments", [[DIGITS], ["allreduce:1MiB", "--slice=2x2"]])
+def test_the_trace_has_each_units_busy_time_and_changes_no_cycle(tvp, arguments):
+    report = tvp.time(*arguments, "--trace=trace.json", "--html=page.html").report
+    assert report["cycles"] == tvp.time(*arguments).cycles
+    events = json.loads((tvp.folder / "trace.json").read_text())["traceEvents"]
+    tracks = {
+        event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"
+    }
+    busy = {
+        name: unit["busy_cycles"]
+        for name, unit in report["units"].items()
+        if unit["busy_cycles"] and "scalar" not in name
+    }
+    for track, name in tracks.items():
+        own = [event for event in events if event["ph"] == "X" and event["tid"] == track]
+        assert sum(event["args"]["cycles"] for event in own) == (
+            report["cycles"] if name == "layers" else busy.pop(name)
+        )
+        assert all(a["ts"] + a["dur"] <= b["ts"] + 1e-6 for a, b in itertools.pairwise(own))
+    assert busy == {}

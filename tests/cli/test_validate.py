@@ -1,0 +1,135 @@
+"""The error against real TPUs, and the command that finds it."""
+
+import csv
+
+import pytest
+from harness import REFERENCE, make_model, needs_reference, node, normal, settings
+
+MEASURED = REFERENCE / "tpu/measured"
+ROWS = "chip,m,k,n,dtype,out_dtype,microseconds\nv4,64,256,512,bf16,f32,2.5\nv5e,8,8,8,int8,,9\n"
+
+
+def validate(tvp, text, *options):
+    (tvp.folder / "rows.csv").write_bytes(text.encode())
+    return tvp.json("validate", "rows.csv", *options)
+
+
+@needs_reference("tpu/measured")
+@pytest.mark.parametrize(
+    ("file", "rows", "field", "limit"),
+    [
+        ("v6e_gemm_bf16", 360, "mape", 5),
+        ("v6e_ffn_bf16", 89, "mape", 20),
+        ("v3_kernels", 22, "median_error", 15),
+        ("v4_ici_fits", 72, "worst_error", 10),
+        ("v4_ici_contention", 26, "median_error", 5),
+        ("v4_dma_overlap", 10, "median_error", 15),
+        ("hbm_copy", 14, "mape", 5),
+        ("collectives", 15, "median_error", 30),
+    ],
+)
+def test_the_error_against_silicon(tvp, file, rows, field, limit):
+    report = tvp.json("validate", MEASURED / f"{file}.csv")
+    assert len(report["rows"]) == rows and report[field] <= limit
+
+
+@needs_reference("tpu/measured")
+def test_a_v4s_copies_are_within_a_tenth_but_for_the_poor_fits_into_cmem(tvp):
+    rows = tvp.json("validate", MEASURED / "v4_dma_fits.csv")["rows"]
+    assert len(rows) == 108
+    misses = [row["name"] for row in rows if abs(row["error"]) > 10]
+    assert len(misses) <= 5 and all(name.startswith("hbm to cmem") for name in misses)
+
+
+@needs_reference("tpu/measured")
+def test_it_notices_a_missing_mechanism(tvp):
+    report = tvp.json("validate", MEASURED / "v6e_gemm_bf16.csv", "--set=compiler.preload=false")
+    assert report["mape"] > 10 and round(report["roofline"]["mape"]) == 32
+
+
+def test_a_row_is_a_run_beside_a_roofline(tvp):
+    report = validate(tvp, ROWS, "--csv", "out.csv")
+    first, second = report["rows"]
+    assert first["simulated_seconds"] == tvp.time("gemm:64x512x256").report["seconds"]
+    assert first["roofline_seconds"] == pytest.approx(
+        (2 * 256 * (64 + 512) + 4 * 64 * 512) / 1.2e12
+    )
+    assert first["error"] == pytest.approx(100 * (first["simulated_seconds"] / 2.5e-6 - 1))
+    assert report["mape"] == pytest.approx((abs(first["error"]) + abs(second["error"])) / 2)
+    assert [
+        row["platform"] for row in csv.DictReader((tvp.folder / "out.csv").read_text().splitlines())
+    ] == ["tpu-v4", "tpu-v5e"]
+    assert {row["platform"] for row in validate(tvp, ROWS, "-p", "tpu-v3")["rows"]} == {"tpu-v3"}
+
+
+def test_rows_as_a_spreadsheet_saves_them(tvp):
+    typed = "\ufeffMy GEMMs;;\r\n;;\r\n" + ROWS.upper().replace(",", ";").replace(".", ",")
+    assert validate(tvp, typed)["mape"] == validate(tvp, ROWS)["mape"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("v5e", "v9", ":3: 'tpu-v9' is neither"),
+        ("256", "x", ":2: k is 'x'"),
+        ("256", "", ":2: k is missing"),
+        ("2.5", "0", "must be a number above 0"),
+        ("2.5", "2,5", "it has 8 fields"),
+        ("int8", "fp4", "dtype is bf16 or f32"),
+        ("microseconds", "time", "no header names a column of times"),
+        (",k,", ",depth,", "no kind of measurement"),
+        ("8,8,8", "900000,900000,8", ":3: the model does not fit"),
+    ],
+)
+def test_bad_rows_are_refused(tvp, old, new, cause):
+    (tvp.folder / "rows.csv").write_text(ROWS.replace(old, new))
+    assert cause in tvp.refusal("validate", "rows.csv")
+
+
+def test_preloading_puts_the_fetch_before_the_work(tvp):
+    early, overlapped = (
+        tvp.time("gemm:1024x4096x4096", "-p", "tpu-v6e", f"--set=compiler.preload={on}")
+        for on in (True, False)
+    )
+    fetch = 2 * 4096**2 / 1492e9 * 1750e6
+    assert (
+        overlapped.report["layers"][0]["time"]["start"]
+        < fetch / 2
+        < fetch
+        < early.report["layers"][0]["time"]["start"]
+    )
+
+
+def test_reduction_passes_read_a_softmaxs_input_three_times_for_the_same_values(tvp):
+    x = {"x": normal(512, 1024)}
+    model = make_model([node("Softmax", "x", "y")], x)
+    fused, apart = (
+        tvp.run(model, x, "--precision=mixed", *settings(compiler__reduction_passes=on))
+        for on in (False, True)
+    )
+    assert (apart.total("hbm_read_bytes"), apart.total("hbm_write_bytes")) == (
+        3 * x["x"].nbytes,
+        x["x"].nbytes,
+    )
+    assert fused.total("hbm_read_bytes") == x["x"].nbytes
+    assert (fused.outputs[0] == apart.outputs[0]).all()
+
+
+def test_a_quicker_array_than_the_rtl_keeps_its_cycles_in_lockstep(tvp):
+    options = settings(
+        mxu__rows=32,
+        mxu__cols=32,
+        mxu__weight_rows_per_cycle=4,
+        mxu__latency=20,
+        mxu__swap_latency=3,
+    )
+    model, checked, plain = (
+        tvp.run("gemm:9x300x200", {}, *options, *more)
+        for more in (
+            [],
+            ["--set=mxu.model=lockstep"],
+            settings(mxu__weight_rows_per_cycle=1, mxu__latency=0),
+        )
+    )
+    assert model.cycles == checked.cycles < plain.cycles
+    assert checked.report["cosim"]["macs_compared"] == 9 * 300 * 200
