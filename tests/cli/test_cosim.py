@@ -137,7 +137,7 @@ def test_numerics_change_a_runs_values_and_not_its_cycles(tvp):
     ("command", "message"),
     [
         ("run gemm:8x8x8 --set mxu.model=rtl --set mxu.rows=100", "multiples of 8, such as 104"),
-        ("run gemm:8x8x8 --set mxu.model=rtl --set mxu.dataflow=os", "it takes ws"),
+        ("run gemm:8x8x8 --set mxu.model=rtl --set mxu.dataflow=os", "weight-stationary"),
         ("run gemm:8x8x8 --set mxu.model=rtl --set mxu.numerics.saturate=1", "tlm or lockstep"),
         ("run gemm:8x8x8 --set mxu.numerics.products_per_rounding=3", "must divide mxu.rows"),
         ("run gemm:8x8x8 --waves w.fst", "needs --set mxu.model"),

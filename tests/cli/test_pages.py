@@ -123,7 +123,7 @@ def test_a_sweeps_page_marks_the_pareto_front(tvp, browser):
         "sweep",
         "gemm:999x999x999",
         "--vary=mxu.rows=0,32,128,512",
-        "--vary=cores=1,2,8",
+        "--vary=hbm.stacks=1,4,64",
     )["points"]
     costs = [
         (point["seconds"], point["energy_joules"]) if "error" not in point else None

@@ -59,7 +59,7 @@ def test_every_preset_reads_the_digits_as_v4_does(tvp, preset):
 
 
 def test_the_eighth_generation_has_two_designs(tvp):
-    job = ROOT / "examples/embedding/training.yaml"
+    job = ROOT / "examples/embedding/zipf.yaml"
     for preset, has_sparsecores in ("tpu-8t", True), ("tpu-8i", False):
         assert (
             "chip0.sparsecore0" in tvp.time(job, "-p", preset).report["units"]
@@ -80,7 +80,7 @@ def test_fp8_rounds_its_inputs_to_e4m3_and_runs_at_its_own_rate(tvp):
     np.testing.assert_array_equal(result.outputs[0].reshape(2, -1), [2 * expected, -2 * expected])
     assert result.report["layers"][0]["mxu_type"] == "fp8"
 
-    options = ["-p", "tpu-v7x", "--set=mxu.swap_latency=0"]
+    options = ["--set=mxu.rows_per_cycle.fp8=2"]
     bf16, fp8 = (
         tvp.time("gemm:8192x8192x8192", *options, f"--precision={name}") for name in ("bf16", "fp8")
     )
@@ -123,7 +123,7 @@ def test_a_file_as_people_type_it(tvp, typed):
         ("32", "3.5", "chip.yaml:5: mxu.rows: '3.5' is not a whole number"),
         ("32", "[1, 2]", "chip.yaml:5: mxu.rows: it needs one value"),
         ("cols", "rows", "chip.yaml:6: 'mxu.rows' is set twice"),
-        ("cols: 64", "dataflow: os", "chip.yaml:6: mxu.dataflow: 'os' is not supported"),
+        ("cols: 64", "dataflow: rs", "chip.yaml:6: mxu.dataflow: 'os' is not supported"),
         ("1GHz", "1050", "clock: '1050' has no unit, and so means 1050Hz"),
         ("1GHz", "1GiB", "chip.yaml:3: clock: '1GiB' has an unknown unit"),
         ("clock: 1GHz", "vmem.size: 16Mb", "could mean bits"),

@@ -247,7 +247,7 @@ std::vector<Spoilt> spoilt_commands() {
       dma("1, 2, 4 or 8 bytes", [](auto& c) { c.element_bytes = 3; }),
       dma("a source lies outside", [](auto& c) { c.source += 32 * kGiB - 4; }),
       dma("a destination lies outside", [](auto& c) { c.dims[0].target_stride = -4; }),
-      mxu("the mode is unknown", [](auto& c) { c.mode = static_cast<ProductMode>(3); }),
+      mxu("the mode is unknown", [](auto& c) { c.mode = static_cast<ProductMode>(4); }),
       mxu("a type that the mode cannot take", [](auto& c) { c.a.type = kI8; }),
       mxu("does not hold", [](auto& c) { c.first = 0; }),
       mxu("the accumulator buffer has", [](auto& c) { c.extents[0] = 1 << 20; }),

@@ -68,7 +68,7 @@ void TraceWriter::name_track(std::string_view kind, std::uint64_t process, std::
 
 // Perfetto counts whole nanoseconds, and drops a slice that rounding makes overlap the next.
 void TraceWriter::slice(std::uint64_t process, std::uint64_t thread, std::uint32_t layer,
-                        Cycles begin, Cycles end) {
+                        Cycles begin, Cycles end, Cycles busy) {
   const auto nanoseconds = [this](Cycles cycle) {
     return std::round(1e3 * microseconds_ * static_cast<double>(cycle));
   };
@@ -77,25 +77,29 @@ void TraceWriter::slice(std::uint64_t process, std::uint64_t thread, std::uint32
       ",\n"
       R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{"cycles":{}}}}})",
       layer < names_.size() ? names_[layer] : fmt::format("\"layer{}\"", layer), process, thread,
-      nanoseconds(begin) / 1e3, (nanoseconds(end) - nanoseconds(begin)) / 1e3, end - begin);
+      nanoseconds(begin) / 1e3, (nanoseconds(end) - nanoseconds(begin)) / 1e3, busy);
 }
 
 void TraceWriter::on_busy(const CommandUnit& unit, std::uint32_t layer, Cycles begin, Cycles end) {
   const std::uint64_t process = unit.chip().number + 1;
-  const auto [entry, is_new] = threads_.try_emplace(
-      &unit, (process * isa::kMostCores + unit.core) * isa::kQueueCount + unit.queue);
+  const std::uint64_t thread =
+      (process * isa::kMostCores + unit.core) * isa::kQueueCount + unit.queue;
+  const auto [entry, is_new] = ends_.try_emplace(&unit, 0);
   if (is_new) {
-    name_track("process", process, entry->second, fmt::format("chip{}", unit.chip().number));
-    name_track("thread", process, entry->second, unit.name());
+    name_track("process", process, thread, fmt::format("chip{}", unit.chip().number));
+    name_track("thread", process, thread, unit.name());
   }
-  slice(process, entry->second, layer, begin, end);
+  // A VPU's sums for several DMA engines are not told in order, and a track's slices must be.
+  const Cycles shown = std::max(begin, entry->second);
+  entry->second = std::max(end, shown);
+  slice(process, thread, layer, shown, entry->second, end - begin);
 }
 
 void TraceWriter::finish(const RunReport& report) {
   Cycles start = 0;
   std::uint32_t number = 0;
   for (const LayerReport& layer : report.layers()) {
-    slice(0, 1, number++, start, start + layer.cycles);
+    slice(0, 1, number++, start, start + layer.cycles, layer.cycles);
     start += layer.cycles;
   }
   out_ << "\n]}\n";

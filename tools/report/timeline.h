@@ -46,12 +46,12 @@ class TraceWriter : public Observer {
   void name_track(std::string_view kind, std::uint64_t process, std::uint64_t thread,
                   const std::string& name);
   void slice(std::uint64_t process, std::uint64_t thread, std::uint32_t layer, Cycles begin,
-             Cycles end);
+             Cycles end, Cycles busy);
 
   std::ostream& out_;
-  double microseconds_;             // of a cycle
-  std::vector<std::string> names_;  // of the layers, as JSON
-  std::unordered_map<const CommandUnit*, std::uint64_t> threads_;
+  double microseconds_;                                  // of a cycle
+  std::vector<std::string> names_;                       // of the layers, as JSON
+  std::unordered_map<const CommandUnit*, Cycles> ends_;  // of each track so far
 };
 
 }  // namespace tvp

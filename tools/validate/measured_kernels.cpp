@@ -109,7 +109,7 @@ const std::vector<KernelKind>& kernel_kinds() {
   using G = KernelGraph&;
   using S = const Shape&;
   static const std::vector<KernelKind> kinds = {
-      {"gemm", {"m", "k", "n"}, [](G g, S s) { return g.project(g.input({s[0], s[1]}), s[2]); }},
+      {"gemm", {"m", "n", "k"}, [](G g, S s) { return g.project(g.input({s[0], s[2]}), s[1]); }},
       {"gated_silu",
        {"tokens", "hidden", "intermediate"},
        [](G g, S s) {

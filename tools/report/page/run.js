@@ -13,7 +13,8 @@ const ACTIVITIES = {
   finish: ["finishing: last results and other cores", PALETTE[8]],
 };
 const COLOURS = { mxu: PALETTE[0], vpu: PALETTE[2], dma: PALETTE[1], hbm: PALETTE[3], ici: PALETTE[4], sparsecore: PALETTE[7] };
-const cycleSeconds = data.seconds / data.cycles || 0;
+const ratio = (part, whole) => (part && whole ? part / whole : 0);
+const cycleSeconds = ratio(data.seconds, data.cycles);
 
 // Drag to zoom in, and double-click to see it all again.
 function timeline() {
@@ -160,10 +161,10 @@ show(
   figures([
     ["time", prefixed(data.seconds, "s")],
     ["cycles", grouped(data.cycles)],
-    ["MXU use", percent(data.totals.cycles_at_peak / data.cycles || 0)],
-    ["HBM use", percent(data.totals.hbm_bytes / data.seconds / data.hbm_bytes_per_second || 0)],
+    ["MXU use", percent(ratio(data.totals.cycles_at_peak, data.cycles))],
+    ["HBM use", percent(ratio(data.totals.hbm_bytes, data.seconds * data.hbm_bytes_per_second))],
     ["energy", prefixed(data.energy_joules, "J")],
-    ["mean power", prefixed(data.energy_joules / data.seconds || 0, "W")],
+    ["mean power", prefixed(ratio(data.energy_joules, data.seconds), "W")],
   ]),
   section("timeline", "Timeline", "How busy each unit is. Drag to zoom in, and double-click to zoom out.", timeline()),
   section("roofline", "Roofline", "A dot for each layer that multiplies; larger ones take longer.", roofline(), true),
