@@ -44,7 +44,7 @@ def test_parts_units_links_and_layers_add_up(tvp, arguments, parts):
     )
     assert parts | {"hbm", "vmem", "scalar"} <= {
         part for part, joules in report["energy"]["dynamic_joules"].items() if joules
-    } | {"vmem"}
+    }
     assert all(sum(layer["time"].values()) == layer["cycles"] for layer in report["layers"])
 
 
