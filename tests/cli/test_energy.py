@@ -24,7 +24,7 @@ def test_energy_is_events_times_the_table(tvp, precision, picojoules):
 @pytest.mark.parametrize(
     ("arguments", "parts"),
     [
-        ([DIGITS], {"mxu", "vpu", "cmem"}),
+        ([DIGITS], {"mxu", "vpu", "vmem", "cmem"}),
         ([ROOT / "examples/embedding/training.yaml"], {"sparsecore"}),
         (["allreduce:1MiB", "--slice=3x2"], {"ici", "vpu"}),
         (["alltoall:64KiB", "--slice=2x2x2", "--set=ici.model=packet"], {"ici"}),
@@ -42,7 +42,7 @@ def test_parts_units_links_and_layers_add_up(tvp, arguments, parts):
     assert (
         report["energy_joules"] == pytest.approx(dynamic + static) == result.total("energy_joules")
     )
-    assert parts | {"hbm", "vmem", "scalar"} <= {
+    assert parts | {"hbm", "scalar"} <= {
         part for part, joules in report["energy"]["dynamic_joules"].items() if joules
     }
     assert all(sum(layer["time"].values()) == layer["cycles"] for layer in report["layers"])

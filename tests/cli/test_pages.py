@@ -69,7 +69,8 @@ def test_a_runs_page(tvp, browser):
     def picture_after(*events):
         for kind, x in events:
             browser.value(
-                f"document.querySelector('canvas').dispatchEvent(new MouseEvent('{kind}', {{clientX: {x}}}))"
+                "document.querySelector('canvas')"
+                f".dispatchEvent(new MouseEvent('{kind}', {{clientX: {x}}}))"
             )
         return browser.value("document.querySelector('canvas').toDataURL()")
 

@@ -10,7 +10,7 @@ def values_of(tvp, text, name="chip.yaml"):
     return {key: entry["value"] for key, entry in tvp.json("platforms", name)["keys"].items()}
 
 
-# As published: bf16, int8 and fp8 in Top/s, HBM in GiB and GB/s, an ICI link in GB/s, and idle watts.
+# As published: bf16, int8 and fp8 in Top/s, HBM in GiB and GB/s, a link in GB/s, and idle watts.
 PUBLISHED = {
     "tpu-v2": (46, None, None, 16, 700, 62, 53),
     "tpu-v3": (123, None, None, 32, 900, 82, 84),
@@ -123,7 +123,7 @@ def test_a_file_as_people_type_it(tvp, typed):
         ("32", "3.5", "chip.yaml:5: mxu.rows: '3.5' is not a whole number"),
         ("32", "[1, 2]", "chip.yaml:5: mxu.rows: it needs one value"),
         ("cols", "rows", "chip.yaml:6: 'mxu.rows' is set twice"),
-        ("cols: 64", "dataflow: rs", "chip.yaml:6: mxu.dataflow: 'os' is not supported"),
+        ("cols: 64", "dataflow: rs", "chip.yaml:6: mxu.dataflow: 'rs' is not supported"),
         ("1GHz", "1050", "clock: '1050' has no unit, and so means 1050Hz"),
         ("1GHz", "1GiB", "chip.yaml:3: clock: '1GiB' has an unknown unit"),
         ("clock: 1GHz", "vmem.size: 16Mb", "could mean bits"),
