@@ -145,7 +145,7 @@ std::int64_t Semihosting::call(ScalarCore& core, std::uint64_t operation, std::u
     case kTickFrequency: return kTickHertz;
     case kErrno: return static_cast<std::int64_t>(caller.error);
     case kCommandLine:  // an empty one
-      memory.set_text(field(0), {"", 1});
+      memory.set_text(field(0), std::string(1, 0));
       memory.set_word(parameter + 8, 0);
       return 0;
     case kHeapInfo:  // zeros leave it to the linker script

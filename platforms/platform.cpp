@@ -136,6 +136,7 @@ class Loader {
       require(top["extends"].IsScalar(), "{}: extends takes one preset or file",
               place(top["extends"]));
       in_context(place(top["extends"]), [&] { load(top["extends"].Scalar(), folder); });
+      if (is_preset) assume_all_of(top["extends"].Scalar());
     } else if (!is_preset) {
       load(std::string(kDefaultPlatform), {});
     }
@@ -152,6 +153,15 @@ class Loader {
     read_section(file, root, "", seen);
     for (auto& [key, provenance] : platform_.provenance)
       provenance.is_preset = provenance.is_preset || is_preset;
+  }
+
+  // What is known of one chip is only assumed of another.
+  void assume_all_of(const std::string& preset) {
+    for (auto& [key, provenance] : platform_.provenance) {
+      if (provenance.mark.empty() || provenance.mark == "assumed") continue;
+      provenance.note = fmt::format("as on {} ({}: {})", preset, provenance.mark, provenance.note);
+      provenance.mark = "assumed";
+    }
   }
 
   void read_section(const std::string& file, const YAML::Node& section, const std::string& prefix,

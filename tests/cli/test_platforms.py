@@ -145,3 +145,11 @@ def test_a_bad_file_is_refused_with_place_and_cause(tvp, old, new, message):
 def test_all_problems_are_reported_together(tvp):
     message = tvp.refusal("platforms", "tpu-v4", "--set=cores=65", "--set=vmem=1", "--set=clock")
     assert all(part in message for part in ("1 to 64", "'vmem.ecc'", "KEY=VALUE"))
+
+
+def test_a_measurement_of_one_chip_is_an_assumption_about_another(tvp):
+    own, inherited = (
+        tvp.json("platforms", preset)["keys"]["hbm.efficiency"] for preset in ("tpu-v4", "tpu-v5p")
+    )
+    assert (own["mark"], inherited["mark"]) == ("measured", "assumed")
+    assert inherited["source"].startswith("as on tpu-v4")

@@ -105,6 +105,13 @@ def test_outputs_and_failures_of_the_chip(tvp):
         (["--vary=cores=1", "--vary=CORES=2"], "varied twice"),
         (["--vary=cores=1", "--set=corez=1"], "unknown key 'corez'"),
         (["-p", "tpu-v99"], "tpu-v99"),
+        (["--vary=cores=1", "--set=clock=banana"], "--set clock=banana"),
+        (["--vary=cores=1", "--faults=missing.yaml"], "missing.yaml"),
+        (["--vary=cores=1", "--input=a=missing.npy"], "missing.npy"),
+        (["--vary=cores=1", "--slice=banana"], "banana"),
+        (["--vary=cores=1", "--dim=n=3"], "--dim n=3"),
+        (["--vary=cores=1", "--html=."], "it is a folder"),
+        (["--vary=cores=1", "--html=-"], "only --json"),
         (["missing.onnx"], "missing.onnx"),
         (
             [f"--vary={key}={','.join('1' * 101)}" for key in ("cores", "seed", "clock")],
@@ -118,7 +125,8 @@ def test_bad_input_is_refused_before_any_run(tvp, arguments, cause):
 
 
 def test_a_killed_sweep_goes_on_where_it_was(tvp):
-    (tvp.folder / "chip.yaml").write_text("format: 1\n")
+    (tvp.folder / "chip.yaml").write_text("format: 1\nextends: base.yaml\n")
+    (tvp.folder / "base.yaml").write_text("format: 1\n")
     command = [
         "sweep",
         "gemm:16384x16384x16384",
@@ -144,5 +152,13 @@ def test_a_killed_sweep_goes_on_where_it_was(tvp):
     whole, resumed = finish(""), finish(kept + '1f {"cycles":')
     assert (resumed["points"], resumed["resumed"]) == (whole["points"], kept.count("}"))
     assert finish(kept.replace('"cycles":', '"cycles":9', 1))["points"] != whole["points"]
-    (tvp.folder / "chip.yaml").write_text("format: 1\nclock: 1GHz\n")
+    (tvp.folder / "base.yaml").write_text("format: 1\nclock: 1GHz\n")
     assert finish(kept)["resumed"] == 0
+
+
+def test_one_column_of_points_keeps_its_spaces_and_is_not_overwritten(tvp):
+    (tvp.folder / "points.csv").write_text("clock\n1.2 GHz\n# 3 GHz\n2 GHz\n")
+    command = ["sweep", "gemm:8x8x8", "--points=points.csv"]
+    assert "would be overwritten" in tvp.refusal(*command, "--csv=./points.csv")
+    points = tvp.json(*command)["points"]
+    assert [point["cycles"] / point["seconds"] for point in points] == pytest.approx([1.2e9, 2e9])

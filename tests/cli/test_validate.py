@@ -133,3 +133,17 @@ def test_a_quicker_array_than_the_rtl_keeps_its_cycles_in_lockstep(tvp):
     )
     assert model.cycles == checked.cycles < plain.cycles
     assert checked.report["cosim"]["macs_compared"] == 9 * 300 * 200
+
+
+def test_no_column_is_silently_misread(tvp):
+    header = "chip,name,batch,m,k,n,out_dtype,cycles,microseconds\n"
+    report = validate(tvp, header + "v4,QKV,1,8,8,8,,99,2\nv4,many,64,8,8,8,,99,2\n")
+    assert [(row["name"], row["measured_seconds"]) for row in report["rows"]] == [("QKV", 2e-6)]
+    assert "batch of 1" in report["skipped"][0]["reason"]
+    for text, cause in [
+        (header + ",a,1,8,8,8,,99,2", "chip is missing"),
+        (header + "v4,a,1,8,8,8,banana,99,2", "out_dtype"),
+        ("chip,pattern,tile_kib,value,unit\nv4,read,256,0.8,us", "must be cycles"),
+    ]:
+        (tvp.folder / "rows.csv").write_text(text)
+        assert cause in tvp.refusal("validate", "rows.csv")

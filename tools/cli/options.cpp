@@ -253,6 +253,21 @@ CLI::App& add_pod_command(CLI::App& app, Arguments& arguments) {
   return pod;
 }
 
+void check_output_names(const Arguments& arguments) {
+  std::vector<std::string> inputs = joined(arguments.files, arguments.sweep.workloads);
+  inputs.insert(inputs.end(), {arguments.workload.workload, arguments.platform, arguments.faults,
+                               arguments.sweep.points, arguments.memory.trace, arguments.pod.jobs});
+  for (const std::string* output : {&arguments.json, &arguments.csv, &arguments.html,
+                                    &arguments.trace, &arguments.memory_trace}) {
+    require(*output != "-" || output == &arguments.json, "only --json takes - for standard output");
+    for (const std::string& input : inputs) {
+      std::error_code missing;
+      require(!std::filesystem::equivalent(*output, input, missing),
+              "{} is an input, and would be overwritten", *output);
+    }
+  }
+}
+
 }  // namespace
 
 int dispatch(int argc, char** argv) {
@@ -332,6 +347,7 @@ int dispatch(int argc, char** argv) {
           "give a command: run, sweep, validate, compare, compile, cosim, memory, campaign, "
           "network, pod, platforms or "
           "operators; see --help");
+  check_output_names(arguments);
   if (run.parsed()) return run_command(arguments);
   if (sweep.parsed()) return sweep_command(arguments);
   if (validate.parsed()) return validate_command(arguments);

@@ -2,6 +2,7 @@
 #include <fmt/ostream.h>
 #include <unistd.h>
 
+#include "platforms/fault_list.h"
 #include "platforms/keys.h"
 #include "support/csv.h"
 #include "support/input_error.h"
@@ -118,6 +119,18 @@ std::string shared_facts(const Arguments& arguments) {
   return facts;
 }
 
+// All its keys, since it may extend files that have changed.
+std::string platform_facts(const std::string& name) {
+  try {
+    Platform platform = load_platform(name.empty() ? std::string(kDefaultPlatform) : name);
+    std::string facts;
+    for (const Key& key : keys_of(platform)) facts += key.text() + " ";
+    return facts;
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
 // Beside the first file that the sweep writes, or else in the current folder.
 std::string journal_path(const Arguments& arguments) {
   for (const std::string& file : {arguments.csv, arguments.json, arguments.html}) {
@@ -162,18 +175,41 @@ void write_sweep_csv(const SweepPlan& plan, const Json& points, std::ostream& ou
   }
 }
 
-void check_platforms(const SweepPlan& plan, const Arguments& arguments) {
+// What would fail at every point is bad input, and no row.
+void check_shared_options(const SweepPlan& plan, const Arguments& arguments) {
   const auto is_varied = [&](const std::string& key) {
     return std::ranges::count(plan.keys(), key) > 0;
   };
   if (!is_varied("platform"))
     load_platform(arguments.platform.empty() ? std::string(kDefaultPlatform) : arguments.platform);
-  // A value may be legal only together with a varied one, but a key must exist.
+  // A value may be legal only together with a varied one, but it must be legal for its key.
   Platform any;
+  const std::vector<Key> keys = keys_of(any);
   for (const std::string& assignment : arguments.overrides) {
-    const std::vector<Key> keys = keys_of(any);
-    if (std::ranges::count(keys, lower_case(trimmed(split(assignment, '=')[0])), &Key::name) == 0)
+    const std::size_t equals = assignment.find('=');
+    const auto key =
+        std::ranges::find(keys, lower_case(trimmed(assignment.substr(0, equals))), &Key::name);
+    if (key == keys.end() || equals == std::string::npos)
       load_platform(std::string(kDefaultPlatform), {assignment});
+    in_context("--set " + assignment, [&] { key->set(assignment.substr(equals + 1)); });
+  }
+  if (!arguments.faults.empty()) for_each_fault(arguments.faults, [](const YAML::Node&, bool) {});
+  if (!arguments.slice.shape.empty())
+    in_context("--slice", [&] { parse_shape(arguments.slice.shape); });
+  for (const std::string& input : arguments.workload.inputs)
+    map_file(input.substr(input.find('=') + 1));
+  for (const std::string& dim : arguments.workload.dims) {
+    require(std::ranges::any_of(arguments.sweep.workloads,
+                                [&](const std::string& workload) {
+                                  return std::ranges::count(plan.knobs_of(workload).dims,
+                                                            split(dim, '=')[0]) > 0;
+                                }),
+            "--dim {}: no workload has that symbolic dimension", dim);
+  }
+  OutputFiles never_committed;
+  for (const std::string& file : {arguments.csv, arguments.html}) {
+    if (std::error_code missing; !file.empty() && !std::filesystem::is_other(file, missing))
+      never_committed.open(file);
   }
 }
 
@@ -183,7 +219,7 @@ ExitCode sweep_command(Arguments& arguments) {
   const SweepOptions& options = arguments.sweep;
   arguments.workload.workload = options.workloads.at(0);
   const SweepPlan plan(options.workloads, options.points, options.varied);
-  check_platforms(plan, arguments);
+  check_shared_options(plan, arguments);
   ForkedJobs jobs([&](std::size_t number) { return run_point(plan, number, arguments); });
   Cluster* cluster = join_cluster();
   const std::size_t at_once = arguments.jobs > 0   ? arguments.jobs
@@ -196,7 +232,12 @@ ExitCode sweep_command(Arguments& arguments) {
   }
 
   Journal journal(journal_path(arguments));
-  const std::string facts = shared_facts(arguments);
+  std::string facts = shared_facts(arguments) + platform_facts(arguments.platform);
+  for (const std::string& workload : options.workloads) {
+    for (const std::string& file : plan.knobs_of(workload).files) facts += stamped(file);
+  }
+  facts = std::to_string(std::hash<std::string>()(facts));
+  std::map<std::string, std::string> platforms;
   std::vector<std::uint64_t> keys;
   std::vector<std::size_t> to_run;
   Json points = Json::array();
@@ -206,6 +247,8 @@ ExitCode sweep_command(Arguments& arguments) {
     for (const auto& [key, value] : plan.at(number)) {
       point["set"][key] = value;
       own += fmt::format("{} {}", key, stamped(value));
+      if (key == "platform" && !platforms.contains(value)) platforms[value] = platform_facts(value);
+      if (key == "platform") own += platforms[value];
     }
     const std::string* earlier = journal.find(keys.emplace_back(std::hash<std::string>()(own)));
     earlier != nullptr ? point.update(Json::parse(*earlier)) : to_run.push_back(number);

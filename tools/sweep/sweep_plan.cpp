@@ -1,5 +1,6 @@
 #include "tools/sweep/sweep_plan.h"
 
+#include <fmt/format.h>
 #include <ranges>
 
 #include "platforms/keys.h"
@@ -55,6 +56,8 @@ std::string SweepPlan::add_key(const std::string& typed) {
     require(std::ranges::count(keys_, key) == 0, "{} is varied twice", key);
     return keys_.emplace_back(key);
   }
+  require(!word.starts_with("dim."), "unknown key '{}': no workload has that symbolic dimension",
+          word);
   throw InputError("unknown key '{}'; the nearest is '{}'", word,
                    nearest_name(lower_case(word), known_keys_));
 }
@@ -66,7 +69,8 @@ void SweepPlan::add_axis(std::vector<Point> axis) {
 }
 
 void SweepPlan::read_points(const std::string& file) {
-  const std::vector<CsvRow> rows = read_csv(file);
+  std::vector<CsvRow> rows = read_csv(file);
+  std::erase_if(rows, [](const CsvRow& row) { return row.fields[0].starts_with('#'); });
   const auto names_a_key = [&](const CsvRow& row) {
     return std::ranges::any_of(row.fields, [&](const std::string& field) {
       return std::ranges::count(known_keys_, lower_case(field), lower_case) > 0;
@@ -80,7 +84,9 @@ void SweepPlan::read_points(const std::string& file) {
   for (const std::string& field : header->fields)
     columns.push_back(in_context(header->place, [&] { return add_key(field); }));
   std::vector<Point> axis;
-  for (const CsvRow& row : std::ranges::subrange(header + 1, rows.end())) {
+  for (CsvRow& row : std::ranges::subrange(header + 1, rows.end())) {
+    if (columns.size() == 1 && row.has_decimal_comma)  // spaces were taken for the separator
+      row.fields = {fmt::to_string(fmt::join(row.fields, " "))};
     require(row.fields.size() == columns.size() && std::ranges::count(row.fields, "") == 0,
             "{}: it needs one value for each of the {} keys", row.place, columns.size());
     Point& point = axis.emplace_back();

@@ -179,6 +179,12 @@ std::vector<Measurement> link_line(const MeasuredRow& row) {
                     patterns.at(row.word("pattern")));
 }
 
+double cycles_in(const MeasuredRow& row) {
+  require(row.word("unit").empty() || row.word("unit") == "cycles",
+          "the unit must be cycles, and not '{}'", row.word("unit"));
+  return row.number("value");
+}
+
 // The file numbers the four chips around the square.
 Measurement competing_flows(const MeasuredRow& row) {
   const std::string flows = row.word("flows");
@@ -191,7 +197,7 @@ Measurement competing_flows(const MeasuredRow& row) {
     copies.push_back(between(kNodes.at(flow[0] - '0'), 0, kNodes.at(flow[2] - '0'), 0));
   }
   require(!copies.empty(), "flows is missing");
-  return copies_of(flows, copies, row.count("kib_per_flow"), row.number("value"));
+  return copies_of(flows, copies, row.count("kib_per_flow"), cycles_in(row));
 }
 
 Measurement overlapping_copies(const MeasuredRow& row) {
@@ -205,7 +211,7 @@ Measurement overlapping_copies(const MeasuredRow& row) {
   const std::string pattern = row.word("pattern");
   if (!patterns.contains(pattern))
     return {pattern, nullptr, "there is no program for this pattern"};
-  return copies_of(pattern, patterns.at(pattern), row.count("tile_kib"), row.number("value"));
+  return copies_of(pattern, patterns.at(pattern), row.count("tile_kib"), cycles_in(row));
 }
 
 Measurement measured_collective(const MeasuredRow& row) {

@@ -192,7 +192,10 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
                          : one.name == named;
   });
   if (kind == kernel_kinds().end()) {
-    require(named.empty(), "the kind '{}' is not known", named);
+    std::vector<std::string> known;
+    for (const KernelKind& one : kernel_kinds()) known.push_back(one.name);
+    require(named.empty(), "the kind '{}' is not known; there are {}", named,
+            fmt::join(known, ", "));
     for (const KernelKind& one : kernel_kinds()) {
       if (!std::ranges::all_of(one.columns,
                                [&](const std::string& column) { return row.has_column(column); }))
@@ -211,14 +214,17 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
   require(type == "bf16" || type == "f32" ||
               (kind->name == "gemm" && (type == "int8" || type == "fp8")),
           "dtype is bf16 or f32, or for a gemm int8 or fp8, and not '{}'", type);
+  const std::string result = type_in(row, "out_dtype");
+  require(result == "bf16" || result == "f32" || result == type ||
+              (result == "int32" && type == "int8"),
+          "out_dtype is bf16 or f32, and not '{}'", result);
   const std::string name = row.word("name").empty()
                                ? fmt::format("{} {}", kind->name, fmt::join(sizes, "x"))
-                               : row.word("name");
+                               : row.text("name");
   if (row.word("timer") == "host") return {{name, nullptr, "it was timed on the host"}};
-  if (kind->name == "encoder_block" && !row.word("batch").empty() && row.count("batch") > 1)
-    return {{name, nullptr, "an encoder block takes a batch of 1"}};
-  return {{name, [kind, sizes, type,
-                  is_wide = type_in(row, "out_dtype") == "f32"](const Platform& platform) {
+  if (kind->columns[0] != "batch" && !row.word("batch").empty() && row.count("batch") > 1)
+    return {{name, nullptr, fmt::format("{} takes a batch of 1", kind->name)}};
+  return {{name, [kind, sizes, type, is_wide = result == "f32"](const Platform& platform) {
              return time_kernel(*kind, sizes, type, is_wide, platform);
            }}};
 }

@@ -8,9 +8,11 @@
 
 namespace tvp {
 
-std::string MeasuredRow::word(const std::string& name) const {
-  return has_column(name) ? lower_case(row_.at(columns_.at(name))) : "";
+std::string MeasuredRow::text(const std::string& name) const {
+  return std::string(has_column(name) ? row_.at(columns_.at(name)) : "");
 }
+
+std::string MeasuredRow::word(const std::string& name) const { return lower_case(text(name)); }
 
 std::int64_t MeasuredRow::count(const std::string& name, std::int64_t lowest) const {
   constexpr std::int64_t kHighest = std::int64_t{1} << 40;
@@ -55,11 +57,15 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path) {
       std::vector<Measurement> own = measured_copies(row);
       if (own.empty()) own = measured_kernels(row);
       require(!own.empty(),
-              "the header names no kind of measurement that is known; for products, write "
-              "chip,m,k,n,dtype,microseconds");
+              "the header ({}) names no kind of measurement that is known; for products, write "
+              "chip,m,k,n,dtype,microseconds",
+              header->place);
+      require(!row.has_column("chip") || !row.word("chip").empty(), "chip is missing");
       for (Measurement& one : own) {
         if (one.simulate && one.cycles == 0)
-          one.seconds = row.word("cycles").empty() ? 1e-6 * row.number("microseconds") : 0;
+          one.seconds = row.word("cycles").empty() || !row.word("microseconds").empty()
+                            ? 1e-6 * row.number("microseconds")
+                            : 0;
         if (one.simulate && one.cycles == 0 && one.seconds == 0) one.cycles = row.number("cycles");
         one.place = typed.place;
         one.chip = row.word("chip");

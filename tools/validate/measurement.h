@@ -16,7 +16,8 @@ class MeasuredRow {
       : columns_(columns), row_(row) {}
 
   bool has_column(const std::string& name) const { return columns_.contains(name); }
-  // In lower case; empty if it is not there.
+  // Empty if it is not there. A word is in lower case.
+  std::string text(const std::string& name) const;
   std::string word(const std::string& name) const;
   std::int64_t count(const std::string& name, std::int64_t lowest = 1) const;
   double number(const std::string& name) const;

@@ -270,12 +270,12 @@ class TableReader {
 
 }  // namespace
 
-std::vector<std::string> job_fields_in(const std::filesystem::path& path) {
-  std::vector<std::string> paths;
+std::map<std::string, std::string> job_fields_in(const std::filesystem::path& path) {
+  std::map<std::string, std::string> values;
   for (const auto& [name, value] :
        values_by_path(parse_yaml(path.string(), read_yaml_text(path, "job"), "job")))
-    paths.push_back(name);
-  return paths;
+    values[name] = value.Scalar();
+  return values;
 }
 
 std::vector<EmbeddingTable> read_job_file(const std::filesystem::path& path, std::uint64_t seed,

@@ -12,7 +12,7 @@ namespace tvp {
 std::vector<EmbeddingTable> read_job_file(const std::filesystem::path& path, std::uint64_t seed,
                                           const std::map<std::string, std::string>& overrides = {});
 
-// The dotted path of each single value in the file.
-std::vector<std::string> job_fields_in(const std::filesystem::path& path);
+// Each single value in the file, by its dotted path.
+std::map<std::string, std::string> job_fields_in(const std::filesystem::path& path);
 
 }  // namespace tvp

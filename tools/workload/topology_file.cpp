@@ -28,7 +28,9 @@ class TopologyReader {
     for (std::size_t i = 1; i < row.fields.size(); ++i) numbers += row.real(i) ? 1 : 0;
     if (row.fields.size() == 1 || row.fields[0].starts_with('#')) return check_title(row);
     if (numbers == 0 && take_header(row)) return;
-    if (numbers < 2 && layers.empty() && header_.empty()) return;
+    if (numbers < 2 && layers.empty() && header_.empty() &&
+        row.fields.size() <= kGemmColumns.size())
+      return;
     in_context(row.place, [&] { add(row, numbers); });
   }
 
@@ -51,7 +53,13 @@ class TopologyReader {
     if (names.size() <= kGemmColumns.size()) return layers.empty() || row.at(1).starts_with('#');
     const bool names_gemm = std::is_permutation(names.begin() + 1, names.begin() + 4,
                                                 std::array{"m", "n", "k"}.begin());
-    if (!layers.empty() && !names_gemm && !names[0].starts_with("layer")) return false;
+    const bool names_conv =
+        std::any_of(names.begin() + 1, names.end(), [](const std::string& name) {
+          return name.starts_with("ifmap") || name.starts_with("filter") ||
+                 name.starts_with("stride");
+        });
+    // The first may say anything. After it, letters for sizes are a layer that lacks its numbers.
+    if (!names_gemm && !names_conv && !(layers.empty() && header_.empty())) return false;
     if (names_gemm && (names[1] != "m" || names[2] != "n"))
       note(row.place +
            ": the columns are read as M, N, K whatever the header says, as SCALE-Sim reads them");
@@ -108,6 +116,11 @@ class TopologyReader {
     } else if (layer.sizes.size() > kGemmColumns.size() &&
                (title.empty() || title.find("stride") != std::string::npos)) {
       layer.sizes.back() = size_at(row, column, "the stride along the width");
+    } else {
+      require(!title.empty(),
+              "layer '{}': it has four sizes; a product has three, and a convolution seven",
+              layer.name);
+      note(fmt::format("the column '{}' is ignored, as SCALE-Sim ignores it", title));
     }
   }
 

@@ -223,7 +223,12 @@ WorkloadKnobs inspect_workload(const std::string& name) {
   if (Graph graph; lower_case(name).starts_with(kGemmPrefix)) {
     in_context(name, [&] { add_gemm(graph, name.substr(kGemmPrefix.size()), false); });
   } else if (is_job_file(name)) {
-    knobs.job_fields = job_fields_in(name);
+    for (const auto& [field, value] : job_fields_in(name)) {
+      knobs.job_fields.push_back(field);
+      const std::filesystem::path file = std::filesystem::path(name).parent_path() / value;
+      if (std::error_code missing; std::filesystem::is_regular_file(file, missing))
+        knobs.files.push_back(file);
+    }
   } else if (is_topology_file(name)) {
     read_topology(name, notes);
   } else if (!is_collective(name) && !is_elf(map_file(name))) {

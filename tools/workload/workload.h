@@ -39,6 +39,7 @@ bool is_job_file(const std::string& workload);
 // What a sweep may vary in a workload.
 struct WorkloadKnobs {
   std::vector<std::string> dims, job_fields;
+  std::vector<std::string> files;  // that a job names
 };
 
 // Reads it, and no more. Throws InputError.
