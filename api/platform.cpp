@@ -18,8 +18,9 @@ std::vector<Tensor> public_tensors(const std::vector<tvp::ProgramTensor>& tensor
 }  // namespace
 
 Platform::Platform(const std::string& name_or_file, const std::vector<std::string>& overrides)
-    : state_(std::make_shared<State>(
-          detail::guarded([&] { return tvp::load_platform(name_or_file, overrides); }))) {}
+    : state_(std::make_shared<State>(detail::guarded([&] {
+        return tvp::Platform(tvp::load_platform(name_or_file, overrides).as_tpu("the library"));
+      }))) {}
 
 std::string Platform::name() const { return state_->platform.name; }
 

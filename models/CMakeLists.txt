@@ -6,10 +6,14 @@ tvp_library(tvp_numerics
     numerics/matrix_product.cpp
     numerics/reference_kernels.cpp
     numerics/simd_kernels.cpp
+    numerics/simd_tensor_dot.cpp
+    numerics/small_floats.cpp
+    numerics/tensor_dot.cpp
   USES tvp_support
   HIDES PkgConfig::Highway)
-# Highway includes this file again for each instruction set.
-set_source_files_properties(numerics/simd_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes these files again for each instruction set.
+set_source_files_properties(numerics/simd_kernels.cpp numerics/simd_tensor_dot.cpp
+  gpu/lanes/simd_lanes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(tvp_numerics PRIVATE $<$<CONFIG:Release>:-O3>)
 
 tvp_library(tvp_isa SOURCES isa/layouts.cpp USES tvp_support)
@@ -108,3 +112,49 @@ tvp_library(tvp_tpu
   USES tvp_fabric tvp_memory tvp_numerics)
 set_source_files_properties(tpu/sparsecore/row_math.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-math-errno")
+
+# Without SystemC: PTX, and what its instructions compute.
+tvp_library(tvp_ptx
+  SOURCES
+    gpu/lanes/integer_operations.cpp
+    gpu/lanes/lane_functions.cpp
+    gpu/lanes/operation.cpp
+    gpu/lanes/real_operations.cpp
+    gpu/lanes/simd_lanes.cpp
+    gpu/ptx/control_flow.cpp
+    gpu/ptx/kernel.cpp
+    gpu/ptx/lexer.cpp
+    gpu/ptx/lower_arithmetic.cpp
+    gpu/ptx/lower_control.cpp
+    gpu/ptx/lower_matrix.cpp
+    gpu/ptx/lower_memory.cpp
+    gpu/ptx/lowering.cpp
+    gpu/ptx/module_image.cpp
+    gpu/ptx/parser.cpp
+    gpu/ptx/registers.cpp
+    gpu/ptx/schedule.cpp
+    gpu/ptx/timing.cpp
+    gpu/tensor/matrix_layouts.cpp
+    gpu/tensor/tensor_core.cpp
+  USES tvp_numerics
+  HIDES PkgConfig::Highway)
+set_source_files_properties(gpu/lanes/simd_lanes.cpp
+  PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+
+tvp_library(tvp_gpu
+  SOURCES
+    gpu/gpu.cpp
+    gpu/launch.cpp
+    gpu/memory/compression.cpp
+    gpu/memory/dram_port.cpp
+    gpu/memory/l2_cache.cpp
+    gpu/memory/sram.cpp
+    gpu/memory/unified_memory.cpp
+    gpu/sm/access.cpp
+    gpu/sm/load_store_unit.cpp
+    gpu/sm/paths.cpp
+    gpu/sm/sm.cpp
+    gpu/sm/sm_control.cpp
+    gpu/sm/sm_memory.cpp
+    gpu/sm/watchdog.cpp
+  USES tvp_memory tvp_ptx)

@@ -11,6 +11,7 @@ tvp_library(tvp_platforms
   SOURCES
     fault_file.cpp
     fault_list.cpp
+    gpu_keys.cpp
     keys.cpp
     link_faults.cpp
     memory_places.cpp

@@ -22,14 +22,12 @@ const std::vector<std::string> kKinds = {"flip",   "stuck_at_0", "stuck_at_1",
 
 class EntryReader {
  public:
-  EntryReader(const YAML::Node& entry, const ChipConfig& chip, const Program& program,
-              const std::vector<PackedConstant>& tensors)
-      : fields_(fields_of(entry, {"memory", "core", "tensor", "byte", "address", "bits",
+  EntryReader(const YAML::Node& entry, const FaultTargets& targets)
+      : fields_(fields_of(entry, {"memory", targets.core_word, "tensor", "byte", "address", "bits",
                                   "check_bits", "random_bits", "kind", "at", "rate"})),
-        chip_(chip),
-        program_(program),
+        targets_(targets),
         memory_(memory()) {
-    if (has("tensor")) find_copies(tensors);
+    if (has("tensor")) find_copies(targets.tensors);
   }
 
   PlannedFault read() const {
@@ -63,13 +61,17 @@ class EntryReader {
 
   NamedMemory memory() const {
     const std::string name = has("memory") ? word_of(fields_.at("memory")) : "hbm";
-    require(number("core") < chip_.cores, "there is no core {}; the chip has {}", number("core"),
-            chip_.cores);
-    const std::vector<NamedMemory> memories = memories_of(chip_, number("core"));
+    const std::string& core = targets_.core_word;
+    require(number(core) < targets_.cores, "there is no {} {}; the chip has {}", core, number(core),
+            targets_.cores);
+    const std::vector<NamedMemory> memories = targets_.memories(number(core));
     const auto found = std::ranges::find(memories, name, &NamedMemory::name);
-    require(found != memories.end(), "memory: '{}' is none of hbm, cmem, vmem and smem", name);
+    std::vector<std::string> names;
+    for (const NamedMemory& one : memories) names.push_back(one.name);
+    require(found != memories.end(), "memory: '{}' is none of {}", name, fmt::join(names, ", "));
     require(found->size > 0, "this platform has no {}", name);
-    require(!has("core") || name == "vmem" || name == "smem", "core is for vmem and smem");
+    require(!has(core) || found->is_of_core, "{} belongs to the chip, and not to one {}", name,
+            core);
     return *found;
   }
 
@@ -121,7 +123,7 @@ class EntryReader {
         std::ranges::copy(addresses_of(copy, static_cast<std::int64_t>(byte + further)),
                           std::back_inserter(all));
     }
-    require(!all.empty() || program_.sharing.chips() == 1,
+    require(!all.empty() || !targets_.is_on_slice,
             "byte {} of tensor '{}' is not on the first chip", byte + further, first.name);
     require(!all.empty(), "the model never uses byte {} of tensor '{}', so it is not in HBM",
             byte + further, first.name);
@@ -170,12 +172,12 @@ class EntryReader {
     for (const PackedConstant& copy : copies_)
       ranges.push_back({copy.address, copy.stored_bytes()});
     if (!ranges.empty()) return ranges;
-    const bool is_used_part = memory_.name == "hbm" && program_.hbm_bytes > 0;
-    return {{memory_.base, is_used_part ? program_.hbm_bytes : memory_.size}};
+    const bool is_used_part = memory_.name == "hbm" && targets_.used_hbm_bytes > 0;
+    return {{memory_.base, is_used_part ? targets_.used_hbm_bytes : memory_.size}};
   }
 
   void read_time(PlannedFault& fault) const {
-    const auto hertz = static_cast<double>(chip_.clock);
+    const auto hertz = static_cast<double>(targets_.clock);
     if (has("at")) {
       const std::string text = word_of(fields_.at("at"));
       const double seconds = in_context("at", [&] { return parse_quantity(text, Unit::kSeconds); });
@@ -192,8 +194,7 @@ class EntryReader {
   }
 
   YamlFields fields_;
-  const ChipConfig& chip_;
-  const Program& program_;
+  const FaultTargets& targets_;
   NamedMemory memory_;
   std::vector<PackedConstant> copies_;
 };
@@ -202,12 +203,18 @@ class EntryReader {
 
 std::vector<PlannedFault> read_fault_file(const std::filesystem::path& path, const ChipConfig& chip,
                                           const Program& program) {
-  const std::vector<PackedConstant> tensors = stored_tensors(program);
+  return read_fault_file(path, {[&](std::uint64_t core) { return memories_of(chip, core); }, "core",
+                                chip.cores, chip.clock, stored_tensors(program), program.hbm_bytes,
+                                program.sharing.ranks.size() > 1});
+}
+
+std::vector<PlannedFault> read_fault_file(const std::filesystem::path& path,
+                                          const FaultTargets& targets) {
   std::vector<PlannedFault> faults;
   for_each_fault(path, [&](const YAML::Node& entry, bool is_of_fabric) {
-    require(!is_of_fabric || program.sharing.ranks.size() > 1,
+    require(!is_of_fabric || targets.is_on_slice,
             "a fault of a chip or a link needs 'run' with a --slice");
-    if (!is_of_fabric) faults.push_back(EntryReader(entry, chip, program, tensors).read());
+    if (!is_of_fabric) faults.push_back(EntryReader(entry, targets).read());
   });
   return faults;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platforms/gpu_keys.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
@@ -16,22 +17,6 @@ using enum Unit;
 Key shaping(Key key) {
   key.shapes_code = true;
   return key;
-}
-
-Key choice(std::string_view name, std::string& field, std::string_view meaning,
-           std::vector<std::string> choices) {
-  return {.name = name, .field = &field, .meaning = meaning, .choices = std::move(choices)};
-}
-
-// For an enum or a bool, with the choices in the order of its values.
-template <class Field>
-Key choice(std::string_view name, Field& field, std::string_view meaning,
-           std::vector<std::string> choices) {
-  static_assert(sizeof field == 1);
-  return {.name = name,
-          .field = reinterpret_cast<std::byte*>(&field),
-          .meaning = meaning,
-          .choices = std::move(choices)};
 }
 
 std::vector<Key> compiler_keys(CompilerConfig& compiler) {
@@ -205,7 +190,21 @@ std::vector<Key> hbm_keys(Platform& platform) {
 
 }  // namespace
 
+std::vector<Key> keys_of_either(Platform& scratch) {
+  std::vector<Key> keys;
+  for (const bool is_gpu : {false, true}) {
+    scratch.is_gpu = is_gpu;
+    std::ranges::move(keys_of(scratch), std::back_inserter(keys));
+  }
+  return keys;
+}
+
 std::vector<Key> keys_of(Platform& platform) {
+  if (platform.is_gpu) {
+    std::vector<Key> keys = gpu_keys(platform);
+    std::ranges::move(hbm_keys(platform), std::back_inserter(keys));
+    return keys;
+  }
   auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm, sparse, host,
          launch_latency, compiler] = platform.chip;
   constexpr double kLongest = 1e6;  // cycles

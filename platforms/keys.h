@@ -28,8 +28,27 @@ struct Key {
   std::string legal_values() const;
 };
 
+inline Key choice(std::string_view name, std::string& field, std::string_view meaning,
+                  std::vector<std::string> choices) {
+  return {.name = name, .field = &field, .meaning = meaning, .choices = std::move(choices)};
+}
+
+// For an enum or a bool, with the choices in the order of its values.
+template <class Field>
+Key choice(std::string_view name, Field& field, std::string_view meaning,
+           std::vector<std::string> choices) {
+  static_assert(sizeof field == 1);
+  return {.name = name,
+          .field = reinterpret_cast<std::byte*>(&field),
+          .meaning = meaning,
+          .choices = std::move(choices)};
+}
+
 // The table of keys. The loader, `tensorvp platforms` and the manual all read it.
 std::vector<Key> keys_of(Platform& platform);
+
+// Those of TPUs and then those of GPUs, bound to `scratch`.
+std::vector<Key> keys_of_either(Platform& scratch);
 
 // The keys that shape code, as text.
 std::map<std::string, std::string> code_shaping_keys(Platform platform);

@@ -11,8 +11,8 @@ namespace tvp {
 std::vector<NamedMemory> memories_of(const ChipConfig& chip, std::uint64_t core) {
   return {{"hbm", isa::kHbm, chip.hbm.size(), chip.hbm.ecc},
           {"cmem", isa::kCmem, chip.cmem.size, chip.cmem.ecc},
-          {"vmem", isa::in_core(core, isa::kVmem), chip.vmem.size, chip.vmem.ecc},
-          {"smem", isa::in_core(core, isa::kSmem), chip.smem.size, chip.smem.ecc}};
+          {"vmem", isa::in_core(core, isa::kVmem), chip.vmem.size, chip.vmem.ecc, true},
+          {"smem", isa::in_core(core, isa::kSmem), chip.smem.size, chip.smem.ecc, true}};
 }
 
 std::vector<PackedConstant> stored_tensors(const Program& program) {

@@ -11,9 +11,10 @@
 namespace tvp {
 
 struct NamedMemory {
-  std::string name;  // hbm, cmem, vmem or smem
+  std::string name;
   std::uint64_t base, size;
   Ecc ecc;
+  bool is_of_core = false;
 };
 
 // With `core`'s own two.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "models/memory/dram/config_rules.h"
+#include "platforms/gpu_keys.h"
 #include "platforms/keys.h"
 #include "platforms/presets.h"
 #include "platforms/scalesim_config.h"
@@ -24,7 +25,8 @@ constexpr std::size_t kLongestChain = 16;
 constexpr std::size_t kMostProblems = 20;
 constexpr int kMostCubes = 512;
 constexpr std::array kMarks = {"published", "measured", "derived", "assumed"};
-constexpr std::array kFileKeys = {"format", "extends", "description", "unmodelled"};
+constexpr std::array kFileKeys = {"format", "kind", "extends", "description", "unmodelled"};
+constexpr std::string_view kDefaultGpu = "gpu-v100";
 
 class Loader {
  public:
@@ -64,6 +66,31 @@ class Loader {
 
   Platform finish(const std::string& name) {
     if (problems_.empty()) finish_hbm();
+    platform_.is_gpu ? finish_gpu() : check_tpu();
+    throw_problems();
+    platform_.name = preset_texts().contains(lower_case(name)) ? lower_case(name)
+                                                               : fs::path(name).stem().string();
+    return platform_;
+  }
+
+ private:
+  void finish_gpu() {
+    for (const auto& [keys, what] :
+         problems_.empty() ? complete_gpu(platform_) : std::vector<Contradiction>())
+      report_at(keys, what);
+  }
+
+  // At those of the keys that the user set.
+  void report_at(const std::vector<std::string>& keys, const std::string& what) {
+    std::set<std::string> places;
+    for (const std::string& key : keys) {
+      if (!platform_.provenance[key].is_preset) places.insert(platform_.provenance[key].place);
+    }
+    if (places.empty()) places.insert(platform_.provenance[keys.back()].place);
+    report(fmt::to_string(fmt::join(places, " and ")), what);
+  }
+
+  void check_tpu() {
     const MxuConfig& mxu = platform_.chip.mxu;
     if (problems_.empty() && mxu.rows % mxu.numerics.products_per_rounding != 0) {
       report(platform_.provenance["mxu.numerics.products_per_rounding"].place,
@@ -82,13 +109,8 @@ class Loader {
                  .place,
              fmt::format("pod.chips must make 1 to {} whole cubes of side pod.cube", kMostCubes));
     }
-    throw_problems();
-    platform_.name = preset_texts().contains(lower_case(name)) ? lower_case(name)
-                                                               : fs::path(name).stem().string();
-    return platform_;
   }
 
- private:
   void finish_hbm() {
     HbmConfig& hbm = platform_.chip.hbm;
     const TimingSet& set =
@@ -101,14 +123,7 @@ class Loader {
       if (platform_.provenance.emplace(field.key, derived).second)
         hbm.timing.*field.member = scaled.*field.member;
     }
-    for (const auto& [keys, what] : contradictions_in(hbm)) {
-      std::set<std::string> places;
-      for (const std::string& key : keys) {
-        if (!platform_.provenance[key].is_preset) places.insert(platform_.provenance[key].place);
-      }
-      if (places.empty()) places.insert(platform_.provenance[keys.back()].place);
-      report(fmt::to_string(fmt::join(places, " and ")), what);
-    }
+    for (const auto& [keys, what] : contradictions_in(hbm)) report_at(keys, what);
   }
 
   void throw_problems() const { require(problems_.empty(), "{}", fmt::join(problems_, "\n")); }
@@ -132,14 +147,21 @@ class Loader {
               "{}: format '{}' is not one that this version reads; it reads {}",
               place(top["format"]), top["format"].Scalar(), kFormat);
     }
+    const std::string kind = top.contains("kind") ? word_of(top["kind"]) : "";
     if (top.contains("extends")) {
       require(top["extends"].IsScalar(), "{}: extends takes one preset or file",
               place(top["extends"]));
       in_context(place(top["extends"]), [&] { load(top["extends"].Scalar(), folder); });
       if (is_preset) assume_all_of(top["extends"].Scalar());
     } else if (!is_preset) {
-      load(std::string(kDefaultPlatform), {});
+      load(std::string(kind == "gpu" ? kDefaultGpu : kDefaultPlatform), {});
+    } else if (kind == "gpu") {
+      platform_.is_gpu = true;
+      keys_ = keys_of(platform_);
     }
+    if (top.contains("kind"))
+      require(kind == (platform_.is_gpu ? "gpu" : "tpu"),
+              "{}: kind is tpu or gpu, and that of what the file extends", place(top["kind"]));
     platform_.description = top.contains("description") ? top["description"].Scalar() : "";
     if (top.contains("unmodelled")) {
       if (!top["unmodelled"].IsSequence())
@@ -231,6 +253,18 @@ class Loader {
 };
 
 }  // namespace
+
+double Platform::gpu_peak_flops(ProductMode mode) const {
+  if (gpu.tensor.macs == 0) return flops_of(static_cast<double>(gpu.lanes.fp32));
+  const bool is_doubled = (mode == ProductMode::kInt8 && gpu.capability >= 72) ||
+                          (mode == ProductMode::kFp8 && gpu.capability >= 89);
+  return flops_of(gpu.tensor_rate(chip.clock) * (is_doubled ? 2 : 1));
+}
+
+const Platform& Platform::as_tpu(std::string_view what) const {
+  require(!is_gpu, "{} is for TPUs, and {} is a GPU", what, name);
+  return *this;
+}
 
 std::vector<std::string> preset_names() {
   std::vector<std::string> names;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/fabric/fabric_config.h"
+#include "models/gpu/gpu_config.h"
 #include "models/tpu/chip_config.h"
 #include "platforms/cost_tables.h"
 
@@ -25,6 +26,9 @@ struct Platform {
   std::string name;
   std::string description;
   std::vector<std::string> unmodelled;
+  // Of a GPU, `chip` holds only the clock, the DRAM, the host link and the launch latency.
+  bool is_gpu = false;
+  gpu::GpuConfig gpu;
   ChipConfig chip;
   IciConfig ici;
   PodConfig pod;
@@ -34,13 +38,22 @@ struct Platform {
   std::map<std::string, Provenance> provenance;  // by key
 
   // Keys that choose between models.
-  std::string mxu_model, hbm_timing_set;
+  std::string mxu_model = "tlm", hbm_timing_set;
+  std::string shared_sizes;  // of a GPU, as typed
 
-  // Dense, for the chip.
+  // Dense, for the chip. A GPU without tensor cores has its fp32 rate.
   double peak_flops(ProductMode mode = ProductMode::kBf16) const {
+    if (is_gpu) return gpu_peak_flops(mode);
     return 2 * static_cast<double>(chip.peak_macs_per_cycle(mode)) *
            static_cast<double>(chip.clock);
   }
+  double gpu_peak_flops(ProductMode mode) const;
+  // Of so many multiply-adds a cycle in each SM.
+  double flops_of(double macs) const {
+    return 2 * macs * static_cast<double>(gpu.sms * chip.clock);
+  }
+  // Throws InputError for a GPU.
+  const Platform& as_tpu(std::string_view what) const;
 };
 
 std::vector<std::string> preset_names();

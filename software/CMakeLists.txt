@@ -88,3 +88,10 @@ tvp_library(tvp_program
   HIDES nlohmann_json::nlohmann_json PkgConfig::Elf)
 
 add_subdirectory(sdk)
+
+tvp_library(tvp_gpu_kernels
+  SOURCES
+    gpu/gemm_plan.cpp
+    gpu/gemm_ptx.cpp
+    gpu/tile_mover.cpp
+  USES tvp_gpu)

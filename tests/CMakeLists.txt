@@ -9,6 +9,7 @@ add_executable(unit_tests
   fabric/network_test.cpp
   fabric/remote_dma_test.cpp
   fabric/topology_test.cpp
+  gpu/lanes_test.cpp
   memory/checker_test.cpp
   memory/controller_test.cpp
   memory/ecc_test.cpp
@@ -27,7 +28,7 @@ add_executable(unit_tests
   tpu/array_schedule_test.cpp
   tpu/commands_test.cpp
   tpu/register_map_test.cpp)
-target_link_libraries(unit_tests PRIVATE tvp_compiler tvp_isa tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
+target_link_libraries(unit_tests PRIVATE tvp_compiler tvp_gpu tvp_isa tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
   GTest::gmock)
 # The audit's rules have the same names as the phase checker's.
 set_source_files_properties(protocol/target_audit.cpp protocol/target_audit_test.cpp

@@ -21,12 +21,16 @@ tvp_library(tvp_tools
     report/comparison.cpp
     report/cosim_report.cpp
     report/energy.cpp
+    report/gpu_energy.cpp
+    report/gpu_json.cpp
+    report/gpu_text.cpp
     report/host_usage.cpp
     report/layers_csv.cpp
     report/memory_report.cpp
     report/page.cpp
     report/progress_bar.cpp
     report/run_json.cpp
+    report/run_outputs.cpp
     report/run_report.cpp
     report/run_text.cpp
     report/slice_report.cpp
@@ -37,17 +41,22 @@ tvp_library(tvp_tools
     sweep/journal.cpp
     sweep/sweep_plan.cpp
     validate/measured_copies.cpp
+    validate/measured_gpu.cpp
     validate/measured_kernels.cpp
     validate/measurement.cpp
+    workload/gpu_simulation.cpp
+    workload/gpu_workload.cpp
     workload/inputs.cpp
     workload/job_file.cpp
+    workload/kernel_arguments.cpp
+    workload/kernel_job.cpp
     workload/memory_files.cpp
     workload/npy.cpp
     workload/slice_options.cpp
     workload/topology_file.cpp
     workload/workload.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/page_parts.cpp
-  USES tvp_debug tvp_embedding tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
+  USES tvp_debug tvp_embedding tvp_gpu_kernels tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
 
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_parts.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -61,12 +70,14 @@ add_library(tvp_cli OBJECT
   cli/list_commands.cpp
   cli/main.cpp
   cli/memory_command.cpp
+  cli/mma_command.cpp
   cli/network_command.cpp
   cli/options.cpp
   cli/pod_command.cpp
   cli/run_command.cpp
   cli/run_cosim.cpp
   cli/run_debug.cpp
+  cli/run_gpu.cpp
   cli/sweep_command.cpp
   cli/validate_command.cpp)
 set_target_properties(tvp_cli PROPERTIES UNITY_BUILD ${TVP_UNITY})

@@ -70,10 +70,10 @@ Cycles Memory::book_and_wait(bool write, std::uint64_t address, const AccessPatt
 }
 
 void Memory::on_finish(const AccessPattern& booked, Cycles finish) {
-  for (InProgress& access : in_progress_) {
-    if (access.finish != kNever || &transfer_of(*access.request.payload)->pattern != &booked)
-      continue;
-    return alarm_.at(access.finish = finish);
+  if (auto access = unfinished_.extract(&booked)) {
+    access.mapped().finish = finish;
+    in_progress_.push(access.mapped());
+    return alarm_.at(finish);
   }
   finishes_[&booked] = finish;
   finish_known_.notify(sc_core::SC_ZERO_TIME);
@@ -236,7 +236,7 @@ void Memory::write_bulk(const Payload& payload) {
 
 bool Memory::accept(const BulkTarget::Request& request, Cycles now) {
   finish_due(now);  // whichever of the two processes runs first, this cycle's writes come first
-  if (in_progress_.size() >= options_.queue) return false;
+  if (in_progress_.size() + unfinished_.size() >= options_.queue) return false;
 
   Payload& payload = *request.payload;
   payload.set_response_status(check_bulk(payload));
@@ -246,19 +246,25 @@ bool Memory::accept(const BulkTarget::Request& request, Cycles now) {
                                             transfer_of(payload)->pattern, now));
   }
   if (payload.is_read()) read_bulk(payload);
-  in_progress_.push_back({request, finish});
-  if (finish != kNever) alarm_.at(finish);
+  const InProgress access = {request, finish, accepted_++};
+  if (finish == kNever) {
+    unfinished_.emplace(&transfer_of(payload)->pattern, access);
+  } else {
+    in_progress_.push(access);
+    alarm_.at(finish);
+  }
   return true;
 }
 
 void Memory::finish_due(Cycles now) {
-  const auto finished = std::erase_if(in_progress_, [&](const InProgress& access) {
-    if (access.finish > now) return false;
-    if (access.request.payload->is_write()) write_bulk(*access.request.payload);
-    bulk_.respond(access.request);
-    return true;
-  });
-  if (finished > 0) bulk_.retry(now);
+  if (in_progress_.empty() || in_progress_.top().finish > now) return;
+  while (!in_progress_.empty() && in_progress_.top().finish <= now) {
+    const BulkTarget::Request request = in_progress_.top().request;
+    in_progress_.pop();
+    if (request.payload->is_write()) write_bulk(*request.payload);
+    bulk_.respond(request);
+  }
+  bulk_.retry(now);
 }
 
 }  // namespace tvp

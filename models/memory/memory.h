@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <map>
+#include <queue>
 #include "models/common/bulk_target.h"
 #include "models/common/sparse_storage.h"
 #include "models/memory/ecc/ecc_unit.h"
@@ -48,6 +49,11 @@ class Memory : public sc_core::sc_module {
   struct InProgress {
     BulkTarget::Request request;
     Cycles finish;
+    std::uint64_t number;
+
+    bool operator>(const InProgress& other) const {
+      return std::pair(finish, number) > std::pair(other.finish, other.number);
+    }
   };
 
   // The data of a read that is still in use, and the addresses that it spans.
@@ -87,7 +93,9 @@ class Memory : public sc_core::sc_module {
   BulkTarget bulk_;
   Alarm alarm_;
   SparseStorage storage_;
-  std::vector<InProgress> in_progress_;
+  std::priority_queue<InProgress, std::vector<InProgress>, std::greater<>> in_progress_;
+  std::map<const AccessPattern*, InProgress> unfinished_;  // whose finish is not known yet
+  std::uint64_t accepted_ = 0;
   std::vector<Loan> loans_;
   bool has_granted_dmi_ = false;
   std::unique_ptr<EccUnit> ecc_;                     // made for the first fault or poison

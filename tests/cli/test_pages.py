@@ -180,3 +180,11 @@ def test_the_trace_has_each_units_busy_time_and_changes_no_cycle(tvp, arguments)
         )
         assert all(a["ts"] + a["dur"] <= b["ts"] + 1e-6 for a, b in itertools.pairwise(own))
     assert busy == {}
+
+
+def test_a_gpus_page_and_trace(tvp, browser):
+    job = ROOT / "examples/gpu/transpose.yaml"
+    report = look(tvp, browser, "run", job, "-p", "gpu-v100", "--trace=trace.json")
+    assert column(browser, 2) == [layer["name"] for layer in report["layers"]] == ["transpose"] * 2
+    events = json.loads((tvp.folder / "trace.json").read_text())["traceEvents"]
+    assert sum(event["ph"] == "X" for event in events) >= 2 * 32 * 32

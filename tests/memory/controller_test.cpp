@@ -184,7 +184,7 @@ TEST(DramController, AnIdleMemoryIsRefreshed) {
       jumped.drain();
       const std::uint64_t each =
           hbm.controller.refresh == RefreshPolicy::kPerBank ? hbm.banks() : 1;
-      EXPECT_EQ(stepped.stats.refreshes() / each / hbm.pseudo_channels, 10);
+      EXPECT_EQ(stepped.stats.refreshes() / each / hbm.pseudo_channels, end / hbm.timing.refi);
       EXPECT_EQ(jumped.stats.refreshes(), stepped.stats.refreshes());
       EXPECT_EQ(jumped.log.back(), stepped.log.back());
       EXPECT_LT(jumped.log.size(), stepped.log.size());
@@ -203,7 +203,7 @@ TEST(DramController, AnIdleMemoryIsRefreshed) {
 
 TEST(DramAddressMap, EveryPresetsCapacityIsItsGeometry) {
   for (const std::string& preset : preset_names()) {
-    const HbmConfig hbm = hbm_of(preset);
+    const HbmConfig hbm = hbm_of(preset, {"hbm.ecc=none"});
     const DramAddressMap map(hbm);
     EXPECT_EQ(hbm.size(), hbm.all_pseudo_channels() * hbm.banks() * hbm.rows() * hbm.page);
     EXPECT_EQ(map.locate(0), DramLocation{});

@@ -55,7 +55,7 @@ Json tabulate(const std::vector<Trial>& trials, const Campaign& campaign, TextRo
 
 ExitCode campaign_command(const Arguments& arguments) {
   const CampaignOptions& options = arguments.campaign;
-  const Platform platform = arguments.chosen_platform();
+  const Platform platform = arguments.chosen_platform().as_tpu("'campaign'");
   require(platform.mxu_model == "tlm", "a campaign runs with mxu.model=tlm");
   const std::string& name = arguments.workload.workload;
   Workload workload = prepare_workload(arguments.workload, platform, {});

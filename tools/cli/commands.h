@@ -85,7 +85,8 @@ struct Arguments {
   NetworkOptions network;
   PodOptions pod;
   SweepOptions sweep;
-  std::vector<std::string> files;  // for `validate` and `compare`
+  std::vector<std::string> files;  // for `validate`, `compare` and `mma`
+  std::string mma_types, mma_instruction;
 
   std::string program_file;
   bool listing = false;
@@ -117,6 +118,7 @@ ExitCode memory_command(const Arguments& arguments);
 ExitCode campaign_command(const Arguments& arguments);
 ExitCode network_command(const Arguments& arguments);
 ExitCode pod_command(const Arguments& arguments);
+ExitCode mma_command(const Arguments& arguments);
 ExitCode platforms_command(const Arguments& arguments);
 ExitCode operators_command(const Arguments& arguments);
 
@@ -127,6 +129,7 @@ struct RunOutcome {
 
 // All of `run` but the delivery.
 RunOutcome run_workload(const Arguments& arguments, OutputFiles& files);
+RunOutcome run_on_gpu(const Arguments& arguments, const Platform& platform, OutputFiles& files);
 
 // Ends a command: its files appear, with the JSON if that was asked for, and its text is printed
 // unless the JSON takes standard output.

@@ -4,6 +4,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/workload/gpu_workload.h"
 #include "tools/workload/topology_file.h"
 
 namespace tvp {
@@ -16,6 +17,14 @@ ExitCode compile_command(const Arguments& arguments) {
   require(!is_job_file(arguments.workload.workload),
           "a job is not compiled ahead; give it to 'run'");
   const Platform platform = arguments.chosen_platform();
+  if (platform.is_gpu) {
+    require(arguments.program_file.empty(),
+            "a GPU takes PTX, which --listing prints; -o is for TPUs");
+    const std::string ptx = prepare_gpu_workload(arguments.workload, platform).ptx;
+    OutputFiles none;
+    deliver(arguments, none, {{"platform", platform.name}, {"listing", ptx}}, ptx);
+    return kDone;
+  }
   std::string listing;
   const Workload workload = prepare_workload(arguments.workload, platform,
                                              {.listing = arguments.listing ? &listing : nullptr});

@@ -27,7 +27,7 @@ cosim::Features wanted_features(const Platform& platform) {
 
 ExitCode cosim_command(const Arguments& arguments) {
   require(arguments.vectors > 0, "--vectors 0 would compare nothing");
-  const Platform platform = arguments.chosen_platform();
+  const Platform platform = arguments.chosen_platform().as_tpu("'cosim'");
   const CosimOptions& options = arguments.cosim;
   const WaveDraft waves(options.waves);
   const cosim::DesignFactory fresh_design = cosim::designs_of(wanted_features(platform));

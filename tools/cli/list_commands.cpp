@@ -8,6 +8,7 @@
 #include "tools/cli/commands.h"
 #include "tools/report/comparison.h"
 #include "tools/report/energy.h"
+#include "tools/report/gpu_report.h"
 #include "tools/report/table.h"
 
 // The commands that only describe what there is.
@@ -22,32 +23,51 @@ ExitCode show(const Arguments& arguments, const Json& json, const std::string& t
   return kDone;
 }
 
+Json area_of(const Platform& platform) {
+  return platform.is_gpu ? gpu_area_mm2(platform) : area_mm2(platform).json();
+}
+
 Json summary_json(const Platform& platform) {
-  return {{"name", platform.name},
-          {"description", platform.description},
-          {"peak_flops", platform.peak_flops()},
-          {"peak_int8_ops", platform.peak_flops(ProductMode::kInt8)},
-          {"peak_fp8_flops", platform.peak_flops(ProductMode::kFp8)},
-          {"area_mm2", area_mm2(platform).total()},
-          {"static_watts", static_watts(platform).total()},
-          {"hbm_bytes", platform.chip.hbm.size()},
-          {"hbm_bytes_per_second", platform.chip.hbm.bandwidth()},
-          {"ici_link_bytes_per_second", platform.ici.link_bandwidth}};
+  Json json = {{"name", platform.name},
+               {"kind", platform.is_gpu ? "gpu" : "tpu"},
+               {"description", platform.description},
+               {"peak_flops", platform.peak_flops()},
+               {"peak_int8_ops", platform.peak_flops(ProductMode::kInt8)},
+               {"peak_fp8_flops", platform.peak_flops(ProductMode::kFp8)},
+               {"area_mm2", total_of(area_of(platform))},
+               {"static_watts", platform.is_gpu ? total_of(gpu_static_watts(platform))
+                                                : static_watts(platform).total()},
+               {"hbm_bytes", platform.chip.hbm.size()},
+               {"hbm_bytes_per_second", platform.chip.hbm.bandwidth()},
+               {"ici_link_bytes_per_second", platform.ici.link_bandwidth}};
+  if (!platform.is_gpu) return json;
+  const gpu::GpuConfig& gpu = platform.gpu;
+  const auto rate = [&](bool exists, std::uint64_t macs) {
+    return platform.flops_of(exists ? static_cast<double>(macs) : 0);
+  };
+  if (gpu.tensor.macs == 0 || gpu.capability < 72)
+    json["peak_int8_ops"] = rate(true, gpu.lanes.multiply * (gpu.capability >= 61 ? 4 : 1));
+  if (gpu.tensor.macs == 0 || gpu.capability < 89) json["peak_fp8_flops"] = 0.0;
+  json.update({{"peak_fp32_flops", rate(true, gpu.lanes.fp32)},
+               {"peak_fp64_flops", rate(true, gpu.lanes.fp64)},
+               {"peak_fp16_lane_flops", rate(gpu.capability >= 53, 2 * gpu.lanes.fp16)}});
+  return json;
 }
 
 TextRows summary_header() {
-  return {{"platform", "bf16 peak", "HBM", "HBM rate", "ICI link", "area", ""}};
+  return {{"platform", "peak", "HBM", "HBM rate", "ICI link", "area", ""}};
 }
 
 std::vector<std::string> summary_row(const Platform& platform) {
   const HbmConfig& hbm = platform.chip.hbm;
-  return {platform.name,
-          with_prefix(platform.peak_flops(), "FLOP/s"),
-          format_bytes(hbm.size()),
-          with_prefix(static_cast<double>(hbm.bandwidth()), "B/s"),
-          with_prefix(static_cast<double>(platform.ici.link_bandwidth), "B/s"),
-          fmt::format("{:.0f} mm2", area_mm2(platform).total()),
-          platform.description};
+  return {
+      platform.name,
+      with_prefix(platform.peak_flops(), "FLOP/s"),
+      format_bytes(hbm.size()),
+      with_prefix(static_cast<double>(hbm.bandwidth()), "B/s"),
+      platform.is_gpu ? "-" : with_prefix(static_cast<double>(platform.ici.link_bandwidth), "B/s"),
+      fmt::format("{:.0f} mm2", total_of(area_of(platform))),
+      platform.description};
 }
 
 ExitCode show_platform(const Arguments& arguments) {
@@ -65,7 +85,7 @@ ExitCode show_platform(const Arguments& arguments) {
                           {"meaning", key.meaning}, {"legal", key.legal_values()}};
     rows.push_back({name, key.text(), mark, mark.empty() ? place : note});
   }
-  json["area"] = area_mm2(platform).json();
+  json["area"] = area_of(platform);
   json["unmodelled"] = platform.unmodelled;
   TextRows summary = summary_header();
   summary.push_back(summary_row(platform));

@@ -145,7 +145,7 @@ std::string play_gpcnet(const Arguments& arguments, const IciConfig& ici, const 
 }  // namespace
 
 ExitCode network_command(const Arguments& arguments) {
-  const Platform platform = arguments.chosen_platform();
+  const Platform platform = arguments.chosen_platform().as_tpu("'network'");
   IciConfig ici = platform.ici;
   if (platform.provenance.at("ici.model").is_preset) ici.model = IciModel::kPacket;
   const Topology topology = topology_of(arguments, ici);

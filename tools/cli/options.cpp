@@ -215,6 +215,9 @@ CLI::App& add_validate_command(CLI::App& app, Arguments& arguments) {
                                    "validate gemms.csv --html error.html", arguments);
   validate.add_option("measurements", arguments.files, "FILE.csv")->type_name("")->required();
   add_number(validate, "--jobs", arguments.jobs, 512, "Rows at a time [the host's cores]");
+  validate.add_option("--precision", arguments.workload.precision, "In place of each row's dtype")
+      ->type_name("")
+      ->transform(CLI::IsMember({"bf16", "fp32", "int8", "fp8", "fp16"}, CLI::ignore_case));
   add_report_options(validate, arguments, "a row for each measurement");
   return validate;
 }
@@ -279,8 +282,9 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", TVP_VERSION);
   app.require_subcommand(0, 1);
 
-  CLI::App& run = add_command(app, "run", "Run a workload on a simulated chip, or a slice of a pod",
-                              "run model.onnx --input x=x.npy --outputs out -p tpu-v5e", arguments);
+  CLI::App& run =
+      add_command(app, "run", "Run a workload on a simulated TPU, a slice of a pod, or a GPU",
+                  "run model.onnx --input x=x.npy --outputs out -p tpu-v5e", arguments);
   add_workload_options(run, arguments.workload);
   add_run_options(run, arguments);
   add_report_options(run, arguments, "a row for each layer");
@@ -320,14 +324,31 @@ int dispatch(int argc, char** argv) {
   const CLI::App& network = add_network_command(app, arguments);
   const CLI::App& pod = add_pod_command(app, arguments);
 
+  CLI::App& mma =
+      add_command(app, "mma", "Compute dot products as a GPU's tensor cores do, bit for bit",
+                  "mma vectors.csv --types fp16:fp32 -p gpu-a100", arguments);
+  mma.get_option("--platform")->description("A preset or a platform file [gpu-v100]");
+  mma.add_option("vectors", arguments.files, "FILE.csv, with columns a, b and c")
+      ->type_name("")
+      ->expected(1)
+      ->required();
+  mma.add_option("--types", arguments.mma_types, "Those of the factors and of the sum")
+      ->type_name("IN:OUT")
+      ->required();
+  mma.add_option("--instruction", arguments.mma_instruction,
+                 "Whose rule applies [mma; wgmma for fp8 with fp32 sums]")
+      ->type_name("")
+      ->transform(CLI::IsMember({"mma", "wmma", "wgmma"}, CLI::ignore_case));
+
   CLI::App& compile =
       add_command(app, "compile", "Compile a workload to a program that 'run' takes",
                   "compile model.onnx --dim batch=8 -o model.elf", arguments);
   add_workload_options(compile, arguments.workload);
   compile.add_option("-o,--output", arguments.program_file, "The program to write")
       ->type_name("FILE.elf");
-  compile.add_flag("--listing", arguments.listing,
-                   "Print the graph, and each kernel's tiles, buffers and VPU code");
+  compile.add_flag(
+      "--listing", arguments.listing,
+      "Print the graph, and each kernel's tiles, buffers and VPU code; for a GPU, the PTX");
 
   CLI::App& platforms =
       add_command(app, "platforms", "List the presets, or show one platform's keys",
@@ -345,8 +366,7 @@ int dispatch(int argc, char** argv) {
   }
   require(!app.get_subcommands().empty(),
           "give a command: run, sweep, validate, compare, compile, cosim, memory, campaign, "
-          "network, pod, platforms or "
-          "operators; see --help");
+          "network, pod, mma, platforms or operators; see --help");
   check_output_names(arguments);
   if (run.parsed()) return run_command(arguments);
   if (sweep.parsed()) return sweep_command(arguments);
@@ -356,6 +376,7 @@ int dispatch(int argc, char** argv) {
   if (memory.parsed()) return memory_command(arguments);
   if (campaign.parsed()) return campaign_command(arguments);
   if (network.parsed()) return network_command(arguments);
+  if (mma.parsed()) return mma_command(arguments);
   if (pod.parsed()) return pod_command(arguments);
   if (compile.parsed()) return compile_command(arguments);
   return platforms.parsed() ? platforms_command(arguments) : operators_command(arguments);

@@ -48,7 +48,7 @@ std::vector<std::string> row_of(const std::string& wiring, const PodOutcome& out
 }  // namespace
 
 ExitCode pod_command(const Arguments& arguments) {
-  const Platform platform = arguments.chosen_platform();
+  const Platform platform = arguments.chosen_platform().as_tpu("'pod'");
   const PodConfig& pod = platform.pod;
   require(pod.cube > 0, "{} has no optical switches: its pod.cube is 0", platform.name);
   const std::string& file = arguments.pod.jobs;

@@ -1,6 +1,5 @@
-#include <cctype>
+
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include <iostream>
 #include "models/tpu/chip.h"
@@ -12,54 +11,12 @@
 #include "tools/cli/run_debug.h"
 #include "tools/report/page.h"
 #include "tools/report/progress_bar.h"
+#include "tools/report/run_outputs.h"
 #include "tools/report/run_report.h"
 #include "tools/report/timeline.h"
-#include "tools/workload/npy.h"
 
 namespace tvp {
 namespace {
-
-// A tensor's name may hold anything, and may not lead out of the folder.
-std::string file_name_for(const std::string& tensor, std::set<std::string>& taken) {
-  constexpr std::size_t kLongest = 120;
-  std::string stem = tensor.empty() ? "_" : tensor.substr(0, kLongest);
-  for (char& letter : stem) {
-    const bool is_inner_mark = &letter != stem.data() && (letter == '.' || letter == '-');
-    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && !is_inner_mark) letter = '_';
-  }
-  std::string name = stem;
-  for (int copy = 2; !taken.insert(lower_case(name)).second; ++copy)
-    name = fmt::format("{}_{}", stem, copy);
-  return name + ".npy";
-}
-
-std::vector<std::string> stage_outputs(const std::string& folder, const Program& program,
-                                       const RunResult& result, OutputFiles& files) {
-  std::vector<std::string> paths;
-  std::set<std::string> taken;
-  for (std::size_t i = 0; !folder.empty() && i < result.outputs.size(); ++i) {
-    paths.push_back(std::filesystem::path(folder) / file_name_for(program.outputs[i].name, taken));
-    files.add(paths.back(), [&](std::ostream& out) { write_npy(result.outputs[i], out); });
-  }
-  return paths;
-}
-
-void add_ecc_notes(const RunResult& result, const RunOptions& options,
-                   std::vector<std::string>& notes) {
-  const EccCounts& ecc = result.ecc;
-  if (result.fault) return;
-  if (ecc.undetected > 0)
-    notes.push_back(
-        fmt::format("{} wrong words were read as good, so the outputs may be wrong; the chip "
-                    "itself cannot know this",
-                    ecc.undetected));
-  if (ecc.uncorrectable > 0)
-    notes.emplace_back("uncorrectable errors were detected, in data that nothing used");
-  const auto late = std::ranges::count_if(
-      options.faults, [&](const PlannedFault& fault) { return fault.at > result.cycles; });
-  if (late > 0)
-    notes.push_back(fmt::format("the run ended before the time of {} of the faults", late));
-}
 
 // A user who comes from SCALE-Sim expects the fewest folds.
 void add_fold_note(const MxuConfig& mxu, const Program& program, const RunResult& result,
@@ -132,6 +89,7 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
 
   require(!arguments.checks_memory || platform.chip.hbm.model == HbmModel::kDetailed,
           "--check-memory needs --set hbm.model=detailed");
+  if (platform.is_gpu) return run_on_gpu(arguments, platform, files);
   const std::string& name = arguments.workload.workload;
   require(arguments.slice.parallel.empty() || (!is_collective(name) && !is_job_file(name)),
           "--parallel is for models; {} uses all chips of its --slice", name);
@@ -172,7 +130,7 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
   Timeline timeline;
   std::optional<TraceWriter> trace;
   if (!arguments.trace.empty())
-    trace.emplace(files.open(arguments.trace), program, platform.chip.clock);
+    trace.emplace(files.open(arguments.trace), names_of(program.layers), platform.chip.clock);
   options.on_loaded = [&](Chip& chip) {
     debugging.attach(chip);
     if (!arguments.html.empty()) chip.context().observers.push_back(&timeline);
@@ -194,10 +152,11 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
                      origin_of_index(result.fault->message, program, inputs));
   }
 
-  std::vector<std::string> paths = stage_outputs(arguments.outputs, program, result, files);
+  std::vector<std::string> paths =
+      stage_outputs(arguments.outputs, names_of(program.outputs), result.outputs, files);
   const std::size_t told = workload.notes.size();
   cosim.finish(result, files, workload.notes);
-  add_ecc_notes(result, options, workload.notes);
+  if (!result.fault) add_ecc_notes(result.ecc, options.faults, result.cycles, workload.notes);
   if (platform.chip.compiler.wants_fewest_folds)
     add_fold_note(platform.chip.mxu, program, result, workload.notes);
   for (const std::string& note : std::span(workload.notes).subspan(told)) tell("note", note);
@@ -222,7 +181,7 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
   debugging.add_to_report(result, json, text);
   // Standard output is the firmware's own.
   if (program.firmware && arguments.json != "-") std::cerr << std::exchange(text, "");
-  if (trace) trace->finish(report);
+  if (trace) trace->finish(json["layers"]);
   if (!arguments.csv.empty())
     files.add(arguments.csv, [&](std::ostream& out) { write_layers_csv(report, out); });
   if (!arguments.html.empty()) {

@@ -147,8 +147,7 @@ std::string journal_path(const Arguments& arguments) {
 }
 
 std::string sweep_text(const SweepPlan& plan, const Json& points) {
-  TextRows rows = {
-      joined(plan.keys(), {"cycles", "time", "energy", "MXU use %", "HBM traffic", ""})};
+  TextRows rows = {joined(plan.keys(), {"cycles", "time", "energy", "use %", "HBM traffic", ""})};
   for (const Json& point : points) {
     std::vector<std::string>& row = rows.emplace_back(point["set"].begin(), point["set"].end());
     if (point.contains("error")) {
@@ -184,7 +183,7 @@ void check_shared_options(const SweepPlan& plan, const Arguments& arguments) {
     load_platform(arguments.platform.empty() ? std::string(kDefaultPlatform) : arguments.platform);
   // A value may be legal only together with a varied one, but it must be legal for its key.
   Platform any;
-  const std::vector<Key> keys = keys_of(any);
+  const std::vector<Key> keys = keys_of_either(any);
   for (const std::string& assignment : arguments.overrides) {
     const std::size_t equals = assignment.find('=');
     const auto key =

@@ -16,6 +16,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+std::string preset_of(const std::string& chip) {
+  if (chip.starts_with("tpu-") || chip.starts_with("gpu-")) return chip;
+  return (std::ranges::count(preset_names(), "gpu-" + chip) > 0 ? "gpu-" : "tpu-") + chip;
+}
+
 // A program on some of a chip's cores has their share of the HBM.
 Platform device_of(Platform platform, std::uint64_t wanted) {
   ChipConfig& chip = platform.chip;
@@ -92,18 +97,19 @@ ExitCode validate_command(const Arguments& arguments) {
   std::map<std::string, Platform> platforms;  // by chip
   Json skipped = Json::array();
   for (const std::string& file : arguments.files) {
-    for (Measurement& one : read_measurements(file)) {
+    for (Measurement& one : read_measurements(file, arguments.workload.precision)) {
       if (!one.simulate) {
         skipped.push_back({{"name", one.name}, {"place", one.place}, {"reason", one.skipped}});
         continue;
       }
       const bool is_named = arguments.platform.empty() && !one.chip.empty();
       if (!platforms.contains(one.chip))
-        platforms.emplace(
-            one.chip, !is_named ? arguments.chosen_platform() : in_context(one.place, [&] {
-              return load_platform(one.chip.starts_with("tpu-") ? one.chip : "tpu-" + one.chip,
-                                   arguments.overrides);
-            }));
+        platforms.emplace(one.chip,
+                          !is_named ? arguments.chosen_platform() : in_context(one.place, [&] {
+                            return load_platform(preset_of(one.chip), arguments.overrides);
+                          }));
+      if (!one.runs_on_gpus)
+        in_context(one.place, [&] { platforms.at(one.chip).as_tpu("this kind of row"); });
       measurements.push_back(std::move(one));
     }
   }

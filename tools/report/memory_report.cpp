@@ -4,7 +4,6 @@
 
 #include <bit>
 
-#include "platforms/memory_places.h"
 #include "support/text.h"
 #include "tools/report/table.h"
 
@@ -107,12 +106,13 @@ std::string dram_summary(const DramStats& stats, const HbmConfig& config) {
                      with_prefix(energy_of(stats, config).total(), "J"));
 }
 
-Json ecc_json(const EccCounts& counts, const ChipConfig& chip, const Program& program) {
+Json ecc_json(const EccCounts& counts,
+              const std::function<std::string(std::uint64_t address)>& describe) {
   Json log = Json::array();
   for (const EccEvent& event : counts.first_events) {
     log.push_back({{"cycle", event.cycle},
                    {"address", event.address},
-                   {"place", describe_address(event.address, chip, program)},
+                   {"place", describe(event.address)},
                    {"syndrome", event.syndrome},
                    {"corrected", event.is_corrected}});
   }

@@ -14,8 +14,8 @@ namespace tvp {
 nlohmann::ordered_json dram_json(const DramStats& stats, const HbmConfig& config);
 std::string dram_summary(const DramStats& stats, const HbmConfig& config);
 
-nlohmann::ordered_json ecc_json(const EccCounts& counts, const ChipConfig& chip,
-                                const Program& program);
+nlohmann::ordered_json ecc_json(const EccCounts& counts,
+                                const std::function<std::string(std::uint64_t address)>& describe);
 std::string ecc_summary(const EccCounts& counts);
 
 nlohmann::ordered_json replay_json(const Replay& replay, const HbmConfig& config);

@@ -25,7 +25,8 @@ void write_page(std::string_view kind, const nlohmann::ordered_json& data, std::
       << replaced(data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), "<",
                   "\\u003c")
       << "</script>\n<script>\n"
-      << page_part("widgets.js") << page_part(std::string(kind) + ".js") << "</script>\n</html>\n";
+      << page_part("widgets.js") << page_part("run_widgets.js")
+      << page_part(std::string(kind) + ".js") << "</script>\n</html>\n";
 }
 
 nlohmann::ordered_json run_page_data(const RunReport& report, const nlohmann::ordered_json& run) {

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "platforms/memory_places.h"
 #include "tools/report/energy.h"
 #include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
@@ -74,7 +75,9 @@ Json run_json(const RunReport& report) {
                                   {"operations", unit.operations},
                                   {"energy_joules", energy.of_unit(name, unit)}});
   add_slice_json(report, json);
-  json["ecc"] = ecc_json(result.ecc, report.platform.chip, report.program);
+  json["ecc"] = ecc_json(result.ecc, [&](std::uint64_t address) {
+    return describe_address(address, report.platform.chip, report.program);
+  });
   if (result.dram) json["hbm"] = dram_json(*result.dram, report.platform.chip.hbm);
   json["host"] = host_json(report.host);
   json["notes"] = report.notes;

@@ -6,6 +6,7 @@
 #include "support/text.h"
 #include "tools/report/energy.h"
 #include "tools/report/memory_report.h"
+#include "tools/report/run_outputs.h"
 #include "tools/report/run_report.h"
 #include "tools/report/slice_report.h"
 #include "tools/report/sparse_report.h"
@@ -16,7 +17,6 @@ namespace {
 
 constexpr std::size_t kNameWidth = 32;
 constexpr std::size_t kOpsShown = 3;
-constexpr std::int64_t kValuesShown = 6;
 
 std::string percent(double share) { return fmt::format("{:.1f}", 100 * share); }
 
@@ -49,28 +49,6 @@ std::string memory_lines(const RunReport& report) {
               ? fmt::format("hbm   {}\n", dram_summary(*result.dram, report.platform.chip.hbm))
               : "") +
          (result.ecc.planted > 0 ? fmt::format("ecc   {}\n", ecc_summary(result.ecc)) : "");
-}
-
-std::string outputs_of(const RunReport& report) {
-  TextRows rows;
-  for (std::size_t i = 0; i < report.result.outputs.size(); ++i) {
-    const Tensor& tensor = report.result.outputs[i];
-    const std::int64_t count = element_count(tensor.shape);
-    const std::int64_t shown = std::min(count, kValuesShown);
-    const Tensor first = {tensor.type, {shown}, tensor.bytes};
-    const std::string values = is_float(tensor.type) || tensor.type == ElementType::kU64
-                                   ? fmt::format("{:.5g}", fmt::join(first.reals(), " "))
-                                   : fmt::to_string(fmt::join(first.integers(), " "));
-    rows.push_back({report.program.outputs[i].name,
-                    fmt::format("{}{}", name_of(tensor.type), to_string(tensor.shape)),
-                    values + (shown < count ? " ..." : ""),
-                    report.output_files.empty() ? "" : report.output_files[i]});
-  }
-  return rows.empty() ? ""
-                      : "\n" + format_table(joined({{"output", "type", "values",
-                                                     report.output_files.empty() ? "" : "file"}},
-                                                   rows),
-                                            "llll");
 }
 
 }  // namespace
@@ -116,7 +94,7 @@ std::string run_text(const RunReport& report) {
                                              report.platform.chip.hbm.bandwidth())),
       energy_line(report) + slice_text(report) + memory_lines(report), host.load_seconds,
       host.compile_seconds, host.simulate_seconds, format_bytes(host.peak_bytes),
-      outputs_of(report));
+      outputs_text(names_of(report.program.outputs), report.result.outputs, report.output_files));
 }
 
 }  // namespace tvp

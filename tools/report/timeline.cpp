@@ -25,12 +25,24 @@ void Timeline::cover(Cycles end) {
 }
 
 void Timeline::on_busy(const CommandUnit& unit, std::uint32_t /*layer*/, Cycles begin, Cycles end) {
-  if (!lanes_.contains(&unit)) {
+  const auto key = reinterpret_cast<std::uintptr_t>(&unit);
+  if (!lanes_.contains(key)) {
     if (unit.chip().number >= kMostChips || lanes_.size() == kMostLanes) return;
-    lanes_.emplace(&unit, Lane{unit.name(), {unit.chip().number, unit.core, unit.queue}});
+    lanes_.emplace(key, Lane{unit.name(), {unit.chip().number, unit.core, unit.queue}});
   }
+  add(lanes_.at(key), begin, end);
+}
+
+void Timeline::on_issue(std::uint32_t sm, Cycles begin, Cycles busy) {
+  if (sm >= kMostSms) return;
+  cover(kBins * gpu::kWindow);  // it does not tell when in a window it issued
+  if (!lanes_.contains(sm)) lanes_.emplace(sm, Lane{fmt::format("gpu.sm{}", sm), {sm}});
+  add(lanes_.at(sm), begin, begin + busy);
+}
+
+void Timeline::add(Lane& lane, Cycles begin, Cycles end) {
   cover(end);
-  std::vector<Cycles>& busy = lanes_.at(&unit).busy;
+  std::vector<Cycles>& busy = lane.busy;
   for (Cycles bin = begin / bin_cycles_; bin * bin_cycles_ < end; ++bin)
     busy[bin] += std::min(end, (bin + 1) * bin_cycles_) - std::max(begin, bin * bin_cycles_);
 }
@@ -49,10 +61,11 @@ nlohmann::ordered_json Timeline::json(Cycles cycles) {
   return {{"bin_cycles", bin_cycles_}, {"lanes", lanes}};
 }
 
-// Process 0 holds the layers, and process n + 1 is chip n.
-TraceWriter::TraceWriter(std::ostream& out, const Program& program, std::uint64_t clock_hertz)
+// Process 0 holds the layers, and process n + 1 is chip n, or SM n.
+TraceWriter::TraceWriter(std::ostream& out, const std::vector<std::string>& layers,
+                         std::uint64_t clock_hertz)
     : out_(out), microseconds_(1e6 / static_cast<double>(clock_hertz)) {
-  for (const Layer& layer : program.layers) names_.push_back(json_string(layer.name));
+  for (const std::string& layer : layers) names_.push_back(json_string(layer));
   out_
       << R"({"displayTimeUnit":"ns","traceEvents":[{"ph":"M","name":"process_name","pid":0,"tid":0,"args":{"name":"run"}})";
   name_track("thread", 0, 1, "layers");
@@ -95,12 +108,24 @@ void TraceWriter::on_busy(const CommandUnit& unit, std::uint32_t layer, Cycles b
   slice(process, thread, layer, shown, entry->second, end - begin);
 }
 
-void TraceWriter::finish(const RunReport& report) {
+void TraceWriter::on_block(std::uint32_t sm, std::uint32_t place, std::uint32_t launch,
+                           Cycles begin, Cycles end) {
+  constexpr std::uint64_t kMostPlaces = 256;
+  const std::uint64_t process = sm + 1, thread = process * kMostPlaces + place;
+  if (block_tracks_.insert(thread).second) {
+    name_track("process", process, thread, fmt::format("sm{}", sm));
+    name_track("thread", process, thread, fmt::format("place{}", place));
+  }
+  slice(process, thread, launch, begin, end, end - begin);
+}
+
+void TraceWriter::finish(const nlohmann::ordered_json& layers) {
   Cycles start = 0;
   std::uint32_t number = 0;
-  for (const LayerReport& layer : report.layers()) {
-    slice(0, 1, number++, start, start + layer.cycles, layer.cycles);
-    start += layer.cycles;
+  for (const nlohmann::ordered_json& layer : layers) {
+    const Cycles cycles = layer["cycles"];
+    slice(0, 1, number++, start, start + cycles, cycles);
+    start += cycles;
   }
   out_ << "\n]}\n";
 }

@@ -19,7 +19,7 @@ SweepPlan::SweepPlan(const std::vector<std::string>& workloads, const std::strin
                      const std::vector<std::string>& varied)
     : known_keys_{"platform", "precision", "slice", "twist", "parallel", "seed"} {
   Platform any;
-  for (const Key& key : keys_of(any)) known_keys_.emplace_back(key.name);
+  for (const Key& key : keys_of_either(any)) known_keys_.emplace_back(key.name);
   std::vector<Point> axis;
   for (const std::string& workload : workloads) {
     const WorkloadKnobs& knobs = knobs_[workload] = inspect_workload(workload);

@@ -178,6 +178,7 @@ Simulated time_kernel(const KernelKind& kind, const Shape& sizes, const std::str
 std::string type_in(const MeasuredRow& row, const std::string& column) {
   const std::string word = row.word(column);
   if (word == "f32" || word == "fp32" || word == "float32") return "f32";
+  if (word == "f16" || word == "float16") return "fp16";
   return word.empty() || word == "bfloat16" ? "bf16" : word;
 }
 
@@ -212,8 +213,8 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
     sizes.push_back(row.count(column, column == "padding" ? 0 : 1));
   const std::string type = kind->name == "copy" ? "f32" : type_in(row, "dtype");
   require(type == "bf16" || type == "f32" ||
-              (kind->name == "gemm" && (type == "int8" || type == "fp8")),
-          "dtype is bf16 or f32, or for a gemm int8 or fp8, and not '{}'", type);
+              (kind->name == "gemm" && (type == "int8" || type == "fp8" || type == "fp16")),
+          "dtype is bf16 or f32, or for a gemm fp16, int8 or fp8, and not '{}'", type);
   const std::string result = type_in(row, "out_dtype");
   require(result == "bf16" || result == "f32" || result == type ||
               (result == "int32" && type == "int8"),
@@ -224,9 +225,21 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
   if (row.word("timer") == "host") return {{name, nullptr, "it was timed on the host"}};
   if (kind->columns[0] != "batch" && !row.word("batch").empty() && row.count("batch") > 1)
     return {{name, nullptr, fmt::format("{} takes a batch of 1", kind->name)}};
-  return {{name, [kind, sizes, type, is_wide = result == "f32"](const Platform& platform) {
-             return time_kernel(*kind, sizes, type, is_wide, platform);
-           }}};
+  // DeepBench's matrices are column-major, so its product is the transpose of ours.
+  const bool is_deepbench = kind->name == "gemm" && row.has_column("trans_a");
+  if (is_deepbench && (row.word("trans_a") != "n" || row.word("trans_b") != "n"))
+    return {{name, nullptr, "an operand is transposed"}};
+  require(!is_deepbench || !row.word("dtype").empty(),
+          "DeepBench's files name no type; give --precision");
+  if (is_deepbench) std::swap(sizes[0], sizes[1]);
+  return {{.name = name,
+           .simulate =
+               [=, is_wide = result == "f32"](const Platform& platform) {
+                 if (platform.is_gpu) return time_gpu_gemm(sizes, type, is_deepbench, platform);
+                 require(type != "fp16", "fp16 is for GPUs, and {} is a TPU", platform.name);
+                 return time_kernel(*kind, sizes, type, is_wide, platform);
+               },
+           .runs_on_gpus = kind->name == "gemm"}};
 }
 
 }  // namespace tvp

@@ -9,6 +9,7 @@
 namespace tvp {
 
 std::string MeasuredRow::text(const std::string& name) const {
+  if (name == "dtype" && !precision_.empty()) return precision_;
   return std::string(has_column(name) ? row_.at(columns_.at(name)) : "");
 }
 
@@ -30,12 +31,13 @@ double MeasuredRow::number(const std::string& name) const {
   return value;
 }
 
-std::vector<Measurement> read_measurements(const std::filesystem::path& path) {
+std::vector<Measurement> read_measurements(const std::filesystem::path& path,
+                                           const std::string& precision) {
   const std::vector<CsvRow> rows = read_csv(path);
   const auto header = std::ranges::find_if(rows, [](const CsvRow& row) {
     return row.fields.size() > 1 && std::ranges::any_of(row.fields, [](const std::string& field) {
              return std::ranges::count(
-                        std::array{"microseconds", "cycles", "fixed_cycles", "value"},
+                        std::array{"microseconds", "time_us", "cycles", "fixed_cycles", "value"},
                         lower_case(field)) > 0;
            });
   });
@@ -46,10 +48,11 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path) {
     require(columns.emplace(lower_case(header->fields[i]), i).second || header->fields[i].empty(),
             "{}: two columns are called {}", header->place, header->fields[i]);
 
+  const std::string time = columns.contains("time_us") ? "time_us" : "microseconds";
   std::vector<Measurement> all;
   for (const CsvRow& typed : std::ranges::subrange(header + 1, rows.end())) {
     if (typed.fields == header->fields || typed.fields[0].starts_with('#')) continue;
-    const MeasuredRow row(columns, typed);
+    const MeasuredRow row(columns, typed, precision);
     in_context(typed.place, [&] {
       require(typed.fields.size() <= header->fields.size(),
               "it has {} fields, and the header has {}", typed.fields.size(),
@@ -63,9 +66,8 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path) {
       require(!row.has_column("chip") || !row.word("chip").empty(), "chip is missing");
       for (Measurement& one : own) {
         if (one.simulate && one.cycles == 0)
-          one.seconds = row.word("cycles").empty() || !row.word("microseconds").empty()
-                            ? 1e-6 * row.number("microseconds")
-                            : 0;
+          one.seconds =
+              row.word("cycles").empty() || !row.word(time).empty() ? 1e-6 * row.number(time) : 0;
         if (one.simulate && one.cycles == 0 && one.seconds == 0) one.cycles = row.number("cycles");
         one.place = typed.place;
         one.chip = row.word("chip");

@@ -12,8 +12,9 @@ namespace tvp {
 // A row of a file, by the names in its header. Each getter throws InputError.
 class MeasuredRow {
  public:
-  MeasuredRow(const std::map<std::string, std::size_t>& columns, const CsvRow& row)
-      : columns_(columns), row_(row) {}
+  MeasuredRow(const std::map<std::string, std::size_t>& columns, const CsvRow& row,
+              const std::string& precision)
+      : columns_(columns), row_(row), precision_(precision) {}
 
   bool has_column(const std::string& name) const { return columns_.contains(name); }
   // Empty if it is not there. A word is in lower case.
@@ -25,6 +26,7 @@ class MeasuredRow {
  private:
   const std::map<std::string, std::size_t>& columns_;
   const CsvRow& row_;
+  const std::string& precision_;
 };
 
 struct Simulated {
@@ -41,13 +43,20 @@ struct Measurement {
   // One of these two.
   double seconds = 0, cycles = 0;
   std::string place = {}, chip = {};
+  bool runs_on_gpus = false;
   std::uint64_t cores = 0;  // 0: a device's
 };
+
+// `sizes` are M, N and K.
+Simulated time_gpu_gemm(std::vector<std::int64_t> sizes, const std::string& type, bool is_deepbench,
+                        const Platform& platform);
 
 // Each is empty if the columns are not of its forms. docs/validation.md lists those.
 std::vector<Measurement> measured_kernels(const MeasuredRow& row);
 std::vector<Measurement> measured_copies(const MeasuredRow& row);
 
-std::vector<Measurement> read_measurements(const std::filesystem::path& path);
+// A `precision` stands for each row's dtype.
+std::vector<Measurement> read_measurements(const std::filesystem::path& path,
+                                           const std::string& precision);
 
 }  // namespace tvp

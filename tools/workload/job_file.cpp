@@ -28,17 +28,10 @@ constexpr std::size_t kMostTables = 1024;
 const std::vector<std::string> kTableKeys = {
     "name", "table", "ids", "offsets", "bag_size", "weights", "combiner", "gradient", "optimizer"};
 
-// Also as in 1e6 or 1_000_000.
 std::int64_t count_of(const YamlFields& fields, const std::string& name, std::int64_t lowest,
                       std::int64_t highest) {
   require(fields.contains(name), "'{}' is missing", name);
-  const std::string text = word_of(fields.at(name));
-  const double count =
-      in_context(name, [&] { return parse_quantity(replaced(text, "_", ""), Unit::kNone); });
-  require(count >= static_cast<double>(lowest) && count <= static_cast<double>(highest) &&
-              count == std::round(count),
-          "{}: '{}' is not a whole number from {} to {}", name, text, lowest, highest);
-  return static_cast<std::int64_t>(count);
+  return count_in(fields.at(name), name, lowest, highest);
 }
 
 double real_of(const YamlFields& fields, const std::string& name, double otherwise, double below) {
@@ -270,10 +263,42 @@ class TableReader {
 
 }  // namespace
 
+YAML::Node read_job_root(const std::filesystem::path& path,
+                         const std::map<std::string, std::string>& overrides) {
+  const YAML::Node root = parse_yaml(path.string(), read_yaml_text(path, "job"), "job");
+  for (auto& [name, value] : overrides.empty() ? YamlFields() : values_by_path(root)) {
+    if (overrides.contains(name)) value = overrides.at(name);
+  }
+  return root;
+}
+
+std::string job_kind(const std::filesystem::path& path, const YAML::Node& root) {
+  const auto kind = std::find_if(root.begin(), root.end(),
+                                 [](const auto& entry) { return word_of(entry.first) == "kind"; });
+  require(kind != root.end(), "{}: 'kind: embedding' or 'kind: kernel' is missing", path.string());
+  const std::string word = word_of(kind->second);
+  require(word == "embedding" || word == "kernel",
+          "{}: kind '{}' is not one that this version runs; it runs embedding and kernel",
+          place_of(path.string(), kind->second), kind->second.Scalar());
+  return word;
+}
+
+std::int64_t count_in(const YAML::Node& node, const std::string& name, std::int64_t lowest,
+                      std::int64_t highest) {
+  const std::string text = word_of(node);
+  const double count = in_context(name, [&] {
+    return parse_quantity(replaced(text, "_", ""),
+                          name.ends_with("bytes") ? Unit::kBytes : Unit::kNone);
+  });
+  require(count >= static_cast<double>(lowest) && count <= static_cast<double>(highest) &&
+              count == std::round(count),
+          "{}: '{}' is not a whole number from {} to {}", name, text, lowest, highest);
+  return static_cast<std::int64_t>(count);
+}
+
 std::map<std::string, std::string> job_fields_in(const std::filesystem::path& path) {
   std::map<std::string, std::string> values;
-  for (const auto& [name, value] :
-       values_by_path(parse_yaml(path.string(), read_yaml_text(path, "job"), "job")))
+  for (const auto& [name, value] : values_by_path(read_job_root(path)))
     values[name] = value.Scalar();
   return values;
 }
@@ -281,16 +306,9 @@ std::map<std::string, std::string> job_fields_in(const std::filesystem::path& pa
 std::vector<EmbeddingTable> read_job_file(const std::filesystem::path& path, std::uint64_t seed,
                                           const std::map<std::string, std::string>& overrides) {
   const std::string file = path.string();
-  const YAML::Node root = parse_yaml(file, read_yaml_text(path, "job"), "job");
-  for (auto& [name, value] : overrides.empty() ? YamlFields() : values_by_path(root)) {
-    if (overrides.contains(name)) value = overrides.at(name);
-  }
-  const auto kind = std::find_if(root.begin(), root.end(),
-                                 [](const auto& entry) { return word_of(entry.first) == "kind"; });
-  require(kind != root.end(), "{}: 'kind: embedding' is missing", file);
-  require(word_of(kind->second) == "embedding",
-          "{}: kind '{}' is not one that this version runs; it runs embedding",
-          place_of(file, kind->second), kind->second.Scalar());
+  const YAML::Node root = read_job_root(path, overrides);
+  require(job_kind(path, root) == "embedding",
+          "{}: a kernel runs on a GPU; choose one, as with -p gpu-v100", file);
   std::vector<std::string> keys = {"format", "kind", "tables"};
   keys.insert(keys.end(), kTableKeys.begin() + 1, kTableKeys.end());
   const YamlFields top = in_context(file, [&] { return fields_of(root, keys); });

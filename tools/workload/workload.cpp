@@ -37,13 +37,13 @@ std::map<std::string, std::string> assignments(const std::vector<std::string>& a
   return values;
 }
 
-NamedTensors read_inputs(const WorkloadOptions& options) {
-  NamedTensors inputs;
-  for (const auto& entry : assignments(options.inputs, "--input", "NAME=FILE")) {
-    inputs[entry.first] = in_context(fmt::format("input '{}'", entry.first),
-                                     [&] { return read_tensor_file(entry.second); });
-  }
-  return inputs;
+Shape parse_gemm(std::string_view sizes) {
+  Shape mnk;
+  for (const std::string& size : split(lower_case(sizes), 'x'))
+    mnk.push_back(parse_integer(trimmed(size)).value_or(0));
+  require(mnk.size() == 3 && std::ranges::min(mnk) > 0,
+          "write gemm:MxNxK with three positive sizes, as in gemm:1024x512x256");
+  return mnk;
 }
 
 void require_onnx_options_unused(const WorkloadOptions& options) {
@@ -202,12 +202,23 @@ bool is_job_file(const std::string& workload) {
   return name.ends_with(".yaml") || name.ends_with(".yml");
 }
 
+NamedTensors read_inputs(const WorkloadOptions& options) {
+  NamedTensors inputs;
+  for (const auto& entry : assignments(options.inputs, "--input", "NAME=FILE")) {
+    inputs[entry.first] = in_context(fmt::format("input '{}'", entry.first),
+                                     [&] { return read_tensor_file(entry.second); });
+  }
+  return inputs;
+}
+
+Shape gemm_sizes(const std::string& workload) {
+  return lower_case(workload).starts_with(kGemmPrefix)
+             ? parse_gemm(workload.substr(kGemmPrefix.size()))
+             : Shape();
+}
+
 void add_gemm(Graph& graph, std::string_view sizes, bool is_int8) {
-  Shape mnk;
-  for (const std::string& size : split(lower_case(sizes), 'x'))
-    mnk.push_back(parse_integer(trimmed(size)).value_or(0));
-  require(mnk.size() == 3 && std::ranges::min(mnk) > 0,
-          "write gemm:MxNxK with three positive sizes, as in gemm:1024x512x256");
+  const Shape mnk = parse_gemm(sizes);
   const ElementType type = is_int8 ? ElementType::kI8 : ElementType::kF32;
   const Value a = graph.input("a", type, {mnk[0], mnk[2]});
   const Value b = graph.input("b", type, {mnk[2], mnk[1]});
@@ -248,6 +259,7 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
                           CompileOptions compile_options) {
   const std::string& name = options.workload;
   const bool is_gemm = lower_case(name).starts_with(kGemmPrefix);
+  require(options.precision != "fp16", "--precision fp16 is for GPUs; a TPU has bf16");
   Workload workload;
   if (is_collective(name))
     return in_context(name, [&] { return prepare_collective(options, platform, compile_options); });

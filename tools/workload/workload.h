@@ -12,7 +12,8 @@
 
 namespace tvp {
 
-inline const std::vector<std::string> kPrecisions = {"bf16", "mixed", "fp32", "int8", "fp8"};
+inline const std::vector<std::string> kPrecisions = {"bf16", "mixed", "fp32",
+                                                     "int8", "fp8",   "fp16"};
 
 // What the command line says about a workload.
 struct WorkloadOptions {
@@ -49,6 +50,11 @@ WorkloadKnobs inspect_workload(const std::string& name);
 // it can run on the platform. `compile_options.precision` is set from `options`.
 Workload prepare_workload(const WorkloadOptions& options, const Platform& platform,
                           CompileOptions compile_options);
+
+// M, N and K if it is a `gemm:`, or else nothing. Throws InputError.
+Shape gemm_sizes(const std::string& workload);
+// Those of --input.
+NamedTensors read_inputs(const WorkloadOptions& options);
 
 // The graph of `gemm:MxNxK`, given what follows the colon.
 void add_gemm(Graph& graph, std::string_view sizes, bool is_int8);

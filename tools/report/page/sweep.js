@@ -53,7 +53,7 @@ function draw() {
     ["cycles", (point) => point.cycles, grouped],
     ...Object.entries(MEASURES).map(([field, [name, unit]]) =>
       [name, (point) => point[field], (value) => (unit ? prefixed(value, unit) : value.toFixed(0))]),
-    ["MXU use", (point) => point.utilisation, percent],
+    ["use of the peak", (point) => point.utilisation, percent],
     ["error", (point) => point.error],
   ], data.points));
 }

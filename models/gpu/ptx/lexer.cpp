@@ -1,0 +1,145 @@
+#include "models/gpu/ptx/lexer.h"
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <charconv>
+#include <utility>
+
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp::gpu {
+namespace {
+
+constexpr std::size_t kLongestToken = 16384;
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+bool is_name_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$';
+}
+
+template <class T, class... Base>
+T whole_token(std::string_view digits, std::string_view token, Base... base) {
+  T value = 0;
+  const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value, base...);
+  require(error == std::errc() && stop == digits.end(), "'{}' is not a number", token);
+  return value;
+}
+
+}  // namespace
+
+void Lexer::skip_blanks() {
+  while (next_ < text_.size()) {
+    const std::string_view rest = text_.substr(next_);
+    std::size_t length = 1;
+    if (rest.starts_with("//")) {
+      length = std::min(rest.find_first_of("\r\n"), rest.size());
+    } else if (rest.starts_with("/*")) {
+      token_line_ = line_;
+      require(rest.find("*/", 2) != std::string_view::npos, "this comment never ends");
+      length = rest.find("*/", 2) + 2;
+    } else if (rest.starts_with("\xEF\xBB\xBF") || rest.starts_with("\xC2\xA0")) {
+      length = rest[0] == '\xC2' ? 2 : 3;
+    } else if (std::isspace(static_cast<unsigned char>(rest[0])) == 0) {
+      return;
+    }
+    for (; length > 0; --length, ++next_)
+      line_ += at(next_) == '\n' || (at(next_) == '\r' && at(next_ + 1) != '\n') ? 1 : 0;
+  }
+}
+
+std::size_t Lexer::token_end() const {
+  const char first = at(next_);
+  std::size_t end = next_ + 1;
+  if (first == '"') {
+    end = text_.find_first_of("\"\r\n", end);
+    require(at(end) == '"', "this string never ends");
+    return end + 1;
+  }
+  if (first != '.' && first != '%' && !is_name_letter(first)) {
+    require(first > ' ' && first < '\x7F', "byte {:#04x} is not PTX, which is ASCII text",
+            static_cast<unsigned char>(first));
+    return end;
+  }
+  const bool is_decimal = is_digit(first) && std::isalpha(static_cast<unsigned char>(at(end))) == 0;
+  for (;; ++end) {
+    const bool is_sign = (at(end) == '-' || at(end) == '+') && (at(end - 1) | ' ') == 'e';
+    if (at(end) == ':' && at(end + 1) == ':') {
+      ++end;
+    } else if (!is_name_letter(at(end)) && (at(end) != '.' || first == '.') &&
+               !(is_sign && (is_decimal || (is_digit(first) && end == next_ + 2)))) {
+      return end;
+    }
+  }
+}
+
+std::string_view Lexer::take() {
+  skip_blanks();
+  if (next_ == text_.size()) return std::exchange(token_, {});
+  token_line_ = line_;
+  const std::size_t length = token_end() - next_;
+  require(length <= kLongestToken, "a name may have {} letters", kLongestToken);
+  return std::exchange(token_, text_.substr(std::exchange(next_, next_ + length), length));
+}
+
+bool Lexer::accept(std::string_view token) {
+  if (token_ != token) return false;
+  take();
+  return true;
+}
+
+void Lexer::expect(std::string_view token) {
+  if (!accept(token)) refuse(fmt::format("'{}'", token));
+}
+
+void Lexer::skip_line() {
+  next_ = std::min(text_.find_first_of("\r\n", next_), text_.size());
+  take();
+}
+
+bool Lexer::is_at_number() const { return !token_.empty() && is_digit(token_[0]); }
+
+bool Lexer::is_at_name() const {
+  return !token_.empty() && !is_at_number() && (token_[0] == '%' || is_name_letter(token_[0]));
+}
+
+std::string Lexer::name() {
+  if (!is_at_name()) refuse("a name");
+  return std::string(take());
+}
+
+Operand Lexer::number() {
+  if (!is_at_number()) refuse("a number");
+  const std::string text = lower_case(token_);
+  std::string_view digits = text;
+  Operand number;
+  if (text.starts_with("0f") || text.starts_with("0d")) {
+    number.is_single = text[1] == 'f';
+    require(text.size() == (number.is_single ? 10U : 18U), "'{}' needs {} hexadecimal digits",
+            token_, number.is_single ? 8 : 16);
+    number.kind = Operand::Kind::kReal;
+    number.value = whole_token<std::uint64_t>(digits.substr(2), token_, 16);
+  } else if (!text.starts_with("0x") && text.find_first_of(".e") != std::string::npos) {
+    number.kind = Operand::Kind::kReal;
+    number.value = std::bit_cast<std::uint64_t>(whole_token<double>(digits, token_));
+  } else {
+    if (digits.ends_with('u')) digits.remove_suffix(1);
+    const int base = text.starts_with("0x")   ? 16
+                     : text.starts_with("0b") ? 2
+                     : text[0] == '0'         ? 8
+                                              : 10;
+    number.value =
+        whole_token<std::uint64_t>(digits.substr(base == 16 || base == 2 ? 2 : 0), token_, base);
+  }
+  take();
+  return number;
+}
+
+void Lexer::refuse(std::string_view wanted) const {
+  if (token_.empty()) throw InputError("the file ends where {} should be", wanted);
+  throw InputError("'{}' stands where {} should be", token_.substr(0, 60), wanted);
+}
+
+}  // namespace tvp::gpu

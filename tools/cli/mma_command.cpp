@@ -1,0 +1,142 @@
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "models/gpu/tensor/matrix_layouts.h"
+#include "support/csv.h"
+#include "support/input_error.h"
+#include "support/text.h"
+#include "tools/cli/commands.h"
+
+namespace tvp {
+namespace {
+
+constexpr std::size_t kLongestDot = 4096;
+constexpr std::size_t kWgmmaFp8Block = 32;
+constexpr int kWgmmaFp8Bits = 13;
+
+struct NamedFormat {
+  std::string_view name;
+  FloatFormat format;
+  std::uint64_t capability;
+};
+
+constexpr auto kNamedFormats = std::to_array<NamedFormat>({{"fp16", formats::kFp16, 70},
+                                                           {"bf16", formats::kBf16, 80},
+                                                           {"tf32", formats::kTf32, 80},
+                                                           {"e4m3", formats::kE4m3, 89},
+                                                           {"e5m2", formats::kE5m2, 89}});
+
+TensorRule rule_for(const Arguments& arguments, const Platform& platform) {
+  const std::vector<std::string> types = split(lower_case(arguments.mma_types), ':');
+  const auto input =
+      std::ranges::find(kNamedFormats, types.empty() ? "" : types[0], &NamedFormat::name);
+  require(types.size() == 2 && input != kNamedFormats.end() &&
+              (types[1] == "fp32" || (types[1] == "fp16" && input->format.exponent_bits < 8)),
+          "--types {}: write fp16, bf16, tf32, e4m3 or e5m2, a colon, and fp32; or fp16 for the "
+          "sums of fp16 and fp8",
+          arguments.mma_types);
+  require(platform.is_gpu && platform.gpu.tensor.macs > 0, "{} has no tensor cores", platform.name);
+  require(platform.gpu.capability >= input->capability, "{} needs sm_{}, and {} is sm_{}",
+          input->name, input->capability, platform.name, platform.gpu.capability);
+  TensorRule rule = gpu::tensor_rule(platform.gpu.tensor, input->format,
+                                     types[1] == "fp32" ? formats::kFp32 : formats::kFp16);
+  const bool has_short_path =
+      rule.input.bits() == 8 && types[1] == "fp32" && platform.gpu.capability >= 90;
+  require(arguments.mma_instruction != "wgmma" || has_short_path,
+          "--instruction wgmma is for fp8 with fp32 sums, on sm_90");
+  if (has_short_path && (arguments.mma_instruction.empty() || arguments.mma_instruction == "wgmma"))
+    return {rule.input, rule.output, kWgmmaFp8Block, kWgmmaFp8Bits, kWgmmaFp8Bits};
+  if (rule.input == formats::kTf32 && arguments.mma_instruction == "wmma")
+    rule.block = std::min<std::size_t>(rule.block, 4);
+  return rule;
+}
+
+std::vector<float> values_in(std::string_view field, std::string_view column, FloatFormat format) {
+  std::vector<float> values;
+  for (const std::string_view word : words_of(field, " ")) {
+    const std::optional<std::uint64_t> bits = parse_address(lower_case(word), 16);
+    require(bits && word.size() == (lower_case(word).starts_with("0x") ? 10U : 8U),
+            "{}: '{}' is not the 8 hexadecimal digits of an fp32", column, word);
+    const auto value = std::bit_cast<float>(
+        static_cast<std::uint32_t>(format == formats::kTf32 ? *bits & ~0x1FFFU : *bits));
+    require(std::isnan(value) || format.rounded(value) == value,
+            "{}: {} is {}, which its type cannot hold", column, word, value);
+    values.push_back(value);
+  }
+  require(!values.empty() && values.size() <= kLongestDot, "{} needs 1 to {} values", column,
+          kLongestDot);
+  return values;
+}
+
+// As the corner of a tile that is otherwise zero, which is how a kernel would get it.
+float dot_of(const TensorRule& rule, const std::vector<float>& a, const std::vector<float>& b,
+             float c) {
+  constexpr std::size_t kStep = 32;
+  const std::size_t step = rule.widens() ? kStep : round_up(kStep, rule.block);
+  std::array<float, kTensorColumns> sums = {c};
+  for (std::size_t first = 0; first < a.size(); first += step) {
+    std::array<float, kLongestTensorDot> left = {};
+    std::array<float, kLongestTensorDot * kTensorColumns> right = {};
+    const std::size_t count = std::min(step, a.size() - first);
+    for (std::size_t k = 0; k < count; ++k) {
+      left[k] = a[first + k];
+      right[k * kTensorColumns] = b[first + k];
+    }
+    tensor_product(rule, {1, 1, step, left.data(), right.data(), sums.data()});
+  }
+  return sums[0];
+}
+
+}  // namespace
+
+ExitCode mma_command(const Arguments& arguments) {
+  const Platform platform = load_platform(
+      arguments.platform.empty() ? "gpu-v100" : arguments.platform, arguments.overrides);
+  const TensorRule rule = rule_for(arguments, platform);
+  const std::vector<CsvRow> rows = read_csv(arguments.files.at(0));
+  const auto column = [](const CsvRow& row, std::string_view name) {
+    return static_cast<std::size_t>(std::ranges::find(row.fields, name, lower_case) -
+                                    row.fields.begin());
+  };
+  const auto header = std::ranges::find_if(rows, [&](const CsvRow& row) {
+    return std::max({column(row, "a"), column(row, "b"), column(row, "c")}) < row.fields.size();
+  });
+  require(header != rows.end(), "{}: no header names the columns a, b and c", arguments.files[0]);
+  std::vector<std::string> results;
+  std::uint64_t compared = 0, mismatches = 0;
+  for (const CsvRow& row : std::span(header + 1, rows.end())) {
+    if (row.fields == header->fields || row.fields[0].starts_with('#')) continue;
+    in_context(row.place, [&] {
+      const auto read = [&](std::string_view name, FloatFormat format) {
+        return values_in(row.at(column(*header, name)), name, format);
+      };
+      const std::vector<float> a = read("a", rule.input), b = read("b", rule.input),
+                               c = read("c", rule.output);
+      require(a.size() == b.size() && c.size() == 1,
+              "a and b need as many values as each other, and c one; they have {}, {} and {}",
+              a.size(), b.size(), c.size());
+      const auto d = std::bit_cast<std::uint32_t>(dot_of(rule, a, b, c[0]));
+      results.push_back(fmt::format("{:08x}", d));
+      const std::string_view given =
+          column(*header, "d") < header->fields.size() ? row.at(column(*header, "d")) : "";
+      compared += given.empty() ? 0 : 1;
+      mismatches += given.empty() || parse_address(lower_case(given), 16) == d ? 0 : 1;
+    });
+  }
+  require(!results.empty(), "{}: it has no rows below its header", arguments.files[0]);
+  if (compared > 0)
+    tell("note", fmt::format("{} of {} rows match the file's d", compared - mismatches, compared));
+  OutputFiles files;
+  deliver(arguments, files,
+          {{"platform", platform.name},
+           {"types", lower_case(arguments.mma_types)},
+           {"compared", compared},
+           {"mismatches", mismatches},
+           {"d", results}},
+          fmt::format("{}\n", fmt::join(results, "\n")));
+  return kDone;
+}
+
+}  // namespace tvp
