@@ -146,7 +146,7 @@ std::vector<Key> hbm_keys(Platform& platform) {
       {"hbm.address_map", &hbm.address_map, "the parts of an address, highest first"},
       {"hbm.address_hash", &hbm.address_hash,
        "whether the row shifts bank and channel, to spread strides"},
-      {"hbm.queue", &hbm.queue, "DMA transactions in progress", kNone, 1, 4096},
+      {"hbm.queue", &hbm.queue, "DMA transactions, or a GPU's lines, in progress", kNone, 1, 65536},
       {"hbm.latency", &hbm.latency, "time from a DMA's request to its first byte, on an idle chip",
        kSeconds, 0, 1e-3},
       {"hbm.efficiency", &hbm.efficiency,

@@ -12,8 +12,8 @@
 
 namespace tvp {
 
-// Grows the heap by about so many bytes, on huge pages. Thousands of chips are too many small
-// objects for the host's TLB.
+// Grows the heap by about so many bytes, on huge pages. Thousands of chips, or of warps, are too
+// many small objects for the host's TLB.
 inline void reserve_huge_heap(std::uint64_t bytes) {
   constexpr std::uint64_t kPage = 2 * kMiB;
   mallopt(M_TOP_PAD, static_cast<int>(std::min(bytes, 2 * kGiB - kPage)));

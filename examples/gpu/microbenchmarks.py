@@ -65,7 +65,9 @@ class Gpu:
     def call(self, *arguments: str) -> Any:
         return json.loads(subprocess.check_output([PROGRAM, *arguments, "--json", "-"]))
 
-    def run(self, bodies: list[tuple[str, int, int]], data_bytes: int = 1024, is_zero: bool = False) -> tuple[Any, int]:
+    def run(
+        self, bodies: list[tuple[str, int, int]], data_bytes: int = 1024, is_zero: bool = False
+    ) -> tuple[Any, int]:
         """Launches each body with its grid and block. Gives the last launch, and its output."""
         head = ".version 7.0\n.target sm_80\n.address_size 64\n"
         head += ".shared .align 16 .b32 tile[2048];\n.const .b32 table[4];\n"
@@ -129,7 +131,9 @@ class Gpu:
         has_l1 = self.keys["gpu.l1.size"] > 0 and self.keys["gpu.l1.loads"] != "local"
         shared = "mov.u32 %r0, tile; st.shared.u32 [tile], %r0;"
         atomic = "atom.shared.add.u32 %r0, [%r0], 0;"
-        found = {f"{name}_dependent": self.latency(ARITHMETIC[name].format(0)) for name in self.units()}
+        found = {
+            f"{name}_dependent": self.latency(ARITHMETIC[name].format(0)) for name in self.units()
+        }
         found["shared_no_conflict"] = self.latency("ld.shared.u32 %r0, [%r0];", shared)
         found["constant_l1_hit"] = self.latency("ld.const.u32 %r0, [%r0];", "mov.u32 %r0, 0;")
         if self.keys["gpu.capability"] >= 12:
@@ -150,7 +154,10 @@ class Gpu:
         return found
 
     def units(self) -> list[str]:
-        lacks = {"dfma": self.keys["gpu.lanes.fp64"] == 0, "hfma2": self.keys["gpu.capability"] < 53}
+        lacks = {
+            "dfma": self.keys["gpu.lanes.fp64"] == 0,
+            "hfma2": self.keys["gpu.capability"] < 53,
+        }
         return [name for name in ARITHMETIC if not lacks.get(name)]
 
     def rate(self, body: str, turns: int, setup: str = "") -> float:
@@ -163,17 +170,15 @@ class Gpu:
         """In operations or bytes a second."""
         found = {}
         for name in (name for name in self.units() if name in MACS):
-            body = "".join(ARITHMETIC[name].format(i % 4) for i in range(256))
+            body = "".join(ARITHMETIC[name].format(i % 8) for i in range(256))
             found[name] = self.rate(body, 8) * 256 * 32 * 2 * MACS[name]
         for name, types, first in ("tensor", "f32.f32", 70), ("tensor_int8", "s32.s8.s8.s32", 72):
             if self.keys["gpu.capability"] >= first:
-                body = "".join(wmma(types, i % 2) for i in range(8))
-                found[name] = self.rate(body, 8) * 8 * 2 * 16**3
-        width = self.keys["gpu.shared.bank_bytes"]
-        setup = f"mov.u32 %t0, %laneid; mov.u32 %t1, tile; mad.lo.u32 %t0, %t0, {width}, %t1;"
-        target = "%d" if width == 8 else "%m"
-        body = "".join(f"ld.volatile.shared.b{8 * width} {target}{i % 4}, [%t0];" for i in range(64))
-        found["shared"] = self.rate(body, 4, setup) * 64 * 32 * width
+                body = "".join(wmma(types, i % 4) for i in range(8))
+                found[name] = self.rate(body, self.keys["gpu.tensor.macs"] // 64) * 8 * 2 * 16**3
+        setup = "mov.u32 %t0, %laneid; mov.u32 %t1, tile; mad.lo.u32 %t0, %t0, 8, %t1;"
+        body = "".join(f"ld.volatile.shared.b64 %d{i % 4}, [%t0];" for i in range(64))
+        found["shared"] = self.rate(body, 4, setup) * 64 * 32 * 8
         size = max(8 * MIB, 2 * self.keys["gpu.l2.size"])
         # The first copy fills the L2 with lines to write back, as in a longer one.
         launch, _ = self.run([self.streaming(size, True)] * 2, 2 * size)

@@ -7,6 +7,7 @@
 #include "models/gpu/sm/sm.h"
 #include "models/memory/hbm.h"
 #include "support/callback.h"
+#include "support/huge_heap.h"
 #include "support/input_error.h"
 
 namespace tvp::gpu {
@@ -245,6 +246,7 @@ RunningLaunch::RunningLaunch(const Launch& launch, std::uint32_t number, KernelC
 }
 
 GpuResult simulate_gpu(const GpuBoard& board, const GpuJob& job, const GpuRunOptions& options) {
+  reserve_huge_heap(64 * kMiB);
   // Modules stay until the process ends, as the kernel expects.
   static Gpu* const gpu = new Gpu("gpu", board, job, options);
   sc_core::sc_start();

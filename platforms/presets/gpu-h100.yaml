@@ -62,6 +62,7 @@ hbm:
   stack_size: {value: 16GiB, derived: "from 80 GB at 3352 GB/s"}
   stack_bandwidth: {value: 670.4GB/s, derived: "from 80 GB at 3352 GB/s"}
   stack_channels: {value: 16, published: "HBM3"}
+  queue: {value: 8192, assumed: "enough for its rate and latency"}
   timing_set: {value: hbm3, assumed: "the real timings are not public"}
   latency: {value: 106ns, derived: "fitted to the 479 cycles of a load from DRAM, Luo et al., arXiv 2402.13499, on H800"}
 host:

@@ -8,7 +8,9 @@ from gpu_jobs import BODY_LINE, EXAMPLES, failure, job, kernel, launch, words
 
 def refusal(tvp, body="", platform="gpu-v100", grid=1, block=32, args=None, **more):
     args = [words(), words()] if args is None else args
-    return tvp.refusal("run", job(tvp, kernel(tvp, body), grid, block, *args, **more), "-p", platform)
+    return tvp.refusal(
+        "run", job(tvp, kernel(tvp, body), grid, block, *args, **more), "-p", platform
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,11 +70,17 @@ def test_a_bad_launch_is_refused(tvp, more, cause):
         ("ld.local.u32 %r0, [64];", "thread (0, 0, 0)", "local memory"),
         ("setp.eq.u32 %p0, %t, 7; @%p0 trap;", "thread (7, 0, 0)", "trap"),
         ("bar.sync 0, 64;", "thread (0, 0, 0)", "deadlock"),
-        ("spin: ld.volatile.u32 %r0, [%x]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;", "thread (", "deadlock"),
+        (
+            "spin: ld.volatile.u32 %r0, [%x]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;",
+            "thread (",
+            "deadlock",
+        ),
     ],
 )
 def test_a_kernels_fault_names_the_thread_and_the_line(tvp, body, thread, cause):
-    error = failure(tvp, "gpu-v100", kernel(tvp, body), 2, 32, words(64), words(64), shared_bytes=16)
+    error = failure(
+        tvp, "gpu-v100", kernel(tvp, body), 2, 32, words(64), words(64), shared_bytes=16
+    )
     assert all(part in error for part in (f"k.ptx:{BODY_LINE}", thread, cause)), error
 
 
@@ -100,4 +108,6 @@ def test_damaged_ptx_never_crashes(tvp):
 def test_ptx_as_windows_saves_it(tvp):
     file = tvp.folder / kernel(tvp, "st.global.u32 [%yi], %t; // Größe")
     file.write_bytes(file.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
-    assert launch(tvp, "gpu-v100", file, 1, 32, words(), words()).outputs[1].tolist() == list(range(32))
+    assert launch(tvp, "gpu-v100", file, 1, 32, words(), words()).outputs[1].tolist() == list(
+        range(32)
+    )

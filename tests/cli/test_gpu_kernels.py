@@ -27,7 +27,10 @@ def zeros(*shape, dtype=np.float32):
 @case()
 def saxpy(run):
     x, y = normal(1000), normal(1000, seed=1)
-    assert relative_error(run(8, 128, 999, 2.5, x, y)[1], np.append(2.5 * x[:-1] + y[:-1], y[-1])) < 1e-6
+    assert (
+        relative_error(run(8, 128, 999, 2.5, x, y)[1], np.append(2.5 * x[:-1] + y[:-1], y[-1]))
+        < 1e-6
+    )
 
 
 @case()
@@ -45,7 +48,9 @@ def scan(run):
 @case(12)
 def histogram(run):
     x = integers(0, 256, 9000, dtype=np.uint8) // 3
-    assert (run(5, 256, 9000, x, zeros(256, dtype=np.uint32))[1] == np.bincount(x, minlength=256)).all()
+    assert (
+        run(5, 256, 9000, x, zeros(256, dtype=np.uint32))[1] == np.bincount(x, minlength=256)
+    ).all()
 
 
 @case()
@@ -71,7 +76,10 @@ def compressed_rows(matrix):
 def spmv(run):
     a, x = normal(150, 90), normal(90)
     a[normal(150, 90, seed=1) < normal(150, 1) + 1] = 0
-    assert relative_error(run(3, 64, 150, *compressed_rows(a), a[a != 0], x, zeros(150))[4], a @ x) < 1e-6
+    assert (
+        relative_error(run(3, 64, 150, *compressed_rows(a), a[a != 0], x, zeros(150))[4], a @ x)
+        < 1e-6
+    )
 
 
 @case(20)
@@ -88,7 +96,9 @@ def bfs(run):
 def softmax(run):
     x = 5 * normal(12, 100)
     powers = np.exp(x.astype(np.float64))
-    assert relative_error(run(3, 128, 100, x, 0 * x)[1], powers / powers.sum(1, keepdims=True)) < 1e-6
+    assert (
+        relative_error(run(3, 128, 100, x, 0 * x)[1], powers / powers.sum(1, keepdims=True)) < 1e-6
+    )
 
 
 @case()
@@ -150,7 +160,9 @@ def mandelbrot(run):
 
 def tensor_product(run, grid, stored, sums, **more):
     a, b = integers(-4, 5, 48, 64), integers(-4, 5, 32, 64)
-    assert (run(grid, 32, 32, 64, stored(a), stored(b), zeros(48, 32, dtype=sums), **more)[2] == a @ b.T).all()
+    assert (
+        run(grid, 32, 32, 64, stored(a), stored(b), zeros(48, 32, dtype=sums), **more)[2] == a @ b.T
+    ).all()
 
 
 def bf16_bits(x):
@@ -190,7 +202,9 @@ def test_an_example_is_right_on_each_generation_or_refused(tvp, name):
         def run(*arguments, platform=platform, capability=capability, **more):
             if capability >= first_capability:
                 return launch(tvp, platform, ptx, *arguments, **more).outputs
-            raise RefusedError(tvp.refusal("run", job(tvp, ptx, *arguments, **more), "-p", platform))
+            raise RefusedError(
+                tvp.refusal("run", job(tvp, ptx, *arguments, **more), "-p", platform)
+            )
 
         if capability >= first_capability:
             check(run)
@@ -227,6 +241,8 @@ def test_products_of_any_size_are_exact(tvp, platform, precision):
 
 
 def test_one_sweep_sets_a_tpu_beside_a_gpu(tvp):
-    points = tvp.json("sweep", "gemm:256x256x256", "--vary", "platform=tpu-v4,gpu-k40,gpu-a100")["points"]
+    points = tvp.json("sweep", "gemm:256x256x256", "--vary", "platform=tpu-v4,gpu-k40,gpu-a100")[
+        "points"
+    ]
     assert all(point["seconds"] > 0 and point["energy_joules"] > 0 for point in points)
     assert points[1]["seconds"] > 3 * points[2]["seconds"]

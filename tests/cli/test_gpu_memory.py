@@ -34,12 +34,16 @@ def test_before_pascal_whole_buffers_move_at_launch(tvp):
 
 def test_prefetching_saves_faults(tvp):
     def run(*options):
-        return increment(tvp, "gpu-v100", 2 * MIB, *settings(gpu__sms=2), *options, managed=True).report
+        return increment(
+            tvp, "gpu-v100", 2 * MIB, *settings(gpu__sms=2), *options, managed=True
+        ).report
 
     tree, none = run(), run(*settings(gpu__unified__prefetch="false"))
     assert none["gpu"]["page_faults"] == 64 > 2 * tree["gpu"]["page_faults"]
     file = tvp.folder / "job.yaml"
-    file.write_text(file.read_text().replace('"managed": true', '"managed": true, "prefetch": true'))
+    file.write_text(
+        file.read_text().replace('"managed": true', '"managed": true, "prefetch": true')
+    )
     ahead = tvp.json("run", file, "-p", "gpu-v100", *settings(gpu__sms=2))
     assert ahead["gpu"]["page_faults"] == 0
     assert ahead["cycles"] < tree["cycles"] < none["cycles"]
@@ -49,7 +53,9 @@ def test_an_oversubscribed_gpu_evicts_and_loses_nothing(tvp):
     small = settings(hbm__stacks=1, hbm__stack_size="16MiB", hbm__spare_pages=0)
     figures = increment(tvp, "gpu-v100", 12 * MIB, *small, managed=True, repeat=2).report["gpu"]
     assert figures["evicted_bytes"] >= figures["migrated_bytes"] - 16 * MIB > 8 * MIB
-    assert "device memory" in tvp.refusal("run", "job.yaml", "-p", "gpu-v100", *small, *settings(gpu__unified__faults="false"))
+    assert "device memory" in tvp.refusal(
+        "run", "job.yaml", "-p", "gpu-v100", *small, *settings(gpu__unified__faults="false")
+    )
 
 
 # Word 0 of x is read into the L2, the L1, a register and shared memory, and much later from each again.
@@ -60,11 +66,17 @@ st.global.v4.u32 [%y], {{%r1, %r2, %r3, %r4}};"""
 
 def hold(tvp, entry, *options):
     arguments = kernel(tvp, HOLD), 1, 1, words() + 64, words()
-    return ("gpu-v100", *arguments), {"options": [fault_file(tvp, *entry), *options], "shared_bytes": 16}
+    return ("gpu-v100", *arguments), {
+        "options": [fault_file(tvp, *entry), *options],
+        "shared_bytes": 16,
+    }
 
 
 def whole_array(memory, size, bits):
-    return [f"memory: {memory}, address: {address}, bits: {bits}, at: 3us" for address in range(0, size, 128)]
+    return [
+        f"memory: {memory}, address: {address}, bits: {bits}, at: 3us"
+        for address in range(0, size, 128)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +107,12 @@ def test_secded_guards_the_l2(tvp):
 def test_a_fault_in_dram_is_corrected_or_named(tvp, model):
     options = settings(hbm__model=model)
     flip = "memory: hbm, tensor: b0, byte: 400, bits: "
-    assert increment(tvp, "gpu-v100", 4096, fault_file(tvp, flip + "[3]"), *options).report["ecc"]["corrected"] >= 1
+    assert (
+        increment(tvp, "gpu-v100", 4096, fault_file(tvp, flip + "[3]"), *options).report["ecc"][
+            "corrected"
+        ]
+        >= 1
+    )
     file = job(tvp, kernel(tvp, INCREMENT), 4, 256, words(1024), words(1024))
     done = tvp.call("run", file, "-p", "gpu-v100", fault_file(tvp, flip + "[3, 4]"), *options)
     assert done.returncode == 1

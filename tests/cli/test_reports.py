@@ -44,6 +44,10 @@ def test_the_manual_lists_the_platform_keys(tvp):
     keys = tvp.json("platforms", "tpu-v4")["keys"]
     rows = [f"| `{name}` | {key['meaning']} | {key['legal']} |\n" for name, key in keys.items()]
     assert "".join(rows) in (ROOT / "docs/platforms.md").read_text()
+    keys = tvp.json("platforms", "gpu-v100")["keys"]
+    rows = [f"| `{name}` | {key['meaning']} | {key['legal']} |\n" for name, key in keys.items()]
+    own = "".join(row for row in rows if not row.startswith("| `hbm."))
+    assert own in (ROOT / "docs/gpu-platforms.md").read_text()
 
 
 def test_the_demo_classifies_real_digits(tvp):

@@ -63,7 +63,9 @@ def test_special_values(tvp):
 
 
 @pytest.mark.parametrize("platform", ["gpu-v100", "gpu-t4", "gpu-a100", "gpu-h100"])
-@pytest.mark.parametrize(("name", "sums"), [("gemm_fp16", np.float32), ("gemm_fp16_sums", np.float16)])
+@pytest.mark.parametrize(
+    ("name", "sums"), [("gemm_fp16", np.float32), ("gemm_fp16_sums", np.float16)]
+)
 def test_a_kernel_gets_the_same_bits(tvp, platform, name, sums):
     a, b = normal(16, 64).astype(np.float16), normal(16, 64, seed=1).astype(np.float16)
     arguments = EXAMPLES / "wmma_gemm.ptx", 1, 32, 16, 64, a, b, np.zeros((16, 16), sums)

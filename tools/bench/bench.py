@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import compare
 
@@ -186,6 +188,41 @@ def bench_scalar_core(rounds: int) -> bool:
     )
 
 
+def bench_gpu(rounds: int) -> list[bool]:
+    """Accel-Sim needs a GPU's traces, so its rate is the published one."""
+
+    def sgemm(side: int) -> Any:
+        # All blocks work on one corner of the matrices, so only the grid differs.
+        with tempfile.TemporaryDirectory() as folder:
+            job = (
+                Path("examples/gpu/sgemm.yaml").read_text().replace("[32, 32]", f"[16, 16, {side}]")
+            )
+            Path(folder, "job.yaml").write_text(job)
+            shutil.copy("examples/gpu/sgemm.ptx", folder)
+            return compare.run(f"{folder}/job.yaml", "-p", "gpu-v100")
+
+    reports = [
+        compare.run("examples/gpu/sgemm.yaml", "-p", "gpu-v100") for _ in range(min(rounds, 3))
+    ]
+    rate = max(one["gpu"]["warp_instructions"] / one["host"]["simulate_seconds"] for one in reports)
+    small, large = (sgemm(side)["host"]["peak_bytes"] / 1e6 for side in (3, 30))
+    return [
+        check(
+            "tiled SGEMM: million warp instructions a second",
+            "Accel-Sim: 0.0125",
+            rate / 1e6,
+            1,
+            True,
+        ),
+        check(
+            "its memory, with ten times the blocks",
+            f"{large:.0f} MB / {small:.0f} MB",
+            large / small,
+            1.05,
+        ),
+    ]
+
+
 def bench_rtl(rounds: int) -> list[bool]:
     build = Path("build/tools")
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
@@ -215,7 +252,7 @@ def main() -> None:
     met = [result for model in models for result in bench_model(model, args.rounds)]
     met += bench_scaling() + bench_hbm(models[0], args.rounds) + bench_rtl(args.rounds)
     met += bench_embeddings(args.rounds) + bench_pods(args.rounds)
-    met.append(bench_scalar_core(args.rounds))
+    met += [bench_scalar_core(args.rounds), *bench_gpu(args.rounds)]
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

@@ -107,9 +107,15 @@ void Sm::run(Cycles begin, Cycles end) {
   memory_.heed_dram_queue();
   const std::uint64_t issued_before = issue_cycles_;
   for (Cycles now = std::max(begin, next_cycle()); now < end; now = std::max(now, next_cycle())) {
-    for (Scheduler& scheduler : schedulers_) {
-      if (scheduler.next <= now) step(scheduler, now);
+    // Who goes first takes turns, or the last would starve at a unit that they share.
+    const auto later = schedulers_.begin() + first_scheduler_;
+    for (const std::span<Scheduler> part :
+         {std::span(later, schedulers_.end()), std::span(schedulers_.begin(), later)}) {
+      for (Scheduler& scheduler : part) {
+        if (scheduler.next <= now) step(scheduler, now);
+      }
     }
+    if (++first_scheduler_ == std::ssize(schedulers_)) first_scheduler_ = 0;
     while (take_block(now + 1)) continue;
   }
   if (issue_cycles_ == issued_before) return;

@@ -90,6 +90,7 @@ class Sm {
   KernelCounters* counters_ = nullptr;
   const Instruction* code_ = nullptr;
   std::vector<Scheduler> schedulers_;
+  std::ptrdiff_t first_scheduler_ = 0;
   LoadStoreUnit memory_;
   Sram registers_;
   Tags code_tags_;
