@@ -30,6 +30,8 @@ std::vector<Key> compiler_keys(CompilerConfig& compiler) {
            "whether values between kernels stay in VMEM or CMEM when they fit"},
           {"compiler.reduction_passes", &compiler.has_reduction_passes,
            "whether a reduction that follows no product takes a pass over memory of its own"},
+          {"compiler.tiled_attention", &compiler.tiles_attention,
+           "whether a language model's attention keeps its scores in VMEM, a tile at a time"},
           {"compiler.fewest_folds", &compiler.wants_fewest_folds,
            "whether tiles are chosen for the MXU's cycles before all else"}};
 }
@@ -281,9 +283,12 @@ std::vector<Key> keys_of(Platform& platform) {
       {"vmem.write_ports", &vmem.write_ports, "registers written a cycle, by all units together",
        kNone, 1, 64},
       choice("vmem.ecc", vmem.ecc, "check bits there", sram_ecc),
-      shaping({"dma.count", &dma.count, "DMA engines in a core; the compiler uses up to three",
+      shaping({"dma.count", &dma.count,
+               "DMA engines in a core; the compiler uses up to four, the fourth for collectives",
                kNone, 1, 8}),
       {"dma.in_flight", &dma.in_flight, "copies that one engine overlaps", kNone, 1, 256},
+      {"dma.collective_depth", &dma.collective_depth,
+       "commands that wait in the fourth engine's queue", kNone, 1, 65536},
       {"dma.latency", &dma.latency, "fixed cycles of a copy, besides the memories' own", kNone, 0,
        kLongest},
       {"dma.core_latency", &dma.core_latency,

@@ -6,6 +6,7 @@
 #include "platforms/memory_places.h"
 #include "software/driver/slice_host.h"
 #include "support/huge_heap.h"
+#include "support/stopwatch.h"
 
 namespace tvp {
 namespace {
@@ -69,9 +70,10 @@ void load(SliceHost& host, const Program& program, const std::map<std::string, T
   const bool timing_only = options.timing_only;
   host.load(program);
   for (const ProgramTensor& input : program.inputs) {
-    if (!input.generated && (input.is_live || !timing_only))
-      host.write(input, inputs.contains(input.name) ? inputs.at(input.name)
-                                                    : options.missing_input(input));
+    if (timing_only && !input.is_live) continue;
+    input.generated ? host.generate(input)
+                    : host.write(input, inputs.contains(input.name) ? inputs.at(input.name)
+                                                                    : options.missing_input(input));
   }
   for (const auto& [where, weight] : program.shared_weights) {
     if (where.is_live || !timing_only) host.write(where, weight);
@@ -112,9 +114,8 @@ RunResult simulate(const ChipConfig& config, const Program& program,
       program.stages.empty() ? std::span(&program, 1) : std::span(program.stages);
   RunResult result;
   bool is_done = true;
-  for (std::uint32_t number = 0; number < stages.size() && is_done; ++number) {
-    load(machine.host, stages[number], inputs, options);
-    if (number == 0) {
+  const auto launch = [&] {
+    if (result.launch_cycles.empty()) {
       for (Chip& chip : machine.chips) {
         if (options.on_loaded) options.on_loaded(chip);
       }
@@ -123,8 +124,21 @@ RunResult simulate(const ChipConfig& config, const Program& program,
     machine.host.start();
     sc_core::sc_start(machine.clock.time_of(limit + 1) - sc_core::sc_time_stamp(),
                       sc_core::SC_EXIT_ON_STARVATION);
-    result.cycles = std::min(result.cycles + machine.host.run_cycles(), limit);
+    result.cycles = std::min(
+        result.cycles + result.launch_cycles.emplace_back(machine.host.run_cycles()), limit);
     is_done = machine.host.is_done();
+  };
+  std::shared_ptr<const Program> step;
+  for (std::uint32_t number = 0; number < stages.size() && is_done; ++number) {
+    load(machine.host, stages[number], inputs, options);
+    if (program.step_count == 0) launch();
+    for (std::int64_t i = 0; i < program.step_count && is_done; ++i) {
+      const Stopwatch compiling;
+      step = program.step(i);
+      result.compile_seconds += compiling.seconds();
+      machine.host.load(*step);
+      launch();
+    }
     if (stages.size() > 1) first.context().counters.layer(number).end = result.cycles;
     if (is_done && number + 1 < stages.size())
       read_outputs(machine.host, stages[number], options, result);

@@ -41,6 +41,8 @@ struct RunOptions {
 
 struct RunResult {
   Cycles cycles = 0;
+  std::vector<Cycles> launch_cycles;
+  double compile_seconds = 0;  // of the steps, on the way
   Counters counters;  // a layer's cycles are those of its slowest chip, and its amounts are sums
   EccCounts ecc;
   NetworkStats network;

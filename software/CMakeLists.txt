@@ -1,9 +1,13 @@
 tvp_library(tvp_graph
   SOURCES
+    graph/attention.cpp
     graph/compute_ops.cpp
     graph/fold.cpp
+    graph/gradient.cpp
     graph/graph.cpp
     graph/layers.cpp
+    graph/placement_ops.cpp
+    graph/seeded_bytes.cpp
     graph/tensor.cpp
     graph/view.cpp
     graph/view_ops.cpp
@@ -16,6 +20,8 @@ tvp_library(tvp_compiler
     collectives/exchange_stream.cpp
     collectives/ring_collectives.cpp
     collectives/ring_grid.cpp
+    compiler/attention_buffers.cpp
+    compiler/attention_emitter.cpp
     compiler/collective_emitter.cpp
     compiler/command_stream.cpp
     compiler/compiler.cpp
@@ -33,11 +39,13 @@ tvp_library(tvp_compiler
     compiler/partition.cpp
     compiler/precise_values.cpp
     compiler/preload.cpp
+    compiler/product_rows.cpp
     compiler/reduction_passes.cpp
     compiler/scalar_code.cpp
     compiler/schedule.cpp
     compiler/sparse_emitter.cpp
     compiler/tile_commands.cpp
+    compiler/tile_steps.cpp
     compiler/tiling.cpp
     compiler/tiling_cost.cpp
     compiler/vector_code.cpp
@@ -95,3 +103,16 @@ tvp_library(tvp_gpu_kernels
     gpu/gemm_ptx.cpp
     gpu/tile_mover.cpp
   USES tvp_gpu)
+
+tvp_library(tvp_llm
+  SOURCES
+    llm/checkpoint.cpp
+    llm/job_program.cpp
+    llm/model_config.cpp
+    llm/residents.cpp
+    llm/serving_step.cpp
+    llm/training_step.cpp
+    llm/transformer.cpp
+    llm/weights.cpp
+  USES tvp_compiler
+  HIDES nlohmann_json::nlohmann_json)

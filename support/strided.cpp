@@ -1,6 +1,7 @@
 #include "support/strided.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <span>
@@ -21,8 +22,56 @@ struct CopyLoop {
   std::int64_t count, from_stride, to_stride;
 };
 
+// A square of one vector a row. Each round interleaves the upper rows with the lower.
+template <class T>
+void transpose_square(const std::byte* from, std::int64_t from_pitch, std::byte* to,
+                      std::int64_t to_pitch) {
+  constexpr int kSide = 16 / sizeof(T);
+  using Row [[gnu::vector_size(16)]] = T;
+  Row rows[kSide], mixed[kSide];
+#pragma GCC unroll 8
+  for (int i = 0; i < kSide; ++i) std::memcpy(&rows[i], from + i * from_pitch, 16);
+#pragma GCC unroll 3
+  for (int round = 1; round < kSide; round *= 2) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kSide; i += 2) {
+      const Row a = rows[i / 2], b = rows[(i + kSide) / 2];
+      if constexpr (kSide == 8) {
+        mixed[i] = __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+        mixed[i + 1] = __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+      } else {
+        mixed[i] = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+        mixed[i + 1] = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+      }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < kSide; ++i) std::memcpy(to + i * to_pitch, &rows[i], 16);
+}
+
+// For a matrix that lies by columns. Returns false if it is none, or has a ragged edge.
+bool transpose_matrix(const CopyLoop& rows, const CopyLoop& cols, const std::byte* from,
+                      std::byte* to, std::int64_t bytes) {
+  const std::int64_t side = 16 / bytes;
+  if ((bytes != 2 && bytes != 4) || rows.from_stride != bytes || rows.count % side != 0 ||
+      cols.count % side != 0)
+    return false;
+  for (std::int64_t col = 0; col < cols.count; col += side) {
+    for (std::int64_t row = 0; row < rows.count; row += side)
+      (bytes == 2 ? transpose_square<std::uint16_t>
+                  : transpose_square<std::uint32_t>)(from + col * cols.from_stride + row * bytes,
+                                                     cols.from_stride,
+                                                     to + row * rows.to_stride + col * bytes,
+                                                     rows.to_stride);
+  }
+  return true;
+}
+
 void copy_nested(std::span<const CopyLoop> loops, const std::byte* from, std::byte* to,
                  std::int64_t bytes) {
+  if (loops.size() == 2 && transpose_matrix(loops[0], loops[1], from, to, bytes)) return;
   const auto [count, from_stride, to_stride] = loops[0];
   if (loops.size() == 1) return copy_elements(to, to_stride, from, from_stride, count, bytes);
   for (std::int64_t i = 0; i < count; ++i) {
@@ -39,7 +88,7 @@ void copy_in_blocks(std::span<CopyLoop> loops, std::int64_t elements, const std:
     return (loop.count - 1) * std::clamp(std::abs(loop.from_stride), bytes, loop.to_stride);
   });
   const auto [count, from_stride, to_stride] = widest;
-  const std::int64_t half = widest.count = count / 2;
+  const std::int64_t half = widest.count = std::bit_floor<std::uint64_t>(count - 1);
   copy_in_blocks(loops, elements / count * half, from, to, bytes);
   widest.count = count - half;
   copy_in_blocks(loops, elements / count * widest.count, from + half * from_stride,

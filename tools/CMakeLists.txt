@@ -26,6 +26,7 @@ tvp_library(tvp_tools
     report/gpu_text.cpp
     report/host_usage.cpp
     report/layers_csv.cpp
+    report/llm_report.cpp
     report/memory_report.cpp
     report/page.cpp
     report/progress_bar.cpp
@@ -44,19 +45,22 @@ tvp_library(tvp_tools
     validate/measured_gpu.cpp
     validate/measured_kernels.cpp
     validate/measurement.cpp
+    workload/embedding_file.cpp
     workload/gpu_simulation.cpp
     workload/gpu_workload.cpp
     workload/inputs.cpp
     workload/job_file.cpp
     workload/kernel_arguments.cpp
     workload/kernel_job.cpp
+    workload/llm_file.cpp
+    workload/llm_workload.cpp
     workload/memory_files.cpp
     workload/npy.cpp
     workload/slice_options.cpp
     workload/topology_file.cpp
     workload/workload.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/page_parts.cpp
-  USES tvp_debug tvp_embedding tvp_gpu_kernels tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
+  USES tvp_debug tvp_embedding tvp_gpu_kernels tvp_llm tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json)
 
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_parts.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -24,13 +24,38 @@ void pick(const std::byte* base, std::span<const std::int64_t> offsets, std::byt
 TileData::TileData(const SparseStorage& lender, std::uint64_t address, AccessPattern pattern)
     : size_(pattern.bytes()), lender_(&lender), address_(address), pattern_(std::move(pattern)) {}
 
+// Whole rows of matrices that lie by columns. They are read along those, and then transposed.
+void TileData::gather_by_columns(std::uint64_t address, std::int64_t first, std::int64_t count,
+                                 std::byte* out) const {
+  const Strided& walk = pattern_.walk;
+  const auto [cols, col_stride] = walk.row();
+  const std::int64_t bytes = walk.element_bytes(), height = walk.loops().rbegin()[1].count;
+  for (std::int64_t row = first / cols, rows = 0; row < (first + count) / cols;
+       row += rows, out += rows * cols * bytes) {
+    rows = std::min((first + count) / cols - row, height - row % height);
+    Strided as_stored(bytes), turned(bytes);
+    as_stored.add_loop(cols, col_stride);
+    as_stored.add_loop(rows, bytes);
+    turned.add_loop(rows, bytes);
+    turned.add_loop(cols, rows * bytes);
+    const Buffer columns(as_stored.bytes());
+    lender_->gather(address + walk.offset_of(row * cols * bytes), as_stored, 0,
+                    as_stored.elements(), columns.data());
+    turned.gather(columns.data(), out);
+  }
+}
+
 // Short rows go in groups, each through one table of offsets.
 void TileData::gather(std::uint64_t address, std::int64_t first, std::int64_t count,
                       std::byte* out) const {
   const Strided& walk = pattern_.walk;
   const std::int64_t bytes = walk.element_bytes();
-  if (walk.row().count >= kShortRow || count < 4 * kLongestGroup ||
-      (bytes != 1 && bytes != 2 && bytes != 4)) {
+  const auto [cols, col_stride] = walk.row();
+  if (cols >= kShortRow && col_stride > bytes && walk.row_pitch() == bytes &&
+      walk.loops().rbegin()[1].count >= kShortRow && first % cols == 0 && count % cols == 0 &&
+      count >= kShortRow * cols)
+    return gather_by_columns(address, first, count, out);
+  if (cols >= kShortRow || count < 4 * kLongestGroup || (bytes != 1 && bytes != 2 && bytes != 4)) {
     return lender_->gather(address, walk, first, count, out);
   }
   const auto parts = walk.split(kLongestGroup);

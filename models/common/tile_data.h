@@ -50,6 +50,8 @@ class TileData {
   const std::byte* own();
 
  private:
+  void gather_by_columns(std::uint64_t address, std::int64_t first, std::int64_t count,
+                         std::byte* out) const;
   void gather(std::uint64_t address, std::int64_t first, std::int64_t count, std::byte* out) const;
 
   std::size_t size_;

@@ -13,7 +13,7 @@ inline constexpr std::uint64_t kSlots = std::uint64_t{1} << (49 - kSlotBits);
 
 // The first four are the windows through which generic addresses reach the other spaces.
 inline constexpr std::uint64_t kSharedSlot = 1, kLocalSlot = 2, kConstSlot = 3, kParamSlot = 4;
-inline constexpr std::uint64_t kLocalPoolSlot = 5, kFirstBufferSlot = 8;
+inline constexpr std::uint64_t kLocalPoolSlot = 5, kGridWorkspaceSlot = 6, kFirstBufferSlot = 8;
 
 constexpr std::uint64_t slot_address(std::uint64_t slot) { return slot << kSlotBits; }
 constexpr std::uint64_t offset_in_slot(std::uint64_t address) {

@@ -109,6 +109,7 @@ void place_buffers(GpuJob& job, const GpuConfig& config, std::uint64_t dram_byte
                                 launch.block_warps() * kWarpSize * launch.kernel->local_bytes);
   }
   job.buffers.push_back({"local memory", kLocalPoolSlot, local});
+  job.buffers.push_back({"the grid's barrier", kGridWorkspaceSlot, kSectorBytes});
   for (DeviceBuffer& buffer : job.buffers) {
     require(buffer.slot < kSlots, "a job may have {} buffers and variables",
             kSlots - kFirstBufferSlot);

@@ -52,6 +52,7 @@ constexpr bool is_device(std::uint64_t local) { return local < kSmem; }
 inline constexpr int kSyncQueue = 0;
 inline constexpr int kVpuQueue = 1;
 inline constexpr int kFirstDmaQueue = 8;
+inline constexpr int kCollectiveQueue = kFirstDmaQueue + 3;  // it has a depth of its own
 inline constexpr int kFirstMxuQueue = 16;
 // SparseCore n takes commands from core n modulo the number of cores.
 inline constexpr int kFirstSparseQueue = 32;

@@ -106,7 +106,7 @@ struct DmaCommand {
 struct SummingDmaCommand {
   DmaCommand copy;
   std::array<std::uint64_t, 2> addends;  // the second may be 0
-  ElementType type;                      // float32 or int32
+  ElementType type;                      // float32, bfloat16 or int32
   std::array<std::uint8_t, 7> reserved;
 };
 

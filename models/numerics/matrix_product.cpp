@@ -9,6 +9,7 @@
 #include "models/numerics/lanes.h"
 #include "support/arithmetic.h"
 #include "support/bytes.h"
+#include "support/strided.h"
 
 namespace tvp {
 namespace {
@@ -31,33 +32,40 @@ float truncated(float value) {
   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & kBf16Bits);
 }
 
-std::array<float, 4> split_terms(float value) {
-  if (!std::isfinite(value)) return {value, 0, 0, 0};
-  const float high = truncated(value);
-  const float middle = truncated(value - high);
-  return {high, high, middle, truncated(value - high - middle)};
-}
-
 // Turns `count` stored elements into cell operands. Element i of pass p goes to
 // out[i * element_step + p * pass_step].
 void prepare(ProductMode mode, ElementType type, const std::byte* in, std::size_t count, float* out,
              const Passes& terms, std::size_t element_step, std::size_t pass_step) {
-  if (mode == ProductMode::kInt8) {
-    std::copy_n(reinterpret_cast<const std::int8_t*>(in), count, out);
-  } else if (mode != ProductMode::kFp32) {
-    load_lanes(type, in, size_of(type), out, count);
-    for (std::size_t i = 0; type == ElementType::kF32 && i < count; ++i) {
+  const auto widen = [&](std::size_t first, std::size_t some, float* to) {
+    if (type != ElementType::kI8)
+      return load_lanes(type, in + first * size_of(type), size_of(type), to, some);
+    std::copy_n(reinterpret_cast<const std::int8_t*>(in) + first, some, to);
+  };
+  if (mode != ProductMode::kFp32) {
+    widen(0, count, out);
+    for (std::size_t i = 0; type == ElementType::kF32 && i < count; ++i)
       out[i] = from_bf16(to_bf16(out[i]));
+    return;
+  }
+  constexpr std::size_t kTogether = 256;
+  std::array<std::array<float, kTogether>, 4> pieces;
+  for (std::size_t first = 0; first < count; first += kTogether) {
+    const std::size_t some = std::min(kTogether, count - first);
+    widen(first, some, pieces[kHigh].data());
+    for (std::size_t i = 0; i < some; ++i) {
+      const auto bits = std::bit_cast<std::uint32_t>(pieces[kHigh][i]);
+      const std::uint32_t if_finite = (bits & 0x7F800000) != 0x7F800000 ? ~0U : 0;
+      const auto value = std::bit_cast<float>(bits & if_finite);
+      const float high = pieces[kFiniteHigh][i] = truncated(value);
+      const float middle = pieces[kMiddle][i] = truncated(value - high);
+      pieces[kLow][i] = truncated(value - high - middle);
+      pieces[kHigh][i] = std::bit_cast<float>(bits & (kBf16Bits | ~if_finite));
     }
-  } else {
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto parts = split_terms(type == ElementType::kF32
-                                         ? load_unaligned<float>(in + 4 * i)
-                                         : from_bf16(load_unaligned<std::uint16_t>(in + 2 * i)));
-      for (std::size_t p = 0; p < terms.size(); ++p) {
-        out[i * element_step + p * pass_step] = parts[terms[p]];
-      }
-    }
+    for (std::size_t p = 0; p < terms.size(); ++p)
+      copy_elements(reinterpret_cast<std::byte*>(out + first * element_step + p * pass_step),
+                    static_cast<std::int64_t>(4 * element_step),
+                    reinterpret_cast<const std::byte*>(pieces[terms[p]].data()), 4,
+                    static_cast<std::int64_t>(some), 4);
   }
 }
 

@@ -99,6 +99,7 @@ struct CmemConfig {
 struct DmaConfig {
   std::uint64_t count = 0;
   std::uint64_t in_flight = 0;
+  std::uint64_t collective_depth = 1;
   Cycles latency = 0;
   Cycles core_latency = 0;
   Cycles posted_cycles = 0;
@@ -134,6 +135,7 @@ struct CompilerConfig {
   bool keeps_on_chip = true;
   bool has_reduction_passes = false;
   bool wants_fewest_folds = false;
+  bool tiles_attention = true;
 };
 
 struct ChipConfig {

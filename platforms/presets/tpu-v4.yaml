@@ -54,7 +54,8 @@ vmem:
   write_ports: {value: 2, assumed: "one for the store slot, and one for DMA"}
   ecc: {value: none, assumed: "not published"}
 dma:
-  count: {value: 3, assumed: "our own design; the real one is not public"}
+  count: {value: 4, assumed: "our own design; the real one is not public"}
+  collective_depth: {value: 1024, assumed: "our own design; the real one is not public"}
   in_flight: {value: 8, assumed: "our own design; the real one is not public"}
   latency: {value: 264, derived: "fitted to the copies of tpu-v4-latency-numbers, as the next two are"}
   core_latency: {value: 42, derived: "HBM is that much nearer to CMEM than to VMEM"}
@@ -121,6 +122,7 @@ compiler:
   preload: {value: false, assumed: "our own compiler's way"}
   keep_on_chip: {value: true, assumed: "our own compiler's way"}
   reduction_passes: {value: false, assumed: "our own compiler's way"}
+  tiled_attention: {value: true, assumed: "as serving and training libraries do"}
   fewest_folds: {value: false, assumed: "our own compiler's way"}
 energy:
   bf16_mac: {value: 0.59pJ, derived: "a bf16 multiply and an fp32 add at 7 nm: Jouppi et al., ISCA 2021, table 2"}

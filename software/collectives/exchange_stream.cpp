@@ -39,10 +39,15 @@ TiledBox::Tile TiledBox::tile(ScalarCode& code, Expr number) const {
 }
 
 ExchangeStream::ExchangeStream(CommandStream& stream, const ChipConfig& chip,
-                               std::uint64_t& hbm_used)
-    : stream_(stream), chip_(chip), hbm_used_(hbm_used) {}
+                               std::uint64_t& hbm_used, bool is_in_background)
+    : stream_(stream),
+      chip_(chip),
+      hbm_used_(hbm_used),
+      is_in_background_(is_in_background),
+      queue_(is_in_background ? stream.collectives() : stream.stores()) {}
 
 std::int64_t ExchangeStream::allocate(std::int64_t bytes) {
+  if (scratch_) return std::exchange(*scratch_, *scratch_ + room_for(bytes));
   const std::uint64_t start = round_up(hbm_used_, kKiB);
   require(fits(start, bytes, chip_.hbm.size()),
           "with the buffers of its collectives, it does not fit in a chip's {} of HBM",
@@ -60,10 +65,14 @@ Expr ExchangeStream::own_entry(std::int64_t table, std::int64_t columns, std::in
 void ExchangeStream::fence(int half, const std::function<void(Draft&)>& add_waits) {
   code().when_zero(stream_.core() - half % static_cast<std::int64_t>(chip_.cores), [&] {
     Draft draft(CommandKind::kSync, sizeof(isa::Header), false);
+    if (is_in_background_) {  // a copy of nothing
+      draft = {CommandKind::kDma, sizeof(isa::DmaCommand), false};
+      draft.as<isa::DmaCommand>().element_bytes = draft.as<isa::DmaCommand>().rank = 1;
+    }
     wait_for_phase(draft, {});
     add_waits(draft);
     draft.header().signal = {kPhaseFlag, isa::kEveryCore, 0, 1};
-    stream_.emit(isa::kSyncQueue, draft);
+    stream_.emit(is_in_background_ ? queue_.first : isa::kSyncQueue, draft);
   });
 }
 
@@ -80,6 +89,10 @@ void ExchangeStream::begin(ElementType type, bool is_live, int sparse_count) {
   ++phases_;
 }
 
+void ExchangeStream::end(std::int64_t phases) {
+  stream_.end_kernel([&](Draft& draft) { draft.wait({kPhaseFlag}, 2 * phases); });
+}
+
 void ExchangeStream::on_each_core(const std::function<void(int, int)>& body) {
   const int cores = chip_.cores > 1 ? 2 : 1;
   for (int core = 0; core < cores; ++core)
@@ -89,7 +102,7 @@ void ExchangeStream::on_each_core(const std::function<void(int, int)>& body) {
 void ExchangeStream::end_phase(const std::function<std::vector<Arrival>(int)>& arrivals_of) {
   for (const int half : {0, 1}) {
     fence(half, [&](Draft& draft) {
-      stream_.wait_for_all(draft, stream_.stores());
+      stream_.wait_for_all(draft, queue_);
       for (const auto& [flag, count] : arrivals_of ? arrivals_of(half) : std::vector<Arrival>())
         draft.wait({flag}, count);
     });
@@ -108,7 +121,7 @@ void ExchangeStream::copy(const TiledBox::Tile& tile, const Place& source, const
   const Draft blank(CommandKind::kDma,
                     addends.empty() ? sizeof(isa::DmaCommand) : sizeof(isa::SummingDmaCommand),
                     is_live_);
-  stream_.push(queue.value_or(stream_.stores()), blank, [&](int, Draft& draft) {
+  stream_.push(queue.value_or(queue_), blank, [&](int, Draft& draft) {
     wait_for_phase(draft, after);
     auto& [command, addresses, type, reserved] = draft.as<isa::SummingDmaCommand>();
     type = type_;

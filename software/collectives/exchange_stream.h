@@ -62,22 +62,31 @@ class ExchangeStream {
     int flag = 0;    // counts it there, on every core
   };
 
-  // HBM from `hbm_used` on is free.
-  ExchangeStream(CommandStream& stream, const ChipConfig& chip, std::uint64_t& hbm_used);
+  // HBM from `hbm_used` on is free. In the background, it holds up no queue that kernels use.
+  ExchangeStream(CommandStream& stream, const ChipConfig& chip, std::uint64_t& hbm_used,
+                 bool is_in_background = false);
 
   CommandStream& commands() { return stream_; }
   ScalarCode& code() { return stream_.code(); }
   const ChipConfig& chip() const { return chip_; }
   ElementType type() const { return type_; }
+  void set_type(ElementType type) { type_ = type; }
+  std::int64_t phases() const { return phases_; }
+
+  static std::int64_t room_for(std::int64_t bytes) { return round_up(bytes, kKiB); }
   std::int64_t allocate(std::int64_t bytes);
+  // From now on, in place of the end of HBM.
+  void allocate_from(std::uint64_t address) { scratch_ = static_cast<std::int64_t>(address); }
   // Entry `column` of this chip's row, in a table from CommandStream::add_table().
   Expr own_entry(std::int64_t table, std::int64_t columns, std::int64_t column);
   // The arrivals that a flag has counted in the phases so far.
   std::int64_t& arrivals(int flag) { return arrivals_.at(flag); }
 
-  // A collective is one kernel. It starts after those before it, and after so many lookups.
+  // A collective starts after the kernels so far, and after so many lookups. Its end is a kernel.
   void begin(ElementType type, bool is_live, int sparse_count = 0);
   void end() { stream_.end_kernel(); }
+  // In the background: once so many phases are over.
+  void end(std::int64_t phases);
   // The first two cores share the work. `body` is told which of so many it is for.
   void on_each_core(const std::function<void(int core, int cores)>& body);
   // `arrivals_of` gives up to three for each of two halves of the work.
@@ -95,6 +104,9 @@ class ExchangeStream {
   CommandStream& stream_;
   const ChipConfig& chip_;
   std::uint64_t& hbm_used_;
+  bool is_in_background_;
+  Queues queue_;
+  std::optional<std::int64_t> scratch_;
   ElementType type_ = ElementType::kF32;
   bool is_live_ = false;
   std::int64_t phases_ = 0;

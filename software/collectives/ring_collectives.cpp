@@ -17,6 +17,7 @@ constexpr int kColumns = kPlace + 3 * kAxisColumns;
 // A link's share of a phase goes in about so many messages, so that it sends one while the next is
 // made; in fewer if the phase carries little. Smaller ones than this would mostly cost commands.
 constexpr double kMessagesALink = 16;
+constexpr double kMessagesToALoneNeighbour = 4;  // which passes none on
 constexpr std::int64_t kSmallestMessage = 16 * kKiB;
 // On a ring as long as this, one idle step is worth half of the messages.
 constexpr std::int64_t kLongRing = 16;
@@ -114,7 +115,9 @@ std::vector<RingCollectives::Lane> RingCollectives::lanes_of(const std::vector<P
     const double share_of_part =
         static_cast<double>(shard * side) / static_cast<double>(part.run * size());
     const auto tiles = ceil_div<std::int64_t>(
-        std::llround(kMessagesALink * std::sqrt(share_of_part)), meets ? side / 2 : side - 1);
+        std::llround((side == 2 ? kMessagesToALoneNeighbour : kMessagesALink) *
+                     std::sqrt(share_of_part)),
+        meets ? side / 2 : side - 1);
     const std::int64_t most =
         std::max(kSmallestMessage / bytes,
                  ceil_div(meets ? shard : ceil_div(shard, 2), std::max<std::int64_t>(tiles, 1)));
@@ -284,6 +287,17 @@ void RingCollectives::copy_locally(const Expr& source, const Expr& target, std::
     });
   });
   exchange_.end_phase();
+}
+
+std::int64_t RingCollectives::scratch_bytes(std::int64_t shard, bool scatters) const {
+  const std::int64_t bytes = size_of(exchange_.type());
+  std::int64_t total = scatters ? ExchangeStream::room_for(size() * shard * bytes) : 0;
+  const std::vector<Part> parts = parts_of(shard, scatters);
+  for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase) {
+    for (const Lane& lane : lanes_of(parts, phase))
+      total += ExchangeStream::room_for(lane.items() * lane.box.tile_elements() * bytes);
+  }
+  return total;
 }
 
 void RingCollectives::all_reduce(const Expr& source, std::int64_t result, std::int64_t shard) {

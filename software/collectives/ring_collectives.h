@@ -20,6 +20,9 @@ class RingCollectives {
   Expr is_member();
   Expr rank();
 
+  // What an all-reduce, or a reduce-scatter, will allocate.
+  std::int64_t scratch_bytes(std::int64_t shard, bool scatters) const;
+
   // Both buffers have room for size() shards. They may be the same.
   void all_reduce(const Expr& source, std::int64_t result, std::int64_t shard);
   void reduce_scatter(std::int64_t source, std::int64_t result, std::int64_t shard);

@@ -9,6 +9,7 @@ struct Slice {
   Topology topology;
   // The ways in which a model's batch and its weights are split.
   int data = 1, tensor = 1;
+  bool shards_weights = false;  // over the data groups
 };
 
 }  // namespace tvp

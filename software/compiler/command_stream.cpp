@@ -29,7 +29,7 @@ void Draft::wait(Queues queues, const Expr& count) {
 CommandStream::CommandStream(const ChipConfig& chip) : chip_(chip) {
   if (chip.cores > 1) core_ = code_.load(isa::kCoreRegisters + isa::kCoreId.offset);
   templates_base_ = code_.variable(isa::kProgramRam);
-  for (const Queues queues : {prefetches(), loads(), stores(), mxus(), vpu()}) {
+  for (const Queues queues : {prefetches(), loads(), stores(), mxus(), vpu(), collectives()}) {
     if (!issued_.contains(queues.first)) issued_[queues.first] = code_.variable(0);
   }
 }
@@ -38,6 +38,12 @@ Queues CommandStream::dma(std::uint64_t purpose) const {
   // With two engines, loads share the prefetches' engine.
   const std::uint64_t engine = chip_.dma.count >= 3 ? purpose : purpose / 2 * (chip_.dma.count - 1);
   return {isa::kFirstDmaQueue + static_cast<int>(engine)};
+}
+
+Queues CommandStream::collectives() const {
+  return chip_.dma.count > isa::kCollectiveQueue - isa::kFirstDmaQueue
+             ? Queues{isa::kCollectiveQueue}
+             : stores();
 }
 
 Queues CommandStream::mxus() const {
@@ -79,11 +85,12 @@ std::int64_t CommandStream::add_table(const std::vector<std::int64_t>& numbers) 
   return address;
 }
 
-void CommandStream::end_kernel() {
+void CommandStream::end_kernel(const std::function<void(Draft&)>& add_waits) {
   Draft fence(isa::CommandKind::kSync, sizeof(isa::Header), false);
   // Without this wait, a core with no tiles could count twice before another has counted once.
   wait_for_kernel(fence, kernel_ - 1);
   for (const Queues queues : {stores(), mxus(), vpu()}) wait_for_all(fence, queues);
+  if (add_waits) add_waits(fence);
   fence.header().signal = {isa::kSyncQueue, isa::kEveryCore, 0, 1};
   emit(isa::kSyncQueue, fence);
   ++kernel_;

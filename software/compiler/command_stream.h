@@ -73,6 +73,8 @@ class CommandStream {
   Queues prefetches() const { return dma(0); }
   Queues loads() const { return dma(1); }
   Queues stores() const { return dma(2); }
+  // The fourth, or else that of the stores.
+  Queues collectives() const;
   Queues mxus() const;
   static Queues vpu();
 
@@ -85,7 +87,7 @@ class CommandStream {
   // Gives one command to each of the queues.
   void push(Queues queues, const Draft& blank,
             const std::function<void(int index, Draft&)>& describe);
-  void end_kernel();
+  void end_kernel(const std::function<void(Draft&)>& add_waits = nullptr);
   // With the waits and the signal that the draft has.
   void emit(int queue, Draft& draft);
 

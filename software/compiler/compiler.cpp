@@ -4,6 +4,7 @@
 #include <bit>
 #include <unordered_map>
 
+#include "software/compiler/attention_emitter.h"
 #include "software/compiler/collective_emitter.h"
 #include "software/compiler/find_lookups.h"
 #include "software/compiler/fusion.h"
@@ -47,7 +48,7 @@ std::unordered_map<const Node*, std::int64_t> index_limits(const Graph& graph) {
 void list_tensors(const Graph& graph, const std::vector<Array>& arrays, Program& program) {
   std::unordered_map<const Node*, const Array*> array_of;
   for (const Array& array : arrays) {
-    if (!array.is_preloaded) array_of[array.node] = &array;
+    if (!array.is_preloaded) array_of.emplace(array.node, &array);
   }
   const auto entry = [&](const std::string& name, const Value& value) {
     ProgramTensor tensor = {name, value.shape(), value.type(), value.type()};
@@ -76,7 +77,7 @@ void list_tensors(const Graph& graph, const std::vector<Array>& arrays, Program&
   for (const Output& output : graph.outputs())
     program.outputs.push_back(entry(output.name, output.value));
   for (const Array& array : arrays) {
-    if (array.is_exchanged)
+    if (array.is_exchanged && array.node->address == 0)
       program.padding[array.address + array.bytes()] = shard_padding(program.sharing.chips());
     const std::optional<View>& view = array.packed_from;
     if (!view || !view->windows.empty() || array.node->name.empty()) continue;
@@ -113,39 +114,58 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
       graph, std::min<std::int64_t>(kLongestRow, std::bit_floor<std::uint64_t>(row_bytes / 16)));
   fold_constants(graph);
   const Slice* slice = options.slice;
-  if (slice != nullptr) partition(graph, slice->data, slice->tensor);
+  if (slice != nullptr && !options.is_partitioned) partition(graph, slice->data, slice->tensor);
   if (chip.sparsecore.count > 0) find_lookups(graph);
   mark_precise_values(graph);
   if (chip.compiler.has_reduction_passes) separate_reductions(graph);
-  KernelList list = fuse(graph, options.precision, row_bytes);
+  // Rows of sums must fit, with their operands, in VMEM and in one MXU.
+  const std::int64_t product_row =
+      std::min(row_bytes / 256, static_cast<std::int64_t>(chip.mxu.accumulator_size / 256));
+  KernelList list = fuse(graph, options.precision, row_bytes,
+                         chip.compiler.has_reduction_passes ? 0 : product_row);
   if (chip.compiler.preloads) add_preload(list, chip);
-  const MemoryPlan plan =
-      place_arrays(list.arrays, chip, slice == nullptr ? 1 : slice->topology.nodes());
-  const std::vector<KernelSchedule> schedules = schedule_kernels(graph, list, plan, chip);
-  if (options.listing != nullptr)
-    *options.listing = list_graph(graph) + list_kernels(graph, list, schedules, chip);
 
   Program program;
   CommandStream stream(chip);
-  program.hbm_bytes = plan.hbm_bytes;
-  SparseEmitter sparse(stream, chip);
   std::optional<CollectiveEmitter> collectives;
-  if (slice != nullptr) collectives.emplace(stream, chip, *slice, program);
+  if (slice != nullptr) collectives.emplace(stream, chip, *slice, program).plan(list);
+  const MemoryPlan plan =
+      place_arrays(list.arrays, chip, slice == nullptr ? 1 : slice->topology.nodes(),
+                   options.reserved_hbm_bytes);
+  program.hbm_bytes = plan.hbm_bytes;
+  TilingCache own_tilings;
+  const std::vector<KernelSchedule> schedules = schedule_kernels(
+      graph, list, plan, chip, options.tilings != nullptr ? *options.tilings : own_tilings);
+  if (options.listing != nullptr)
+    *options.listing = list_graph(graph) + list_kernels(graph, list, schedules, chip);
+
+  SparseEmitter sparse(stream, chip);
   const LayerNumbers layers = list_layers(graph, list, program);
+  const auto begin_layer = [&](std::uint32_t layer) {
+    stream.begin_layer(options.first_layer + (options.is_one_layer ? 0 : layer));
+  };
   std::size_t lookup = 0;
   for (int i = 0; i <= std::ssize(list.kernels); ++i) {
     for (; lookup < list.lookups.size() && list.lookups[lookup].after_kernel < i; ++lookup) {
-      stream.begin_layer(options.first_layer + layers.of_lookups[lookup]);
+      begin_layer(layers.of_lookups[lookup]);
       sparse.emit(list.lookups[lookup], list.arrays);
     }
     if (i == std::ssize(list.kernels)) break;
-    stream.begin_layer(options.first_layer + layers.of_kernels[i]);
-    if (list.kernels[i].collective != nullptr) {
-      collectives->emit(list.kernels[i], list.arrays);
-    } else if (list.kernels[i].is_preload) {
-      emit_preload(stream, list.kernels[i], list.arrays);
+    for (const int position :
+         collectives ? collectives->starting_after(i - 1) : std::vector<int>()) {
+      begin_layer(layers.of_kernels[position]);
+      collectives.value().start(position, list);
+    }
+    begin_layer(layers.of_kernels[i]);
+    const Kernel& kernel = list.kernels[i];
+    if (kernel.collective != nullptr) {
+      collectives.value().finish(i);
+    } else if (kernel.attention != nullptr) {
+      emit_attention(stream, kernel, schedules[i], list.arrays, chip);
+    } else if (kernel.is_preload) {
+      emit_preload(stream, kernel, list.arrays);
     } else {
-      emit_kernel(stream, list.kernels[i], schedules[i], list.arrays, chip);
+      emit_kernel(stream, kernel, schedules[i], list.arrays, chip);
     }
   }
   const CommandStream::Image image = stream.finish();

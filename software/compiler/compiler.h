@@ -5,6 +5,7 @@
 #include "models/tpu/chip_config.h"
 #include "software/collectives/slice.h"
 #include "software/compiler/kernel.h"
+#include "software/compiler/schedule.h"
 #include "software/program/program.h"
 
 namespace tvp {
@@ -16,6 +17,10 @@ struct CompileOptions {
   std::string* listing = nullptr;  // receives each stage as text
   const Slice* slice = nullptr;
   std::uint32_t first_layer = 0;  // the number that its commands give it
+  bool is_one_layer = false;
+  std::uint64_t reserved_hbm_bytes = 0;  // for the nodes that have an address
+  bool is_partitioned = false;           // the graph is one chip's already
+  TilingCache* tilings = nullptr;
 };
 
 // Rewrites the graph on the way. Throws InputError if it cannot run on the chip.

@@ -31,8 +31,9 @@ struct Array {
   int sparse_count = 0;
   bool is_output = false;
   bool is_preloaded = false;  // the copy in VMEM of one in HBM
-  // A collective reads or writes it. Other chips may run ahead, so its memory is never used again.
-  bool is_exchanged = false;
+  bool is_exchanged = false;  // a collective reads or writes it
+  // Other chips may run ahead, and write it from this kernel on.
+  std::optional<int> reserved_from = std::nullopt;
   bool is_live = false;  // an address depends on it
   std::uint64_t address = 0;
 
@@ -63,8 +64,14 @@ struct Kernel {
   Shape space;
   std::vector<isa::Role> roles;
   std::optional<ProductMode> product;
-  const Node* collective = nullptr;  // in place of loops; it has one load and one store
-  bool is_preload = false;           // likewise: one array is copied to another
+  // In place of loops. A collective has one load and one store, and only ends at its own position.
+  const Node* collective = nullptr;
+  int starts_after = -1;
+  int scratch = -1;  // an array
+  const Node* attention = nullptr;
+  bool is_preload = false;  // one array is copied to another
+  // With a product: the dimensions that make up its program's rows.
+  Axes product_rows;
   // Loads and stores name these by position. Without a program, the MXU writes the one store.
   std::vector<KernelOperand> operands;
   std::vector<isa::VectorInstruction> program;
@@ -75,7 +82,7 @@ struct Kernel {
   std::vector<int> origins;
   bool is_live = false;
 
-  bool has_loops() const { return collective == nullptr && !is_preload; }
+  bool has_loops() const { return collective == nullptr && attention == nullptr && !is_preload; }
   int rank() const { return static_cast<int>(space.size()); }
   Axes dims_with(isa::Role role) const {
     Axes dims = all_axes(rank());
@@ -111,6 +118,12 @@ struct KernelList {
   std::vector<Kernel> kernels;
   std::vector<Lookup> lookups;
 };
+
+inline ProductMode mode_of(const Node& product, Precision precision) {
+  if (!is_float(product.type)) return ProductMode::kInt8;
+  if (precision == Precision::kFp8) return ProductMode::kFp8;
+  return precision == Precision::kFp32 ? ProductMode::kFp32 : ProductMode::kBf16;
+}
 
 inline bool feeds_mxu(Use use) { return use == Use::kLeft || use == Use::kRight; }
 inline bool is_fetched(Use use) { return use != Use::kSums && use != Use::kStore; }

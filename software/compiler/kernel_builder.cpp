@@ -1,4 +1,6 @@
 #include "software/compiler/kernel_builder.h"
+#include "software/compiler/product_rows.h"
+#include "software/graph/attention.h"
 
 #include <algorithm>
 #include <ranges>
@@ -21,12 +23,6 @@ std::vector<Role> roles_of(const LoopNest& nest) {
     }
   }
   return roles;
-}
-
-ProductMode mode_of(const Node& contraction, Precision precision) {
-  if (!is_float(contraction.type)) return ProductMode::kInt8;
-  if (precision == Precision::kFp8) return ProductMode::kFp8;
-  return precision == Precision::kFp32 ? ProductMode::kFp32 : ProductMode::kBf16;
 }
 
 // Sums that are only stored, in their own type, need no pass through the VPU.
@@ -88,8 +84,26 @@ int KernelBuilder::packed_array(Node& node, ElementType type, View source) {
   return entry->second;
 }
 
+void KernelBuilder::add_operand(Kernel& kernel, const VectorCode::Operand& used) {
+  const int position = static_cast<int>(list_.kernels.size()) - 1;
+  const auto& [use, type, value] = used;
+  KernelOperand operand = {use, -1, type, value.view};
+  if (value.node->is_static) {
+    pack(kernel, operand, value);
+  } else if (use != Use::kSums) {
+    operand.array = array_of(*value.node);
+  }
+  if (use == Use::kStore) {
+    Array& array = list_.arrays[operand.array];
+    if (array.first_writer < 0) array.first_writer = position;
+    array.last_writer = position;
+  } else if (use != Use::kSums) {
+    list_.arrays[operand.array].last_reader = position;
+  }
+  kernel.operands.push_back(std::move(operand));
+}
+
 void KernelBuilder::add(const LoopNest& nest, VectorCode code) {
-  const int position = static_cast<int>(list_.kernels.size());
   Kernel& kernel = list_.kernels.emplace_back();
   kernel.space = nest.space;
   kernel.roles = roles_of(nest);
@@ -106,23 +120,7 @@ void KernelBuilder::add(const LoopNest& nest, VectorCode code) {
     kernel.index_stride = anchor.index_stride;
   }
 
-  for (const auto& [use, type, value] : code.operands) {
-    KernelOperand operand = {use, -1, type, value.view};
-    if (value.node->is_static) {
-      pack(kernel, operand, value);
-    } else if (use != Use::kSums) {
-      operand.array = array_of(*value.node);
-    }
-    if (use == Use::kStore) {
-      Array& array = list_.arrays[operand.array];
-      if (array.first_writer < 0) array.first_writer = position;
-      array.last_writer = position;
-    } else if (use != Use::kSums) {
-      list_.arrays[operand.array].last_reader = position;
-    }
-    kernel.operands.push_back(std::move(operand));
-  }
-
+  for (const VectorCode::Operand& operand : code.operands) add_operand(kernel, operand);
   if (kernel.gather_dim < 0) {
     std::vector<View*> views;
     for (KernelOperand& operand : kernel.operands) views.push_back(&operand.view);
@@ -131,18 +129,44 @@ void KernelBuilder::add(const LoopNest& nest, VectorCode code) {
   drop_idle_program(kernel);
 }
 
+void KernelBuilder::fuse_last_rows(Node& result, std::int64_t longest_row) {
+  const int position = static_cast<int>(list_.kernels.size()) - 2, passed = array_of(result);
+  std::optional<Kernel> both =
+      with_rows(list_.kernels[position], list_.kernels.back(), passed, longest_row);
+  if (!both) return;
+  list_.arrays[passed].elements = 0;
+  for (const KernelOperand& operand : list_.kernels.back().operands) {
+    Array& array = list_.arrays[operand.array];
+    for (int* kernel : {&array.first_writer, &array.last_writer, &array.last_reader})
+      *kernel = std::min(*kernel, position);
+  }
+  list_.kernels.pop_back();
+  list_.kernels.back() = std::move(*both);
+}
+
 void KernelBuilder::add_collective(Node& node) {
-  const int position = static_cast<int>(list_.kernels.size());
   Kernel& kernel = list_.kernels.emplace_back();
   kernel.collective = &node;
   kernel.origins = {node.origin};
   for (const auto& [use, exchanged] :
        {std::pair(Use::kLoad, node.inputs[0].node), std::pair(Use::kStore, &node)}) {
-    const int index = array_of(*exchanged);
-    Array& array = list_.arrays[index];
-    array.is_exchanged = true;
-    if (use == Use::kStore) array.first_writer = array.last_writer = position;
-    kernel.operands.push_back({use, index, array.type, {}});
+    add_operand(kernel, {use, stored_type(*exchanged, precision_), {exchanged, {}}});
+    list_.arrays[kernel.operands.back().array].is_exchanged = true;
+  }
+}
+
+void KernelBuilder::add_attention(Node& node, Node* log_sums) {
+  Kernel& kernel = list_.kernels.emplace_back();
+  kernel.attention = &node;
+  kernel.space = node.inputs[0].shape();
+  kernel.roles.assign(kernel.rank(), Role::kBatch);
+  kernel.product = mode_of(node, precision_);
+  kernel.origins = {node.origin};
+  for (const Value& input : node.inputs)
+    add_operand(kernel, {Use::kLoad, stored_type(*input.node, precision_), input});
+  for (Node* result : {&node, log_sums}) {
+    for (const View& view : result != nullptr ? attention_results(*result) : std::vector<View>())
+      add_operand(kernel, {Use::kStore, stored_type(*result, precision_), {result, view}});
   }
 }
 

@@ -10,6 +10,11 @@ namespace {
 void record_product(const Kernel& kernel, Program& program) {
   program.macs += element_count(kernel.space);
   Layer& layer = program.layers.back();
+  if (const Shape& space = kernel.space; kernel.attention != nullptr) {
+    layer.mode = kernel.product.value();
+    layer.product = {space[0] * space[1], space[2] * space[3], space[4], space[5]};
+    return;
+  }
   if (!layer.product.empty() && element_count(layer.product) >= element_count(kernel.space)) return;
   layer.mode = kernel.product.value();
   layer.product.assign(4, 1);
@@ -50,8 +55,10 @@ LayerNumbers list_layers(const Graph& graph, const KernelList& list, Program& pr
     if (kernel.collective != nullptr) listed.clear();
     numbers.of_kernels.push_back(layer_of(kernel.origins));
     if (kernel.collective != nullptr) {
-      layers.back().ops = {kernel.collective->primitive == Primitive::kAllReduce ? "AllReduce"
-                                                                                 : "AllGather"};
+      const Primitive kind = kernel.collective->primitive;
+      layers.back().ops = {kind == Primitive::kAllReduce   ? "AllReduce"
+                           : kind == Primitive::kAllGather ? "AllGather"
+                                                           : "ReduceScatter"};
       layers.back().is_collective = true;
       listed.clear();
     }

@@ -5,14 +5,15 @@
 #include <unordered_map>
 
 #include "models/isa/address_map.h"
+#include "software/graph/attention.h"
 #include "support/text.h"
 
 namespace tvp {
 namespace {
 
-constexpr std::array kPrimitiveNames = {"input",  "constant",  "map",      "reduce",
-                                        "scan",   "contract",  "gather",   "concat",
-                                        "lookup", "allgather", "allreduce"};
+constexpr std::array kPrimitiveNames = {
+    "input",  "constant", "map",       "reduce",    "scan",      "contract",     "gather",
+    "concat", "lookup",   "attention", "allgather", "allreduce", "reducescatter"};
 constexpr std::array kUseNames = {"A", "B", "sums", "indices", "gather", "load", "store"};
 constexpr std::array kStepNames = {"load",    "store", "constant", "",
                                    "reduce.", "scan.", "broadcast"};
@@ -121,8 +122,10 @@ std::string list_kernels(const Graph& graph, const KernelList& list,
     for (const int origin : kernel.origins) text += " " + printable(graph.origin(origin).name);
     text += fmt::format(
         "\n{}\n",
-        kernel.has_loops()
-            ? describe(kernel, schedules[i], list.arrays, chip)
+        kernel.has_loops() ? describe(kernel, schedules[i], list.arrays, chip)
+        : kernel.attention != nullptr
+            ? fmt::format("  attention {} {}, tile {}", kAttentionDims, to_string(kernel.space),
+                          to_string(schedules[i].tiling.tile))
             : fmt::format("  {} from {} to {}", kernel.is_preload ? "preload" : "collective",
                           describe_address(list.arrays[kernel.operands[0].array].address),
                           describe_address(list.arrays[kernel.operands[1].array].address)));

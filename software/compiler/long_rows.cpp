@@ -71,7 +71,9 @@ void split_long_rows(Graph& graph, std::int64_t limit) {
     for (; !axes.empty(); axes.pop_back()) {
       x = (scans ? scan_axis : reduce_axis)(node->op, x, axes.back(), limit);
     }
+    const std::optional<ElementType> stored = node->stored;
     *node = *materialise(x).node;
+    node->stored = stored;
   }
 }
 

@@ -86,8 +86,9 @@ std::vector<LoopNest> nests_of(Node& node) {
   if (node.primitive == Primitive::kConcat) {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const View& placement = node.placements[i];
-      nests.push_back(
-          simplified({placement.shape, node.along, {{&node, {node.inputs[i]}, placement}}}));
+      nests.push_back(simplified({placement.shape,
+                                  std::vector(placement.rank(), false),
+                                  {{&node, {node.inputs[i]}, placement}}}));
     }
   } else if (node.primitive == Primitive::kGather) {
     LoopNest nest = {node.space, node.along, {{&node, node.inputs, node.layout()}}};
@@ -144,6 +145,12 @@ std::optional<LoopNest> fused(const LoopNest& nest, LoopNest next) {
     }
   }
   result.steps.push_back(std::move(next.steps[0]));
+  const Step& added = result.steps.back();
+  for (const Step& step : result.steps) {
+    for (const Value& input : step.inputs) {
+      if (input.node == added.node->overwrites && input.view != added.output) return std::nullopt;
+    }
+  }
   return result;
 }
 

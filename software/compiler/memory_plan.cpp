@@ -53,32 +53,40 @@ std::optional<Arena::Block> Arena::take(std::uint64_t bytes, int free_from, int 
   return std::nullopt;
 }
 
-MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips) {
-  const std::uint64_t padding = shard_padding(chips);
+MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips,
+                        std::uint64_t reserved_bytes) {
+  const auto room_for = [&](const Array& array) {
+    return array.bytes() + (array.is_exchanged ? shard_padding(chips) : 0);
+  };
   // Constants come first, so that the HBM image is one stretch.
-  std::uint64_t fixed_bytes = 0;
+  std::uint64_t fixed_bytes = reserved_bytes;
   for (const bool constants : {true, false}) {
     for (Array& array : arrays) {
-      const bool is_fixed = array.first_writer < 0 || array.is_output || array.is_exchanged;
+      if (array.node->address != 0) array.address = array.node->address;
+      const bool is_fixed = array.address == 0 && (array.first_writer < 0 || array.is_output);
       if (!is_fixed || array.packed_from.has_value() != constants) continue;
       array.address = isa::kHbm + fixed_bytes;
-      fixed_bytes = std::min(
-          fixed_bytes + round_up(array.bytes() + (array.is_exchanged ? padding : 0), kAlignment),
-          std::uint64_t{1} << 62);
+      fixed_bytes =
+          std::min(fixed_bytes + round_up(room_for(array), kAlignment), std::uint64_t{1} << 62);
     }
   }
 
-  // Arrays are listed in the order of their first writers.
   std::vector<Pool> pools = on_chip_pools(chip);
   pools.push_back({isa::kHbm + fixed_bytes, Arena(std::uint64_t{1} << 62), false});
+  const auto needed_from = [](const Array& array) {
+    return array.reserved_from.value_or(array.first_writer);
+  };
   std::vector<std::reference_wrapper<Array>> in_turn(arrays.begin(), arrays.end());
-  std::ranges::stable_partition(in_turn, &Array::is_preloaded);
+  std::ranges::stable_sort(in_turn, {}, [&](const Array& array) {
+    return array.is_preloaded ? -1 : needed_from(array);
+  });
   for (Array& array : in_turn) {
-    const bool may_stay = chip.compiler.keeps_on_chip || array.is_preloaded;
+    const bool may_stay =
+        (chip.compiler.keeps_on_chip || array.is_preloaded) && !array.is_exchanged;
     for (auto pool = may_stay ? pools.begin() : pools.end() - 1; array.address == 0; ++pool) {
       require(pool != pools.end(), "the model does not fit in any HBM");
       const int last_user = std::max(array.last_reader, array.last_writer);
-      if (const auto block = pool->arena.take(array.bytes(), array.first_writer, last_user)) {
+      if (const auto block = pool->arena.take(room_for(array), needed_from(array), last_user)) {
         array.address = pool->base + block->offset;
       }
     }

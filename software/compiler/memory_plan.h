@@ -47,8 +47,9 @@ inline std::uint64_t guaranteed_tile_bytes(const ChipConfig& chip) {
 inline std::uint64_t shard_padding(std::int64_t chips) { return chips * sizeof(float); }
 
 // Gives each array an address: on chip if it is an intermediate value and there is room, else in
-// HBM. Throws InputError if HBM is too small.
-MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips);
+// HBM, past the reserved bytes. Throws InputError if HBM is too small.
+MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips,
+                        std::uint64_t reserved_bytes);
 
 // A lone core's units reach the arrays in its VMEM without a DMA.
 bool is_used_in_place(const KernelOperand& operand, const std::vector<Array>& arrays);

@@ -10,8 +10,9 @@ void mark_precise_values(const Graph& graph) {
   for (Node* node : graph.needed_nodes()) {
     if (node->primitive == Primitive::kInput && node->elements() <= kLargestPreciseOperand) {
       chosen.insert(node);
-    } else if (node->primitive == Primitive::kContract) {
-      multiplied.insert({node->inputs[0].node, node->inputs[1].node});
+    } else if (node->primitive == Primitive::kContract ||
+               node->primitive == Primitive::kAttention) {
+      for (const Value& input : node->inputs) multiplied.insert(input.node);
     } else if (node->primitive == Primitive::kReduce && node->op == VectorOp::kAdd &&
                node->inputs[0].view.windows.empty()) {
       Node* term = node->inputs[0].node;

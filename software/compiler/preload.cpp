@@ -13,7 +13,7 @@ int array_to_preload(const KernelList& list, std::uint64_t room) {
     for (const KernelOperand& operand : kernel.operands) {
       if (!feeds_mxu(operand.use)) continue;
       const Array& array = list.arrays[operand.array];
-      if (array.first_writer < 0 && array.bytes() <= room &&
+      if (array.first_writer < 0 && array.node->address == 0 && array.bytes() <= room &&
           (chosen < 0 || array.bytes() >= list.arrays[chosen].bytes()))
         chosen = operand.array;
     }

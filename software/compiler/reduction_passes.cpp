@@ -23,7 +23,7 @@ std::unordered_set<const Node*> maps_before(const Node& reduction) {
 Node* recomputed(Node* node, const std::unordered_set<const Node*>& maps) {
   if (!maps.contains(node)) return node;
   Node copy = *node;
-  copy.is_recomputed = true;
+  copy.goes_with_user = true;
   const Node* first = node->inputs[0].node;
   Node* first_again = recomputed(copy.inputs[0].node, maps);
   for (Value& input : copy.inputs) input.node = input.node == first ? first_again : input.node;

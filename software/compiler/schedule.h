@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <vector>
 
 #include "software/compiler/memory_plan.h"
@@ -20,9 +22,13 @@ struct KernelSchedule {
   int previous_user;                 // the last kernel before this one to use that VMEM, or -1
 };
 
+// The tilings found so far, on one chip, by all that decided them.
+using TilingCache = std::map<Shape, Tiling>;
+
 // Tiles each kernel, and keeps its buffers clear of the few kernels before it where VMEM allows, so
 // that its first loads overlap their work.
 std::vector<KernelSchedule> schedule_kernels(const Graph& graph, const KernelList& list,
-                                             const MemoryPlan& plan, const ChipConfig& chip);
+                                             const MemoryPlan& plan, const ChipConfig& chip,
+                                             TilingCache& known);
 
 }  // namespace tvp

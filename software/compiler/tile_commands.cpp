@@ -121,9 +121,10 @@ void describe_program(Draft& draft, const Kernel& kernel, const Tile& tile,
                       const std::vector<VmemTile>& operands) {
   auto& command = draft.as<isa::VectorCommand>();
   // The row's dimensions go together, inside all others but one that is innermost in memory.
-  const Axes row = kernel.product ? Axes() : wide(kernel.dims_with(Role::kK), tile);
+  const Axes row = wide(kernel.product ? kernel.product_rows : kernel.dims_with(Role::kK), tile);
   Axes dims = wide(all_axes(kernel.rank()), tile);
-  std::erase_if(dims, [&](int d) { return kernel.roles[d] == Role::kK; });
+  std::erase_if(
+      dims, [&](int d) { return kernel.roles[d] == Role::kK || std::ranges::count(row, d) > 0; });
   if (!row.empty()) {
     const bool has_inner = !dims.empty() && dims.back() > row.back();
     command.row_begin = static_cast<std::uint8_t>(dims.size() - (has_inner ? 1 : 0));
@@ -135,7 +136,7 @@ void describe_program(Draft& draft, const Kernel& kernel, const Tile& tile,
     draft.set(command.extents.at(i), tile.extent[dims[i]]);
 
   for (isa::VectorInstruction instruction : kernel.program) {
-    if (kernel.product) instruction.per_row = 0;  // k is gone by now
+    if (kernel.product && row.empty()) instruction.per_row = 0;  // k is gone by now
     if (instruction.step == isa::VectorStep::kLoad || instruction.step == isa::VectorStep::kStore) {
       set_operand(draft, command.operands.at(command.operand_count),
                   operands[instruction.immediate], dims, {});

@@ -70,7 +70,9 @@ bool TilingCost::split_over_mxus(Tiling& tiling) {
   const bool sums_reenter = mxu.dataflow != Dataflow::kOutputStationary &&
                             (depth > rows || k < volume(kernel_.space, Role::kK));
   const auto most_streamed = static_cast<std::int64_t>(
-      mxu.dataflow == Dataflow::kWeightStationary ? chip_.compiler.stream_rows : 0);
+      mxu.dataflow == Dataflow::kWeightStationary && kernel_.product_rows.empty()
+          ? chip_.compiler.stream_rows
+          : 0);
   int last_n = -1;
   for (int d = 0; d < kernel_.rank(); ++d) last_n = kernel_.roles[d] == Role::kN ? d : last_n;
 
@@ -124,7 +126,9 @@ bool TilingCost::prepare(Tiling& tiling) {
     rank += tile[d] > 1 ? 1 : 0;
     positions *= kernel_.product && kernel_.roles[d] == Role::kK ? 1 : tile[d];
   }
-  if (rank > isa::kMaxRank) return false;
+  if (rank > isa::kMaxRank ||
+      std::ranges::any_of(kernel_.product_rows, [&](int d) { return tile[d] < kernel_.space[d]; }))
+    return false;
   if (!kernel_.product && positions > std::max(kLargestVectorTile, volume(tile, Role::kK)))
     return false;
 

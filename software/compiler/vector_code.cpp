@@ -129,6 +129,7 @@ class Writer {
 }  // namespace
 
 ElementType stored_type(const Node& node, Precision precision) {
+  if (node.stored) return *node.stored;
   if (node.primitive == Primitive::kAllGather) return stored_type(*node.inputs[0].node, precision);
   if (!is_float(node.type)) return node.type;
   if (precision == Precision::kFp8 && node.primitive == Primitive::kInput) return kF8;

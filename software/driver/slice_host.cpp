@@ -17,25 +17,25 @@ void SliceHost::load(const Program& program) {
     driver->open();
     driver->load(*program_);
   }
-  for (const ProgramTensor& input : program_->inputs) {
-    if (input.generated) generate(input, *input.generated);
-  }
 }
 
-void SliceHost::generate(const ProgramTensor& where, const GeneratedBytes& contents) {
-  const std::int64_t bytes = size_of(where.stored);
+void SliceHost::generate(const ProgramTensor& where) {
+  const std::int64_t bytes = size_of(where.stored), elements = element_count(where.shape);
+  const auto sharing = std::make_shared<const Sharing>(program_->sharing);
   for (const auto& entry : drivers_) {
-    program_->sharing.for_each_stretch(
-        where.blocks, element_count(where.shape), entry.first,
-        [&](std::int64_t local, std::int64_t whole, std::int64_t count) {
-          const auto fill = [make = contents.fill, skipped = whole * bytes](
-                                std::uint64_t offset, std::span<std::byte> out) {
-            make(skipped + offset, out);
-          };
-          entry.second->generate(
-              where.address + local * bytes,
-              {static_cast<std::uint64_t>(count * bytes), contents.row_bytes, fill});
-        });
+    const auto fill = [=, chip = entry.first, blocks = where.blocks,
+                       make = where.generated.value().fill](std::int64_t offset,
+                                                            std::span<std::byte> out) {
+      const auto copy = [&](std::int64_t local, std::int64_t whole, std::int64_t count) {
+        make(whole * bytes, out.subspan(local * bytes - offset, count * bytes));
+      };
+      sharing->for_each_stretch(blocks, elements, chip, copy, offset / bytes,
+                                (offset + std::ssize(out)) / bytes);
+    };
+    entry.second->generate(
+        where.address,
+        {static_cast<std::uint64_t>(sharing->local_elements(where.blocks, elements) * bytes),
+         where.generated.value().row_bytes, fill});
   }
 }
 

@@ -16,9 +16,10 @@ class SliceHost : public sc_core::sc_module {
   // The driver of that chip, still to be bound.
   Driver& add_chip(int number);
 
-  // These three throw InputError for an address that a chip does not have.
+  // These four throw InputError for an address that a chip does not have.
   void load(const Program& program);  // which must outlive its run
   void write(const ProgramTensor& where, const Tensor& value);
+  void generate(const ProgramTensor& where);
   Tensor read(const ProgramTensor& where);
 
   // Launches all chips together, and pauses the kernel once all are done or one has faulted.
@@ -29,7 +30,7 @@ class SliceHost : public sc_core::sc_module {
  private:
   std::size_t chips_used() const { return program_->uses_every_chip() ? drivers_.size() : 1; }
   void listen(Driver& driver);
-  void generate(const ProgramTensor& where, const GeneratedBytes& contents);
+
   void read_picked_rows(const ProgramTensor& where, std::byte* out);
 
   const Program* program_ = nullptr;

@@ -2,20 +2,12 @@
 #include <numeric>
 #include <random>
 
-#include "models/numerics/lanes.h"
 #include "software/embedding/embedding_job.h"
+#include "software/graph/seeded_bytes.h"
 #include "support/uniform.h"
 
 namespace tvp {
 namespace {
-
-// In [-1, 1), from SplitMix64's output for that position.
-float seeded_value(std::uint64_t seed, std::uint64_t position) {
-  std::uint64_t bits = seed + (position + 1) * 0x9E3779B97F4A7C15;
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-  return static_cast<float>(static_cast<std::int32_t>(bits >> 40)) * 0x1p-23F - 1;
-}
 
 // Hoermann and Derflinger's rejection-inversion. Ranks start at 1.
 class ZipfRanks {
@@ -50,19 +42,7 @@ class ZipfRanks {
 }  // namespace
 
 GeneratedBytes Matrix::generated(ElementType stored) const {
-  const std::uint64_t bytes = size_of(stored);
-  const auto make = [stored, bytes, seed = seed, fill = fill](std::uint64_t offset,
-                                                              std::span<std::byte> out) {
-    std::array<float, 256> values;
-    for (std::size_t done = 0; done < out.size() / bytes; done += values.size()) {
-      const std::size_t count = std::min(values.size(), out.size() / bytes - done);
-      const std::uint64_t first = offset / bytes + done;
-      for (std::size_t i = 0; i < count; ++i)
-        values[i] = seed ? seeded_value(*seed, first + i) : fill;
-      store_lanes(stored, values.data(), out.data() + done * bytes, count);
-    }
-  };
-  return {element_count({rows, width}) * bytes, width * bytes, make};
+  return seeded_bytes(stored, rows, width, seed.value_or(0), seed ? 0 : fill, seed ? 1 : 0);
 }
 
 std::vector<std::int64_t> seeded_ids(std::int64_t count, std::int64_t rows, double exponent,

@@ -15,7 +15,7 @@ constexpr std::int64_t kMaxFoldedPositions = std::int64_t{1} << 28;
 
 bool is_precise(const Node& node) {
   if (node.primitive == Primitive::kInput || node.primitive == Primitive::kConstant ||
-      node.primitive == Primitive::kContract) {
+      node.primitive == Primitive::kContract || node.primitive == Primitive::kAttention) {
     return false;
   }
   const Value& first = node.inputs[0];
@@ -46,7 +46,8 @@ Node& Graph::add(Node node) {
   node.along.resize(node.space.size());
   node.is_static =
       node.primitive == Primitive::kConstant ||
-      (node.primitive != Primitive::kInput && element_count(node.space) <= kMaxFoldedPositions &&
+      (node.primitive != Primitive::kInput && node.address == 0 && !is_collective(node.primitive) &&
+       element_count(node.space) <= kMaxFoldedPositions &&
        std::ranges::all_of(node.inputs, [](const Value& input) { return input.node->is_static; }));
   node.is_precise = is_precise(node);
   return nodes_.emplace_back(std::move(node));

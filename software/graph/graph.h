@@ -41,9 +41,13 @@ enum class Primitive : std::uint8_t {
   kConcat,     // each input, copied to its placement
   kLookup,     // for a SparseCore: sums of the rows of inputs[0] that inputs[1] names, times any
                // inputs[2]
+  kAttention,  // see attention.h
   kAllGather,  // every rank's inputs[0], one after another
   kAllReduce,  // their sum
+  kReduceScatter,  // this rank's part of that
 };
+
+enum class AttentionPart : std::uint8_t { kResult, kLogSum, kQueryGradient, kKeyValueGradient };
 
 inline bool is_collective(Primitive primitive) { return primitive >= Primitive::kAllGather; }
 
@@ -73,7 +77,18 @@ struct Node {
 
   // Of a reduction: nothing that spans its rows joins its kernel afterwards.
   bool ends_pass = false;
-  bool is_recomputed = false;  // so it belongs with its user
+  bool goes_with_user = false;  // and not with the product that it follows
+
+  AttentionPart part = AttentionPart::kResult;
+  std::int64_t window = 0;  // the keys that a query sees; 0 for all before it
+
+  std::optional<ElementType> stored = std::nullopt;  // whatever the precision
+  // Of an array that stays in HBM from one program to the next, and the one whose place it takes.
+  std::uint64_t address = 0;
+  const Node* overwrites = nullptr;
+
+  bool is_kept = false;  // for the backward pass, which would otherwise compute it again
+  bool stops_gradient = false;
 
   // Set by Graph::add.
   Graph* graph = nullptr;
@@ -94,6 +109,7 @@ inline Graph& Value::graph() const { return *node->graph; }
 struct Origin {
   std::string name;
   std::string op;
+  bool is_backward = false;  // so it joins no kernel of the forward pass
 };
 
 struct Output {

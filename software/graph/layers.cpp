@@ -53,9 +53,31 @@ Value mean(const Value& x, const Axes& axes) {
 
 Value sigmoid(const Value& x) { return 1 / (exp(-x) + 1); }
 
+Value largest_for_shift(const Value& x, const Axes& axes) {
+  const Value largest = reduce(VectorOp::kMax, x, axes);
+  const Value own = largest.node == x.node ? materialise(x) : largest;
+  own.node->stops_gradient = true;
+  return own;
+}
+
 Value softmax(const Value& x, const Axes& axes) {
-  const Value weights = exp(x - reduce(VectorOp::kMax, x, axes));
-  return weights / reduce(VectorOp::kAdd, weights, axes);
+  const Value weights = exp(x - largest_for_shift(x, axes));
+  return weights * (1 / reduce(VectorOp::kAdd, weights, axes));
+}
+
+// With enough queries to fill the VPU's lanes, they lie across those, so no sum crosses lanes. The
+// weights stay in fp32, as frameworks keep them.
+Value attend_by_scores(const Value& q, const Value& k, const Value& v, const Value& allowed,
+                       double scale) {
+  const bool is_turned = q.size(-2) >= k.size(-2);
+  const auto turned = [](const Value& x) { return move_axis(x, x.rank() - 1, x.rank() - 2); };
+  Value scores = is_turned ? turned(matmul(k, turned(q))) : matmul(q, turned(k));
+  if (scale != 1) scores = scores * scale;
+  if (allowed.node != nullptr)
+    scores = select(allowed, scores, identity_of(VectorOp::kMax, scores));
+  const Value weights = softmax(scores, {scores.rank() - 1});
+  weights.node->stored = ElementType::kF32;
+  return matmul(weights, v);
 }
 
 Value log_softmax(const Value& x, const Axes& axes) {

@@ -19,6 +19,12 @@ Value convolve_channels_last(const Value& x, const Value& w, const std::vector<S
 
 Value mean(const Value& x, const Axes& axes);
 Value sigmoid(const Value& x);
+// The largest along the axes, as a shift that no gradient passes through.
+Value largest_for_shift(const Value& x, const Axes& axes);
+// Attention with its whole score matrices. The last two axes are positions and size, and the others
+// broadcast. `allowed` is [queries, keys], or has no node.
+Value attend_by_scores(const Value& q, const Value& k, const Value& v, const Value& allowed = {},
+                       double scale = 1);
 Value softmax(const Value& x, const Axes& axes);
 Value log_softmax(const Value& x, const Axes& axes);
 // The position of the largest (kMax) or smallest (kMin) value, as int64; the axis stays.

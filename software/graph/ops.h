@@ -45,6 +45,17 @@ Value concat(const std::vector<Value>& pieces, int axis);
 // As numpy.take. An index out of range is an error: now if it is static, or else in the run.
 Value gather(const Value& data, const Value& indices, int axis);
 
+// `x` as a computed array of its own, in row-major order, that is stored as `type`.
+Value stored_as(const Value& x, ElementType type);
+// Puts `x` into `place`, a view of an array with an address. Returns that view of the new array.
+Value write_into(const Value& place, const Value& x);
+
+// Over the ranks of one level of a slice. Sums are taken in `type`. A gathered value has the ranks
+// along a new first axis, and a scattered one loses that axis.
+Value all_gather(const Value& x, int level, std::int64_t ranks);
+Value all_reduce(const Value& x, int level, ElementType type);
+Value reduce_scatter(const Value& x, int level, ElementType type);
+
 // Elementwise, with broadcasting. Operands have one type; a number takes the other's.
 Value map(VectorOp op, std::vector<Value> operands);
 Value cast(const Value& x, ElementType type);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -103,6 +105,11 @@ struct Program {
   // A topology is a program for each layer, and they are loaded and launched in turn. This one then
   // only lists all their layers and tensors.
   std::vector<Program> stages;
+
+  // A language model has a program for each step too. They work on this one's tensors, which stay
+  // in HBM, and most are compiled only when their turn comes.
+  std::int64_t step_count = 0;
+  std::function<std::shared_ptr<const Program>(std::int64_t)> step;
 
   // In place of `ram`, `hbm` and the tensors.
   std::optional<Firmware> firmware;

@@ -30,11 +30,13 @@ struct Sharing {
     return elements;
   }
 
-  // Calls visit(first on the chip, first in the whole, count) for each stretch that the chip has.
+  // Calls visit(first on the chip, first in the whole, count) for each stretch that the chip has,
+  // or for those in a range of its own elements.
   template <class Visit>
-  void for_each_stretch(const Blocks& blocks, std::int64_t elements, int chip, Visit visit) const {
-    const std::int64_t local = local_elements(blocks, elements);
-    for (std::int64_t first = 0, count = 0; first < local; first += count) {
+  void for_each_stretch(const Blocks& blocks, std::int64_t elements, int chip, Visit visit,
+                        std::int64_t begin = 0, std::int64_t end = INT64_MAX) const {
+    const std::int64_t local = std::min(end, local_elements(blocks, elements));
+    for (std::int64_t first = begin, count = 0; first < local; first += count) {
       std::int64_t place = first;
       count = local - first;
       for (std::size_t level = 2; level-- > 0;) {

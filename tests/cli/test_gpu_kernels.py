@@ -158,6 +158,14 @@ def mandelbrot(run):
     assert (run(8, 128, 32, 40, zeros(32, 32, dtype=np.int16))[0] == steps).all()
 
 
+@case(80)
+def grid_sum(run):
+    x, shift = integers(0, 99, 768), [{"int32": 3}, [{"int8": -1}, {"int64": 5}]]
+    assert (
+        run(6, 128, shift, x, zeros(1, dtype=np.int32), kernel="grid_sum<64>")[0] == x.sum() - 15
+    ).all()
+
+
 def tensor_product(run, grid, stored, sums, **more):
     a, b = integers(-4, 5, 48, 64), integers(-4, 5, 32, 64)
     assert (

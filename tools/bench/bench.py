@@ -12,7 +12,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import chat
 import compare
+import compare_llm
 
 HERE = Path(__file__).parent
 
@@ -21,6 +23,10 @@ def seconds_of(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def host_seconds(host: dict[str, float]) -> float:
+    return sum(value for key, value in host.items() if key.endswith("seconds"))
 
 
 def check(name: str, detail: str, value: float, target: float, at_least: bool = False) -> bool:
@@ -139,8 +145,11 @@ def bench_pods(rounds: int) -> list[bool]:
 
     def all_reduce(shape: str) -> tuple[float, int, int]:
         report = compare.run("allreduce:1GiB", "--slice", shape, "--timing-only")
-        seconds = sum(value for key, value in report["host"].items() if key.endswith("seconds"))
-        return seconds, report["slice"]["messages"], report["host"]["peak_bytes"]
+        return (
+            host_seconds(report["host"]),
+            report["slice"]["messages"],
+            report["host"]["peak_bytes"],
+        )
 
     small_seconds, small_messages, _ = all_reduce("8x8x8")
     seconds, messages, peak = all_reduce("16x16x16")
@@ -223,6 +232,23 @@ def bench_gpu(rounds: int) -> list[bool]:
     ]
 
 
+def bench_language_models() -> list[bool]:
+    host = compare.run("examples/llm/serve_70b.yaml", "--slice", "2x2x2", "--timing-only")["host"]
+    folder, prompt = compare_llm.small_model()
+    _, theirs = compare_llm.torch_tokens(folder, prompt, 17)
+    few, many = (chat.generate(folder, prompt, count)[1]["host"] for count in (1, 17))
+    return [
+        check("70 billion parameters on 8 chips, timing only, s", "", host_seconds(host), 60),
+        check("the same: peak memory, MB", "", host["peak_bytes"] / 1e6, 1000),
+        check_ratio(
+            "SmolLM2-135M: a token / PyTorch",
+            (host_seconds(many) - host_seconds(few)) / 16,
+            theirs,
+            10,
+        ),
+    ]
+
+
 def bench_rtl(rounds: int) -> list[bool]:
     build = Path("build/tools")
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
@@ -252,7 +278,7 @@ def main() -> None:
     met = [result for model in models for result in bench_model(model, args.rounds)]
     met += bench_scaling() + bench_hbm(models[0], args.rounds) + bench_rtl(args.rounds)
     met += bench_embeddings(args.rounds) + bench_pods(args.rounds)
-    met += [bench_scalar_core(args.rounds), *bench_gpu(args.rounds)]
+    met += [bench_scalar_core(args.rounds), *bench_gpu(args.rounds), *bench_language_models()]
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

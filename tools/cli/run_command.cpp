@@ -14,6 +14,7 @@
 #include "tools/report/run_outputs.h"
 #include "tools/report/run_report.h"
 #include "tools/report/timeline.h"
+#include "tools/workload/llm_workload.h"
 
 namespace tvp {
 namespace {
@@ -91,12 +92,19 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
           "--check-memory needs --set hbm.model=detailed");
   if (platform.is_gpu) return run_on_gpu(arguments, platform, files);
   const std::string& name = arguments.workload.workload;
-  require(arguments.slice.parallel.empty() || (!is_collective(name) && !is_job_file(name)),
-          "--parallel is for models; {} uses all chips of its --slice", name);
-  const std::optional<Slice> chosen = choose_slice(arguments.slice, platform, is_collective(name));
-  const Slice* slice = chosen ? &*chosen : nullptr;
-  Workload workload = prepare_workload(arguments.workload, platform,
-                                       {.for_timing_only = arguments.timing_only, .slice = slice});
+  const bool is_llm = is_llm_job(name);
+  require(
+      arguments.slice.parallel.empty() || is_llm || (!is_collective(name) && !is_job_file(name)),
+      "--parallel is for models; {} uses all chips of its --slice", name);
+  std::optional<Slice> chosen = choose_slice(arguments.slice, platform, is_collective(name));
+  Slice* slice = chosen ? &*chosen : nullptr;
+  require(is_llm || slice == nullptr || !slice->shards_weights,
+          "--parallel fsdp is for jobs of 'kind: llm'");
+  Workload workload =
+      is_llm ? prepare_llm(arguments.workload, platform, slice, !arguments.slice.parallel.empty(),
+                           arguments.timing_only)
+             : prepare_workload(arguments.workload, platform,
+                                {.for_timing_only = arguments.timing_only, .slice = slice});
   Program& program = workload.program;
   const bool timing_only = arguments.timing_only && !program.firmware;
   if (program.firmware) add_firmware_notes(arguments, program, workload.notes);
@@ -111,6 +119,8 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
                                      !arguments.debug.checks_hazards && !arguments.debug.gdb_port),
           "a topology is a program for each layer, so it takes no --faults, --dump, "
           "--check-hazards or --gdb");
+  require(program.step_count == 0 || (!arguments.debug.checks_hazards && !arguments.debug.gdb_port),
+          "each step is a program of its own, so --check-hazards and --gdb take a job of one step");
   std::vector<PlannedFault> faults;
   if (!arguments.faults.empty()) faults = read_fault_file(arguments.faults, platform.chip, program);
   require(faults.empty() || !timing_only,
@@ -168,10 +178,12 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
                             timing_only,
                             std::move(paths),
                             workload.notes,
-                            arguments.usage(workload.compile_seconds, simulate_seconds),
+                            arguments.usage(workload.compile_seconds + result.compile_seconds,
+                                            simulate_seconds - result.compile_seconds),
                             slice,
                             workload.collective,
-                            arguments.overrides};
+                            arguments.overrides,
+                            workload.llm};
   if (result.fault) tell("error", result.fault->message);
   nlohmann::ordered_json json = run_json(report);
   std::string text = result.fault       ? ""

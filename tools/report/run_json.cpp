@@ -2,6 +2,7 @@
 
 #include "platforms/memory_places.h"
 #include "tools/report/energy.h"
+#include "tools/report/llm_report.h"
 #include "tools/report/memory_report.h"
 #include "tools/report/run_report.h"
 #include "tools/report/slice_report.h"
@@ -57,7 +58,8 @@ Json run_json(const RunReport& report) {
   for (const LayerReport& layer : report.layers()) {
     Json& entry = json["layers"].emplace_back(layer_json(layer));
     entry["energy_joules"] = energy.of_layer(layer.counters, layer.cycles);
-    if (layer.counters.sparse.ids > 0) entry["sparsecore"] = sparse_json(layer.counters, report);
+    if (layer.counters.sparse.ids > 0 && !report.llm)
+      entry["sparsecore"] = sparse_json(layer.counters, report);
   }
   for (std::size_t i = 0; i < report.program.outputs.size(); ++i) {
     const ProgramTensor& output = report.program.outputs[i];
@@ -75,6 +77,7 @@ Json run_json(const RunReport& report) {
                                   {"operations", unit.operations},
                                   {"energy_joules", energy.of_unit(name, unit)}});
   add_slice_json(report, json);
+  if (report.llm && !result.fault) json["llm"] = llm_json(report);
   json["ecc"] = ecc_json(result.ecc, [&](std::uint64_t address) {
     return describe_address(address, report.platform.chip, report.program);
   });

@@ -8,6 +8,7 @@
 #include "platforms/simulation.h"
 #include "software/collectives/collective_program.h"
 #include "software/collectives/slice.h"
+#include "software/llm/job_program.h"
 #include "tools/report/host_usage.h"
 
 namespace tvp {
@@ -34,6 +35,7 @@ struct RunReport {
   const Slice* slice = nullptr;
   std::optional<CollectiveCall> collective = std::nullopt;
   std::vector<std::string> overrides = {};
+  std::optional<llm::JobFacts> llm = std::nullopt;
 
   double seconds() const {
     return static_cast<double>(result.cycles) / static_cast<double>(platform.chip.clock);

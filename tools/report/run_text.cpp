@@ -5,6 +5,7 @@
 #include "software/graph/view.h"
 #include "support/text.h"
 #include "tools/report/energy.h"
+#include "tools/report/llm_report.h"
 #include "tools/report/memory_report.h"
 #include "tools/report/run_outputs.h"
 #include "tools/report/run_report.h"
@@ -65,7 +66,9 @@ std::string run_text(const RunReport& report) {
   std::uint64_t macs = 0;
   std::uint64_t hbm_bytes = 0;
   double cycles_at_peak = 0;
-  for (const auto& [layer, counters, cycles, utilisation, bound, time] : report.layers()) {
+  std::deque<Layer> groups;
+  for (const auto& [layer, counters, cycles, utilisation, bound, time] :
+       report.llm ? grouped_layers(report, groups) : report.layers()) {
     const std::uint64_t bytes = counters.hbm_read_bytes + counters.hbm_write_bytes;
     rows.push_back({shortened(layer->name, kNameWidth), ops_of(*layer), product_of(*layer),
                     grouped(cycles), counters.macs > 0 ? percent(utilisation) : "-",
@@ -87,13 +90,14 @@ std::string run_text(const RunReport& report) {
       "{}host  load {:.2f} s, compile {:.2f} s, simulate {:.2f} s, peak memory {}\n{}",
       printable(report.workload), printable(report.platform.name),
       printable(report.program.precision), report.timing_only ? ", timing only" : "",
-      format_table(rows, "lllrrrl") + sparse_text(report), with_prefix(report.seconds(), "s"),
+      format_table(rows, "lllrrrl") + (report.llm ? "" : sparse_text(report)),
+      with_prefix(report.seconds(), "s"),
       with_prefix(2 * static_cast<double>(macs) * per_second, "OP/s"), percent(use),
       with_prefix(hbm_rate, "B/s"),
       percent(hbm_rate / static_cast<double>(report.program.sharing.chips() *
                                              report.platform.chip.hbm.bandwidth())),
-      energy_line(report) + slice_text(report) + memory_lines(report), host.load_seconds,
-      host.compile_seconds, host.simulate_seconds, format_bytes(host.peak_bytes),
+      energy_line(report) + llm_text(report) + slice_text(report) + memory_lines(report),
+      host.load_seconds, host.compile_seconds, host.simulate_seconds, format_bytes(host.peak_bytes),
       outputs_text(names_of(report.program.outputs), report.result.outputs, report.output_files));
 }
 

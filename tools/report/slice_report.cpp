@@ -30,6 +30,7 @@ void add_slice_json(const RunReport& report, nlohmann::ordered_json& json) {
                    {"chips", report.chips()},
                    {"data", report.slice->data},
                    {"tensor", report.slice->tensor},
+                   {"fsdp", report.slice->shards_weights},
                    {"link_bytes_per_second", report.platform.ici.usable_bandwidth()},
                    {"messages", stats.injected},
                    {"bytes", stats.bytes},

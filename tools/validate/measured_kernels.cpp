@@ -48,10 +48,7 @@ class KernelGraph {
 
   // Each is [heads, positions, size].
   static Value attention(const Value& q, const Value& k, const Value& v) {
-    return matmul(softmax(matmul(q, transpose(k, {0, 2, 1})) *
-                              (1 / std::sqrt(static_cast<double>(q.size(2)))),
-                          {2}),
-                  v);
+    return attend_by_scores(q, k, v, {}, 1 / std::sqrt(static_cast<double>(q.size(2))));
   }
 
   Value encoder_block(const Value& x, std::int64_t heads, std::int64_t size, std::int64_t inner) {

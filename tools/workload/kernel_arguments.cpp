@@ -75,26 +75,55 @@ gpu::Type field_type(const std::string& name) {
       .value();
 }
 
-// Its fields follow each other, each aligned to its size.
-void pack_struct(const YAML::Node& fields, std::span<std::byte> out, std::uint64_t align,
-                 const BufferAddresses& addresses) {
-  require(fields.IsSequence(),
-          "it is a struct, so give its fields, as in [{{int32: 4}}, {{float32: 0.5}}, x]");
-  std::uint64_t end = 0;
-  for (const YAML::Node& field : fields) {
+struct Packed {
+  std::vector<std::byte> bytes;
+  std::uint64_t align = 1;
+};
+
+// A struct's fields follow each other, each aligned to its widest member.
+Packed packed_field(const YAML::Node& field, const BufferAddresses& addresses, int depth = 0) {
+  constexpr int kDeepest = 8;
+  constexpr std::size_t kLargest = 32 * kKiB;
+  Packed whole;
+  if (!field.IsSequence()) {
     const bool is_typed = field.IsMap() && field.size() == 1;
     require(is_typed || addresses.contains(field.Scalar()),
-            "a field is a buffer's name, or has its type, as in {{int32: 4}}");
+            "it is a struct, so give each field with its type, as in [{{int32: 4}}, {{bfloat16: "
+            "0.5}}, x]");
     const gpu::Type type = is_typed ? field_type(word_of(field.begin()->first)) : gpu::Type::kU64;
-    const std::uint64_t bits = argument_bits(is_typed ? field.begin()->second : field, type,
-                                             addresses),
-                        bytes = gpu::bits_of(type) / 8;
-    end = round_up(end, bytes) + bytes;
-    require(end <= out.size(), "its fields take more than its {} bytes", out.size());
-    std::memcpy(&out[end - bytes], &bits, bytes);
+    const std::uint64_t bits =
+        argument_bits(is_typed ? field.begin()->second : field, type, addresses);
+    const auto own = std::as_bytes(std::span(&bits, 1)).first(gpu::bits_of(type) / 8);
+    return {{own.begin(), own.end()}, own.size()};
   }
-  require(round_up(end, align) >= out.size(), "its fields take {} of its {} bytes", end,
-          out.size());
+  for (const YAML::Node& member : field) {
+    require(depth < kDeepest && whole.bytes.size() < kLargest,
+            "a struct may nest {} deep, and take {} bytes", kDeepest, kLargest);
+    const Packed part = packed_field(member, addresses, depth + 1);
+    whole.bytes.resize(round_up(whole.bytes.size(), part.align));
+    std::ranges::copy(part.bytes, std::back_inserter(whole.bytes));
+    whole.align = std::max(whole.align, part.align);
+  }
+  whole.bytes.resize(round_up(whole.bytes.size(), whole.align));
+  return whole;
+}
+
+void pack_struct(const YAML::Node& fields, std::span<std::byte> out, std::uint64_t align,
+                 const BufferAddresses& addresses) {
+  const std::vector<std::byte> bytes = packed_field(fields, addresses).bytes;
+  require(bytes.size() <= out.size() && round_up(bytes.size(), align) >= out.size(),
+          "its fields take {} bytes, and it has {}", bytes.size(), out.size());
+  std::ranges::copy(bytes, out.begin());
+}
+
+// PTX does not tell a half from other structs of two bytes, but what the kernel computes with does.
+bool uses_only_fp16(const gpu::Kernel& kernel) {
+  const auto uses = [&](std::string_view type) {
+    return std::ranges::any_of(kernel.code, [&](const gpu::Instruction& instruction) {
+      return instruction.text.find(type) != std::string::npos;
+    });
+  };
+  return uses(".f16") && !uses(".bf16");
 }
 
 }  // namespace
@@ -113,7 +142,8 @@ std::vector<std::byte> pack_arguments(const YAML::Node& args, const gpu::Kernel&
     const gpu::Variable& variable = kernel.parameters[i].variable;
     const std::span out = std::span(packed).subspan(kernel.parameters[i].offset, variable.bytes());
     in_context(fmt::format("argument {} ({})", i + 1, types[i]), [&] {
-      const bool is_half = variable.is_array && out.size() == 2 && args[i].IsScalar();
+      const bool is_half =
+          variable.is_array && out.size() == 2 && args[i].IsScalar() && uses_only_fp16(kernel);
       if (variable.is_array && !is_half)
         return pack_struct(args[i], out, variable.align, addresses);
       const std::uint64_t bits =

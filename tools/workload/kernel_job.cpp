@@ -1,3 +1,5 @@
+#include <cxxabi.h>
+
 #include <fmt/ranges.h>
 
 #include "software/graph/view.h"
@@ -18,14 +20,6 @@ constexpr std::size_t kMostLaunches = 10'000, kMostLaunchEntries = 256;
 const std::vector<std::string> kLaunchKeys = {"kernel",    "grid",        "block", "shared_bytes",
                                               "registers", "stack_bytes", "args"};
 
-bool flag_in(const YamlFields& fields, const std::string& name) {
-  bool value = false;
-  require(!fields.contains(name) ||
-              YAML::convert<bool>::decode(YAML::Node(word_of(fields.at(name))), value),
-          "{} is true or false", name);
-  return value;
-}
-
 Shape sizes_in(const YAML::Node& node, const std::string& name, std::size_t most,
                std::int64_t lowest) {
   require(node.IsScalar() || (node.IsSequence() && node.size() <= most &&
@@ -45,19 +39,41 @@ gpu::Dimensions dimensions_in(const YamlFields& fields, const std::string& name)
   return dimensions;
 }
 
-// By its own name, or by that which it has in C++.
+// As in ns::kernel<4>, without its result and arguments.
+std::string cpp_name(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
+                               : nullptr,
+      std::free);
+  if (!demangled) return symbol;
+  const std::string whole = replaced(demangled.get(), "(anonymous namespace)::", "");
+  const std::size_t first = whole.starts_with("void ") ? 5 : 0;
+  return whole.substr(first, whole.find('(') - first);
+}
+
+// Namespaces and template arguments may be left out.
+bool goes_by(const std::string& symbol, const std::string& name) {
+  const std::string own = "::" + replaced(cpp_name(symbol), " ", ""),
+                    wanted = "::" + replaced(name, " ", "");
+  return own.ends_with(wanted) || own.substr(0, own.find('<')).ends_with(wanted);
+}
+
 const gpu::Function& entry_named(const gpu::Module& module, const std::string& name) {
   std::vector<std::string> all;
   std::vector<const gpu::Function*> matches;
   for (const gpu::Function& function : module.functions) {
     if (!function.is_entry || !function.has_body) continue;
     if (function.name == name) return function;
-    all.push_back(function.name);
-    if (name.empty() || function.name.starts_with(fmt::format("_Z{}{}", name.size(), name)))
-      matches.push_back(&function);
+    all.push_back(function.name.starts_with("_Z")
+                      ? fmt::format("{} ({})", cpp_name(function.name), function.name)
+                      : function.name);
+    if (name.empty() || goes_by(function.name, name)) matches.push_back(&function);
   }
-  require(matches.size() == 1, "kernel '{}' is not one of those in {}: {}", name, module.file,
-          all.empty() ? "it has none" : fmt::to_string(fmt::join(all, ", ")));
+  require(!all.empty(), "{} has no kernel", module.file);
+  require(!matches.empty(), "kernel '{}' is not one of those in {}: {}", name, module.file,
+          fmt::join(all, ", "));
+  require(matches.size() == 1, "'kernel' must name one of those in {}: {}", module.file,
+          fmt::join(all, ", "));
   return *matches[0];
 }
 
@@ -188,7 +204,10 @@ class KernelJobReader {
     if (image == nullptr) {
       buffers.push_back({name, next_slot_++, bytes});
     } else {
-      const auto placed = image->variables.find(name);
+      auto placed = image->variables.find(name);
+      if (placed == image->variables.end())
+        placed = std::ranges::find_if(
+            image->variables, [&](const auto& entry) { return cpp_name(entry.first) == name; });
       require(placed != image->variables.end() && placed->second.address != 0,
               "{} has no .global or .const variable of that name", image->module.file);
       require(bytes <= placed->second.variable->bytes(), "it has {} bytes, and the variable has {}",

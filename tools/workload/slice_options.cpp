@@ -16,11 +16,14 @@ std::map<std::string, int> parse_parallel(const std::string& text) {
   for (const std::string& item :
        text.empty() ? std::vector<std::string>() : split(lower_case(text), ',')) {
     const std::vector<std::string_view> words = words_of(item, " =");
+    if (words.size() == 1 && words[0] == "fsdp") continue;
     const std::int64_t count = words.size() == 2 ? parse_integer(words[1]).value_or(0) : 0;
-    require(count >= 1 && count <= kMostNodes && (words[0] == "data" || words[0] == "tensor") &&
-                ways.emplace(words[0], count).second,
-            "--parallel {}: write it as in data=8,tensor=4, with numbers from 1 to {}", text,
-            kMostNodes);
+    require(count >= 1 && count <= kMostNodes &&
+                (words[0] == "data" || words[0] == "fsdp" || words[0] == "tensor") &&
+                ways.emplace(words[0] == "tensor" ? "tensor" : "data", count).second,
+            "--parallel {}: write it as in data=8,tensor=4 or fsdp=8,tensor=4, with numbers from 1 "
+            "to {}",
+            text, kMostNodes);
   }
   return ways;
 }
@@ -59,6 +62,7 @@ std::optional<Slice> choose_slice(const SliceOptions& options, const Platform& p
                  : ways.contains("data") ? chips / ways["data"]
                                          : 1;
   slice.data = ways.contains("data") ? ways["data"] : chips / slice.tensor;
+  slice.shards_weights = lower_case(options.parallel).find("fsdp") != std::string::npos;
   require(slice.data * slice.tensor == chips,
           "--parallel {} does not use the {} working chips of the {}", options.parallel, chips,
           slice.topology.lattice().describe());

@@ -16,6 +16,7 @@
 #include "support/input_error.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
+#include "tools/workload/embedding_file.h"
 #include "tools/workload/job_file.h"
 #include "tools/workload/npy.h"
 #include "tools/workload/topology_file.h"
@@ -55,13 +56,6 @@ bool is_for_products(const std::string& precision) {
   return precision == "int8" || precision == "fp8";
 }
 
-Precision precision_named(const std::string& name) {
-  return name == "fp32"    ? Precision::kFp32
-         : name == "mixed" ? Precision::kMixed
-         : name == "fp8"   ? Precision::kFp8
-                           : Precision::kBf16;
-}
-
 void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workload& workload,
                  Graph& graph) {
   require(!is_for_products(options.precision),
@@ -90,7 +84,7 @@ Workload prepare_job(const WorkloadOptions& options, const Platform& platform,
   require(!is_for_products(options.precision), "--precision {} is for gemm: only",
           options.precision);
   const std::vector<EmbeddingTable> tables =
-      read_job_file(options.workload, options.seed, options.job_fields);
+      read_embedding_file(options.workload, options.seed, options.job_fields);
   const Stopwatch compiling;
   const bool is_narrow = options.precision == "bf16";
   compile_options.precision = is_narrow ? Precision::kBf16 : Precision::kFp32;
@@ -195,6 +189,13 @@ Workload prepare_elf(const WorkloadOptions& options, const Platform& platform,
 
 }  // namespace
 
+Precision precision_named(const std::string& name) {
+  return name == "fp32"    ? Precision::kFp32
+         : name == "mixed" ? Precision::kMixed
+         : name == "fp8"   ? Precision::kFp8
+                           : Precision::kBf16;
+}
+
 bool is_collective(const std::string& workload) { return collective_of(workload).has_value(); }
 
 bool is_job_file(const std::string& workload) {
@@ -237,8 +238,10 @@ WorkloadKnobs inspect_workload(const std::string& name) {
     for (const auto& [field, value] : job_fields_in(name)) {
       knobs.job_fields.push_back(field);
       const std::filesystem::path file = std::filesystem::path(name).parent_path() / value;
-      if (std::error_code missing; std::filesystem::is_regular_file(file, missing))
-        knobs.files.push_back(file);
+      for (const std::filesystem::path& one : {file, file / "config.json"}) {
+        if (std::error_code missing; std::filesystem::is_regular_file(one, missing))
+          knobs.files.push_back(one);
+      }
     }
   } else if (is_topology_file(name)) {
     read_topology(name, notes);

@@ -8,6 +8,7 @@
 #include "platforms/platform.h"
 #include "software/collectives/collective_program.h"
 #include "software/compiler/compiler.h"
+#include "software/llm/job_program.h"
 #include "tools/workload/inputs.h"
 
 namespace tvp {
@@ -32,8 +33,10 @@ struct Workload {
   std::vector<std::string> notes;
   double compile_seconds = 0;
   std::optional<CollectiveCall> collective = std::nullopt;
+  std::optional<llm::JobFacts> llm = std::nullopt;
 };
 
+Precision precision_named(const std::string& name);
 bool is_collective(const std::string& workload);
 bool is_job_file(const std::string& workload);
 

@@ -46,10 +46,11 @@ struct Operation {
   bool negates = false;            // a comparison, before it is combined
   bool yields_carry = false;       // and not the sum
   bool truncates_product = false;  // Tesla's MAD
+  bool has_short_range = false;    // div.approx gives 0 for a divisor past 2^126
 
   bool is_plain() const {
     return rounding == Rounding::kNearestEven && !saturates && !stays_finite && !is_relu &&
-           !keeps_nan && !yields_carry && !negates && !truncates_product;
+           !keeps_nan && !yields_carry && !negates && !truncates_product && !has_short_range;
   }
 };
 

@@ -9,6 +9,7 @@ namespace tvp::gpu {
 namespace {
 
 constexpr std::uint64_t kDoubleNan = 0xFFF8000000000000;
+constexpr std::uint64_t kQuietBit = 0x0008000000000000;
 constexpr int kTf32Unused = 13;
 
 double least_normal(Type type) {
@@ -169,6 +170,15 @@ std::uint64_t evaluate_real(const Operation& operation, const Sources& sources) 
   const double b = real_value(type, sources[1], operation.flushes);
   const std::uint64_t sign = std::uint64_t{1} << (bits_of(type) - 1);
   const auto result = [&](double value) { return result_bits(operation, value); };
+  // A double's NaN keeps its payload.
+  if (type == Type::kF64 && operation.opcode >= kAdd && operation.opcode != kMin &&
+      operation.opcode != kMax && operation.opcode != kCopysign) {
+    for (const std::uint64_t bits : sources) {
+      if (std::isnan(std::bit_cast<double>(bits))) return bits | kQuietBit;
+    }
+  }
+  if (operation.opcode == kDiv && operation.has_short_range && std::fabs(b) > 0x1p126)
+    return result(a * std::copysign(0.0, b));
   switch (operation.opcode) {
     case kTestp: return is_of_class(operation.tested, type, a) ? 1 : 0;
     case kCopysign: return (sources[0] & sign) | (sources[1] & (sign - 1));

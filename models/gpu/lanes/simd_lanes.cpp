@@ -93,11 +93,16 @@ struct Loop {
     }
   }
 
-  static HWY_FLATTEN void run(const LaneWork& work, std::size_t /*sources*/,
-                              const Registers& registers, Mask lanes) {
+  static HWY_FLATTEN void run(const LaneWork& work, std::size_t sources, const Registers& registers,
+                              Mask lanes) {
     const Row* rows = work.reads.data();
     Lanes low, high;
     [[maybe_unused]] const Loop loop{low, high, Source<T>(registers, rows)...};  // in this order
+    if constexpr (std::is_same_v<decltype(Function()(T()...)), double>) {
+      U32 nans = 0;
+      for (const U32 word : high) nans |= word == 0xFFF80000 ? 1 : 0;
+      if (nans != 0) return evaluate_lanes(work, sources, registers, lanes);  // for their payloads
+    }
     copy(low, registers[work.writes[0]], lanes);
     if (sizeof(Result) == 8) copy(high, registers[work.writes[1]], lanes);
   }

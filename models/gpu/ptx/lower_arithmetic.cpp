@@ -101,8 +101,11 @@ void Lowering::read_real_suffixes(Operation& operation) {
     operation.rounding = (is_half ? take_rounding(suffixes_, {"rn"})
                                   : take_rounding(suffixes_, {"rn", "rz", "rm", "rp"}))
                              .value_or(Rounding::kNearestEven);
-  if (opcode == kDiv || opcode >= kRcp)
-    operation.is_approximate = suffixes_.take_one({"approx", "full"}).has_value();
+  if (opcode == kDiv || opcode >= kRcp) {
+    const std::optional<int> form = suffixes_.take_one({"approx", "full"});
+    operation.is_approximate = form.has_value();
+    operation.has_short_range = opcode == kDiv && form == 0;
+  }
   if (opcode >= kAdd && opcode <= kMad) operation.saturates = suffixes_.take("sat");
   if (opcode == kMad) operation.is_relu = is_half && suffixes_.take("relu");
   if (opcode == kMin || opcode == kMax) operation.keeps_nan = suffixes_.take("NaN");
@@ -262,6 +265,7 @@ void Lowering::lower_move() {
 }
 
 void Lowering::lower_conversion() {
+  require(!suffixes_.take("pack"), "this instruction is not supported");
   Operation operation = {Opcode::kCvt, suffixes_.need_type(), suffixes_.need_type()};
   const Type to = operation.type, from = operation.source;
   for (const Type type : {to, from}) {

@@ -188,6 +188,7 @@ void Lowering::lower_store() {
 
 void Lowering::lower_atomic() {
   using enum Opcode;
+  require(!suffixes_.take_one({"v2", "v4", "v8"}), "atomics on vectors are not supported");
   const bool has_result = suffixes_.name() == "atom";
   const Type type = suffixes_.need_type();
   const Space space = take_space();
@@ -276,6 +277,10 @@ void Lowering::lower_async_copy() {
 }
 
 void Lowering::lower_hint() {
+  if (suffixes_.name() == "createpolicy") {
+    while (!suffixes_.take_if([](std::string_view) { return true; }).empty()) continue;
+    return move(target(operands(1, 4)[0], Type::kB64), {});
+  }
   drop_cache_hints(suffixes_);
   suffixes_.take_one({"L1", "L2"});
   address_in(operands(1)[0], take_space());

@@ -135,39 +135,23 @@ void Lowering::lower_statement(std::uint32_t number) {
 void Lowering::lower_instruction() {
   using L = Lowering;
   static const std::map<std::string_view, void (L::*)()> handlers = {
-      {"setp", &L::lower_comparison},
-      {"set", &L::lower_comparison},
-      {"mov", &L::lower_move},
-      {"cvt", &L::lower_conversion},
-      {"ld", &L::lower_load},
-      {"ldu", &L::lower_load},
-      {"st", &L::lower_store},
-      {"atom", &L::lower_atomic},
-      {"red", &L::lower_atomic},
-      {"cvta", &L::lower_cvta},
-      {"isspacep", &L::lower_cvta},
-      {"cp", &L::lower_async_copy},
-      {"prefetch", &L::lower_hint},
-      {"prefetchu", &L::lower_hint},
-      {"bra", &L::lower_branch},
-      {"brx", &L::lower_branch},
-      {"call", &L::lower_call},
-      {"ret", &L::lower_stop},
-      {"exit", &L::lower_stop},
-      {"trap", &L::lower_stop},
-      {"bar", &L::lower_barrier},
-      {"barrier", &L::lower_barrier},
-      {"shfl", &L::lower_exchange},
-      {"vote", &L::lower_exchange},
-      {"match", &L::lower_exchange},
-      {"redux", &L::lower_exchange},
-      {"activemask", &L::lower_exchange},
-      {"membar", &L::lower_fence},
-      {"fence", &L::lower_fence},
-      {"nanosleep", &L::lower_fence},
-      {"wmma", &L::lower_wmma},
-      {"mma", &L::lower_product},
-      {"ldmatrix", &L::lower_ldmatrix},
+      {"setp", &L::lower_comparison},   {"set", &L::lower_comparison},
+      {"mov", &L::lower_move},          {"cvt", &L::lower_conversion},
+      {"ld", &L::lower_load},           {"ldu", &L::lower_load},
+      {"st", &L::lower_store},          {"atom", &L::lower_atomic},
+      {"red", &L::lower_atomic},        {"cvta", &L::lower_cvta},
+      {"isspacep", &L::lower_cvta},     {"cp", &L::lower_async_copy},
+      {"prefetch", &L::lower_hint},     {"prefetchu", &L::lower_hint},
+      {"createpolicy", &L::lower_hint}, {"bra", &L::lower_branch},
+      {"brx", &L::lower_branch},        {"call", &L::lower_call},
+      {"ret", &L::lower_stop},          {"exit", &L::lower_stop},
+      {"trap", &L::lower_stop},         {"bar", &L::lower_barrier},
+      {"barrier", &L::lower_barrier},   {"shfl", &L::lower_exchange},
+      {"vote", &L::lower_exchange},     {"match", &L::lower_exchange},
+      {"redux", &L::lower_exchange},    {"activemask", &L::lower_exchange},
+      {"membar", &L::lower_fence},      {"fence", &L::lower_fence},
+      {"nanosleep", &L::lower_fence},   {"wmma", &L::lower_wmma},
+      {"mma", &L::lower_product},       {"ldmatrix", &L::lower_ldmatrix},
       {"stmatrix", &L::lower_ldmatrix}};
   const auto handler = handlers.find(suffixes_.name());
   if (handler != handlers.end()) return (this->*handler->second)();
@@ -284,6 +268,13 @@ Rows Lowering::summed(const Address& address) {
 }
 
 std::optional<Rows> Lowering::special_register(std::string_view name) {
+  // Cooperative groups find their scratch memories through these.
+  if (name == "%envreg1" || name == "%envreg2")
+    return Rows{literal(name == "%envreg1" ? slot_address(kGridWorkspaceSlot) >> 32 : 0)};
+  if (name == "%reserved_smem_offset_1") {
+    static const Variable scratch = {"(reserved)", 0, Space::kShared, Type::kB64, 16, 64};
+    return Rows{linkage_.shared_address(scratch)};
+  }
   const auto found = std::ranges::find(kSpecialNames, name);
   if (found == kSpecialNames.end()) return std::nullopt;
   const auto special = static_cast<Special>(found - kSpecialNames.begin());

@@ -66,11 +66,23 @@ void Paths::end_current(bool arrives) {
   int at = current().join;
   if (arrives) joins_[at].arrived |= current().lanes;
   paths_.pop_back();
-  patience_used = 0;
+
   for (; at != kNoJoin && --joins_[at].children == 0; at = joins_[at].parent) {
     Join& join = joins_[at];
+    if (join.arrived == alive_) patience_used = 0;
     if (join.arrived != 0)
       return paths_.push_back({join.pc, std::exchange(join.arrived, 0), join.parent});
+  }
+}
+
+void Paths::part_from(Mask lanes) {
+  for (std::size_t i = paths_.size(); i-- > 0;) {
+    const Path path = paths_[i];
+    if ((path.lanes & lanes) == 0 || (path.lanes & ~lanes) == 0) continue;
+    paths_[i].lanes &= lanes;
+    paths_.insert(paths_.begin() + static_cast<std::ptrdiff_t>(i),
+                  {path.pc, path.lanes & ~lanes, path.join, Wait::kExchange});
+    if (path.join != kNoJoin) ++joins_[path.join].children;
   }
 }
 

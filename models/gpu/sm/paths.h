@@ -43,12 +43,14 @@ class Paths {
   void return_from_call();
   void exit(Mask lanes);
   void wait(Wait reason);
+  // Lanes that share a path with these stay behind, and wait for an exchange.
+  void part_from(Mask lanes);
   // The lanes' paths go on with their next instruction.
   void resume(Mask lanes);
   // For a path that spins: the others have their turn, those at joins too.
   void yield();
 
-  // How much this warp has polled since its lanes last met.
+  // How much this warp has polled since all its lanes last met.
   int patience_used = 0;
 
  private:

@@ -33,9 +33,10 @@ class Sm {
   Cycles issue_cycles() const { return issue_cycles_ / schedulers_.size(); }
 
  private:
-  // A loop that polls a lock or a flag yields after two turns, and one with other atomics after
-  // many.
-  static constexpr int kPatience = 64;
+  // Lanes that ask the same address again and again yield after two repeats. Any other loop that
+  // reads what
+  // others may change yields after so many reads.
+  static constexpr int kPatience = 1024;
   static constexpr auto kPipes = static_cast<std::size_t>(Pipe::kCount);
 
   struct Scheduler {
@@ -73,11 +74,12 @@ class Sm {
   void reach_barrier(Warp& warp, const Instruction& instruction, Cycles now);
   void arrive(Warp& warp, Cycles now);
   void release_if_full(ThreadBlock& block, std::uint32_t number, Cycles now);
-  Mask meet(Warp& warp, const Instruction& instruction, Mask members) const;
+  Mask meet(Warp& warp, const Instruction& instruction, Mask guarded_off = 0) const;
   void exchange(Warp& warp, const Instruction& instruction, Mask lanes, Cycles ready);
 
   // sm_memory.cpp
   void access_memory(Warp& warp, const Instruction& instruction, Mask lanes, Cycles now);
+  static void count_poll(Warp& warp, const Access& access, Mask lanes);
   void copy_async(Warp& warp, Access& access, Mask lanes, Cycles now);
   void move_matrix(Warp& warp, const Instruction& instruction, Cycles now);
   void complete(Warp& warp, const Instruction& instruction, LoadStoreUnit::Outcome& outcome);

@@ -78,7 +78,7 @@ void Sm::execute(Warp& warp, const Instruction& instruction, Mask lanes, Cycles 
     case kMatrixLoad:
     case kMatrixStore:
     case kProduct: {
-      const Mask met = meet(warp, instruction, kAllLanes);
+      const Mask met = meet(warp, instruction);
       if (met == 0) return;
       if (met != kAllLanes)
         throw LaneFault{std::countr_zero(lanes), "it needs all 32 threads of the warp"};
@@ -215,7 +215,9 @@ void Sm::branch(Warp& warp, const Instruction& instruction, Mask lanes, Cycles n
   if (calls) return warp.paths.call(parts);
   warp.paths.branch(parts, instruction.rejoin);
   if (!loops || !config_.issue.has_thread_pcs) return;
-  warp.paths.patience_used += std::exchange(warp.polls, 0);
+  const int polls = std::exchange(warp.polls, 0);
+  warp.paths.patience_used =
+      path.lanes == warp.paths.alive() ? 0 : warp.paths.patience_used + polls;
   if (warp.paths.patience_used >= kPatience) warp.paths.yield();
 }
 
@@ -270,31 +272,40 @@ void Sm::release_if_full(ThreadBlock& block, std::uint32_t number, Cycles now) {
   }
 }
 
-// Returns the lanes that have come together. If some members are still elsewhere, the path waits
-// for them, and none have.
-Mask Sm::meet(Warp& warp, const Instruction& instruction, Mask members) const {
-  Mask met = warp.paths.current().lanes;
-  if (!config_.issue.has_thread_pcs || (members & warp.paths.alive() & ~met) == 0) return met;
+// Returns the lanes whose members have all come. The others wait for theirs.
+Mask Sm::meet(Warp& warp, const Instruction& instruction, Mask guarded_off) const {
+  const Mask own = warp.paths.current().lanes, alive = warp.paths.alive();
+  if (!config_.issue.has_thread_pcs || own == alive) return own;
+  const bool is_exchange = instruction.kind == Kind::kExchange;
+  Mask met = 0;
+  Lanes members;
   for (const Paths::Path& path : warp.paths.all()) {
     const Instruction& other = code_[path.pc];
     const bool is_alike =
-        instruction.kind == Kind::kExchange
-            ? other.kind == Kind::kExchange && other.exchange == instruction.exchange
-            : &other == &instruction;
-    if (path.wait == Paths::Wait::kExchange && is_alike && (path.lanes & members) != 0)
-      met |= path.lanes;
+        is_exchange ? other.kind == Kind::kExchange && other.exchange == instruction.exchange
+                    : &other == &instruction;
+    if (path.lanes != own && (path.wait != Paths::Wait::kExchange || !is_alike)) continue;
+    met |= path.lanes;
+    for_each_lane(path.lanes, [&](int lane) {
+      members[lane] = is_exchange ? warp.registers[other.reads[4]][lane] & alive : alive;
+    });
   }
-  if ((members & warp.paths.alive() & ~met) == 0) return met;
-  warp.paths.wait(Paths::Wait::kExchange);
-  return 0;
+  for (Mask before = 0; std::exchange(before, met) != met;)
+    for_each_lane(met & ~guarded_off, [&](int lane) {
+      met &= (members[lane] & ~met) == 0 ? kAllLanes : ~lane_bit(lane);
+    });
+  if ((met & own) == 0) {
+    warp.paths.wait(Paths::Wait::kExchange);
+    return 0;
+  }
+  warp.paths.part_from(met);
+  return met;
 }
 
 void Sm::exchange(Warp& warp, const Instruction& instruction, Mask lanes, Cycles ready) {
   const Registers& registers = warp.registers;
   const Mask guarded_off = warp.paths.current().lanes & ~lanes;
-  Mask members = 0;
-  for_each_lane(lanes, [&](int lane) { members |= registers[instruction.reads[4]][lane]; });
-  const Mask met = meet(warp, instruction, members);
+  const Mask met = meet(warp, instruction, guarded_off);
   if (met == 0) return;
   const auto for_each_part = [&](auto visit) {
     for (const Paths::Path& path : warp.paths.all()) {

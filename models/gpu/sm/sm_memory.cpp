@@ -41,11 +41,20 @@ void Sm::access_memory(Warp& warp, const Instruction& instruction, Mask lanes, C
   if (instruction.acquires && outcome.reason == Stall::kMemory) memory_.invalidate_l1();
   if (instruction.caching >= Caching::kPastL1 && !instruction.writes.empty() &&
       instruction.writes[0] != kSinkRow)
-    warp.polls +=
-        instruction.caching == Caching::kOrdered && (access.does == kLoad || instruction.acquires)
-            ? kPatience / 2
-            : 1;
+    count_poll(warp, access, lanes);
   complete(warp, instruction, outcome);
+}
+
+void Sm::count_poll(Warp& warp, const Access& access, Mask lanes) {
+  const std::uint64_t poll =
+      (access.addresses[std::countr_zero(lanes)] * 0x9E3779B97F4A7C15 + lanes) *
+          0x9E3779B97F4A7C15 +
+      warp.paths.current().pc;
+  const bool may_wait = access.instruction.caching == Caching::kOrdered &&
+                        (access.does == Access::Does::kLoad || access.instruction.acquires);
+  warp.polls += may_wait && std::ranges::count(warp.recent_polls, poll) > 0 ? kPatience / 2 : 1;
+  std::shift_right(warp.recent_polls.begin(), warp.recent_polls.end(), 1);
+  warp.recent_polls[0] = poll;
 }
 
 void Sm::complete(Warp& warp, const Instruction& instruction, LoadStoreUnit::Outcome& outcome) {

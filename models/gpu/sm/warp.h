@@ -72,6 +72,7 @@ struct Warp {
   std::uint32_t barrier = 0, barrier_threads = 0;
   bool has_arrived = false;
   int polls = 0;  // in this turn of a loop
+  std::array<std::uint64_t, 4> recent_polls = {};
   Cycles stores_done = 0;
   std::vector<Due> copy_groups;  // the last is still open
   LoopFinder loops;

@@ -66,7 +66,10 @@ void CommandUnit::b_transport(Payload& payload, sc_core::sc_time& delay) {
   if (status != tlm::TLM_OK_RESPONSE) return;
 
   // The pusher runs ahead of the kernel. Room now is room then; no room now may be room then.
-  const auto is_full = [this] { return queued_.size() >= chip_.config.scalar.queue_depth; };
+  const auto is_full = [this] {
+    return queued_.size() >= (queue == isa::kCollectiveQueue ? chip_.config.dma.collective_depth
+                                                             : chip_.config.scalar.queue_depth);
+  };
   if (is_full()) {
     synchronise(delay);
     pusher_stalled_ = true;

@@ -34,9 +34,10 @@ bool sums(const DmaCommand& command) {
 
 void check_sum(const isa::SummingDmaCommand& command) {
   check_zero(command.reserved, "the sum's reserved field");
-  check_command((command.type == ElementType::kF32 || command.type == ElementType::kI32) &&
-                    command.copy.element_bytes == 4,
-                "a sum is of float32 or int32");
+  check_command((command.type == ElementType::kF32 || command.type == ElementType::kBf16 ||
+                 command.type == ElementType::kI32) &&
+                    command.copy.element_bytes == size_of(command.type),
+                "a sum is of float32, bfloat16 or int32");
   check_command(
       command.addends[0] != 0 && (command.addends[0] | command.addends[1]) >> isa::kChipShift == 0,
       "an addend has no address on this chip");
@@ -157,8 +158,9 @@ void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
 // They join the source's transaction if that is dense too.
 void DmaEngine::read_addends(Job& job) const {
   if (!job.reads[0].pattern.walk.is_contiguous()) {
-    Strided dense(4);
-    dense.add_loop(job.reads[0].pattern.walk.elements(), 4);
+    const std::int64_t bytes = job.as<DmaCommand>().element_bytes;
+    Strided dense(bytes);
+    dense.add_loop(job.reads[0].pattern.walk.elements(), bytes);
     job.add_read(job.reads[0].address, {dense});
   } else {
     job.reads[0].pattern.offsets = {0};
@@ -176,7 +178,8 @@ std::shared_ptr<TileData> DmaEngine::add_up(Job& job, std::int64_t elements, Cyc
   StreamedSum sum = {command.type, elements, command.addends[1] == 0 ? 2 : 3, {}, job.start};
   for (const Transfer& read : job.reads) {
     check_unpoisoned(read);
-    for (std::size_t done = 0; read.data && done < read.data->size(); done += 4 * elements)
+    for (std::size_t done = 0; read.data && done < read.data->size();
+         done += size_of(command.type) * elements)
       sum.values.push_back(read.data->own() + done);
   }
   vpu_(sum, job.header().layer, now);
@@ -232,8 +235,9 @@ bool DmaEngine::execute(Job& job, Cycles now) {
     if (!is_gathered(command, d))
       walk.add_loop(command.dims[d].extent, command.dims[d].target_stride);
   }
-  job.results_at = now + latency_of(job.as<DmaCommand>());
+  job.results_at = now;
   if (walk.elements() == 0 && command.arrival.amount == 0) return true;
+  job.results_at += latency_of(command);
 
   std::shared_ptr<TileData> data = job.reads.empty() ? nullptr : job.reads.back().data;
   if (sums(command) && walk.elements() > 0) data = add_up(job, walk.elements(), now);

@@ -36,13 +36,18 @@ void VpuEngine::add_up(StreamedSum& sum, Cycles now) {
   const auto append = [&](VectorStep step, std::array<std::uint8_t, 3> inputs,
                           std::uint64_t operand) {
     command.program.at(command.instruction_count) = {
-        step,   step == VectorStep::kMap ? VectorOp::kAdd : VectorOp{}, sum.type, 0, inputs, 0,
+        step,
+        step == VectorStep::kMap ? VectorOp::kAdd : VectorOp{},
+        step == VectorStep::kMap && is_float(sum.type) ? ElementType::kF32 : sum.type,
+        0,
+        inputs,
+        0,
         operand};
     return command.instruction_count++;
   };
   std::uint8_t total = 0;
   for (int i = 0; i <= sum.terms; ++i) {
-    command.operands.at(i) = {0, sum.type, {}, {4}};
+    command.operands.at(i) = {0, sum.type, {}, {static_cast<std::int32_t>(size_of(sum.type))}};
     const std::uint8_t term =
         i < sum.terms ? append(VectorStep::kLoad, {}, i) : append(VectorStep::kStore, {total}, i);
     if (i > 0 && i < sum.terms) total = append(VectorStep::kMap, {total, term}, 0);

@@ -1,0 +1,5 @@
+kind: llm
+model: llama-3.1-70b/
+phase: serve
+prompt: {batch: 1, length: 2048}
+generate: 8

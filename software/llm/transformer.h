@@ -1,0 +1,70 @@
+#pragma once
+
+#include "software/compiler/kernel.h"
+#include "software/llm/weights.h"
+
+namespace tvp::llm {
+
+// All that a step's graph is built from.
+struct StepContext {
+  const Job& job;
+  Split split;
+  Precision precision;
+  bool tiles_attention;
+  Residents& residents;
+
+  ElementType activation_type() const {
+    return precision == Precision::kBf16 ? ElementType::kBf16 : ElementType::kF32;
+  }
+  std::int64_t own_batch() const { return job.batch() / split.data; }
+  // A tensor of this chip's sequences, which are its first axis.
+  Residents::Resident by_sequence(const std::string& name, const Shape& own_shape,
+                                  ElementType stored) const;
+  // The same, for one that the host writes.
+  Value sequences(Graph& graph, const std::string& name, const Tensor& ids) const;
+};
+
+// The model's forward pass, as one chip computes it. A tensor group shares heads, the MLP's width
+// and the vocabulary, as in Megatron-LM.
+class Transformer {
+ public:
+  // For `count` positions from `past` on. Its layers' names start with `prefix`.
+  Transformer(const StepContext& context, Graph& graph, std::string prefix, std::int64_t past,
+              std::int64_t count);
+
+  // From ids of [sequences, positions] to the last layer's [tokens, hidden].
+  Value decode(const Value& ids);
+  Value final_norm(const Value& x) { return norm(x, "model.norm"); }
+  // A function from normalised tokens to this chip's logits, which gathers its weights once.
+  std::function<Value(const Value&)> head();
+
+  bool splits_vocabulary() const;
+  // The ids, counted from this chip's first.
+  Value own_ids(const Value& ids);
+  void begin(const std::string& name, const std::string& op);
+  Weights& weights() { return weights_; }
+
+ private:
+  WeightSpec table_spec(const std::string& name, bool is_table) const;
+  Value embed(const Value& ids);
+  Value norm(const Value& x, const std::string& name);
+  Value project(const Value& x, const std::string& name, std::int64_t outputs, bool has_bias);
+  Value add_projection(const Value& residual, const Value& x, const std::string& name,
+                       bool has_bias);
+  Value rotate(const Value& x, const Value& cosines, const Value& sines) const;
+  Value with_cache(const Value& x, const std::string& name);
+  Value attend(const Value& q, const Value& k, const Value& v) const;
+  Value add_attention(const Value& x, const std::string& layer);
+  Value add_mlp(const Value& x, const std::string& layer);
+
+  const StepContext& context_;
+  const ModelConfig& model_;
+  Graph& graph_;
+  Weights weights_;
+  std::string prefix_;
+  std::int64_t past_, count_, first_key_;
+  Value positions_, cosines_, sines_, query_cosines_, query_sines_;
+  std::optional<Value> first_id_;
+};
+
+}  // namespace tvp::llm

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "software/llm/llm_job.h"
+#include "software/llm/residents.h"
+
+namespace tvp::llm {
+
+// A weight as the checkpoint has it: a vector, or a matrix with a row for each output.
+struct WeightSpec {
+  std::string name;
+  Shape shape;
+  int split_axis = -1;  // over a tensor group
+  bool is_table = false;
+};
+
+// One chip's share of a weight.
+struct Parameter {
+  WeightSpec spec;
+  Shape shape;  // of its tensor rank's part, which the data group may share further
+  bool is_sharded = false;
+  Sharing::Blocks blocks = {};
+  Value values = {};
+  std::optional<Value> scales = std::nullopt;  // of each row, if it is quantised
+};
+
+// Gives a step's graph its weights, and the tensors that are shared out like them.
+class Weights {
+ public:
+  // Matrices are stored as `type`, unless they are quantised.
+  Weights(const Job& job, const Split& split, ElementType type, Residents& residents, Graph& graph)
+      : job_(job), split_(split), type_(type), residents_(residents), graph_(graph) {}
+
+  const Parameter& parameter(const WeightSpec& spec);
+  // The tensor rank's whole part. Each use gathers it anew.
+  Value gathered(const Parameter& parameter) const;
+  const std::map<std::string, Parameter>& parameters() const { return parameters_; }
+
+  // In fp32: the weight itself, and zeros of its shape.
+  Value master_copy(const Parameter& parameter);
+  Value companion(const Parameter& parameter, const std::string& suffix, Residents::Use use,
+                  bool is_output);
+
+ private:
+  Residents::Resident shaped_like(const Parameter& parameter, const std::string& suffix,
+                                  ElementType stored) const;
+  Residents::Resident loaded(const Parameter& parameter, const std::string& suffix,
+                             ElementType stored) const;
+  Value add_scales(const Parameter& parameter, ElementType stored);
+
+  const Job& job_;
+  const Split& split_;
+  ElementType type_;
+  Residents& residents_;
+  Graph& graph_;
+  std::map<std::string, Parameter> parameters_;
+};
+
+}  // namespace tvp::llm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "software/llm/llm_job.h"
+#include "tools/workload/workload.h"
+
+namespace tvp {
+
+struct LlmFile {
+  llm::Job job;
+  bool shards_weights = false;
+  std::vector<std::string> notes;
+};
+
+// docs/language-models.md has the format. Throws InputError.
+LlmFile read_llm_file(const WorkloadOptions& options);
+
+}  // namespace tvp
