@@ -14,6 +14,8 @@ from chat import PROGRAM, generate, model_folder
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 TEXT = "A systolic array is a network of simple processors that"
+# Adam's first step is a gradient's sign, which rounding decides for one near zero.
+EPSILON = 1e-6
 TINY = {
     "vocab_size": 128,
     "hidden_size": 64,
@@ -81,11 +83,17 @@ def torch_step(family: str, folder: Path) -> dict[str, Any]:
     model.save_pretrained(folder / "model")
     ids = torch.randint(128, (4, 40))
     np.save(folder / "prompt.npy", ids.numpy())
-    job = {"kind": "llm", "model": "model", "phase": "train", "prompt": "prompt.npy"}
+    job = {
+        "kind": "llm",
+        "model": "model",
+        "phase": "train",
+        "prompt": "prompt.npy",
+        "optimizer": {"epsilon": EPSILON},
+    }
     (folder / "job.yaml").write_text(json.dumps(job))
     loss = model(ids, labels=ids).loss
     loss.backward()
-    torch.optim.AdamW(model.parameters()).step()
+    torch.optim.AdamW(model.parameters(), eps=EPSILON).step()
     expected = {"loss": loss}
     for name, parameter in model.named_parameters():
         expected |= {name: parameter, f"{name}.grad": parameter.grad}
