@@ -159,7 +159,7 @@ const Layout& described<SummingDmaCommand>() {
       "A copy to which the core's VPU adds one or two tiles on the way. It cannot pad or gather.",
       {TVP_FIELD(copy, "its header's `bytes` covers all of this"),
        TVP_FIELD(addends, "dense tiles in the source's memory; the second may be 0"),
-       TVP_FIELD(type, "`FLOAT32` or `INT32`"), TVP_FIELD(reserved, "")}};
+       TVP_FIELD(type, "`FLOAT32`, `BFLOAT16` or `INT32`"), TVP_FIELD(reserved, "")}};
   return layout;
 }
 

@@ -291,7 +291,8 @@ class AttentionEmitter {
 void emit_attention(CommandStream& stream, const Kernel& kernel, const KernelSchedule& schedule,
                     const std::vector<Array>& arrays, const ChipConfig& chip) {
   stream.code().scope([&] { AttentionEmitter(stream, kernel, schedule, arrays, chip).emit(); });
-  stream.end_kernel();
+  // A tile off the mask's edge loads positions that nothing waits for.
+  stream.end_kernel([&](Draft& fence) { stream.wait_for_all(fence, stream.loads()); });
 }
 
 }  // namespace tvp

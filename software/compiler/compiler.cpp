@@ -174,6 +174,10 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
 
   list_tensors(graph, list.arrays, program);
   program.hbm = pack_constants(list.arrays, options.for_timing_only);
+  for (const Array& array : list.arrays) {
+    if (options.for_timing_only && array.packed_from)
+      program.padding[array.address] = array.bytes();
+  }
   return program;
 }
 

@@ -18,10 +18,15 @@ Checkpoint::Checkpoint(const std::filesystem::path& folder) : folder_(folder.str
   const std::set<std::filesystem::path> files(std::filesystem::directory_iterator(folder, error),
                                               {});
   require(!error, "{}: {}", folder_, error.message());
+  // A folder may hold the weights in other forms too, such as consolidated.safetensors.
+  const std::filesystem::path whole = folder / "model.safetensors",
+                              index = folder / "model.safetensors.index.json";
   for (const std::filesystem::path& file : files) {
+    const std::string name = file.filename().string();
     // macOS leaves a hidden twin of each file on other systems' disks.
-    if (lower_case(file.extension().string()) != ".safetensors" ||
-        file.filename().string().starts_with("._"))
+    if (lower_case(file.extension().string()) != ".safetensors" || name.starts_with("._") ||
+        (files.contains(whole) && file != whole) ||
+        (files.contains(index) && name.starts_with("consolidated")))
       continue;
     const SharedBytes contents = map_file(file);
     in_context(file.string(), [&] { add_entries(file.string(), contents); });
@@ -32,6 +37,15 @@ Checkpoint::Checkpoint(const std::filesystem::path& folder) : folder_(folder.str
             "{}: only safetensors weights are read; save the model again with save_pretrained()",
             file.string());
   }
+  require(!is_empty() || !files.contains(index),
+          "{}: the safetensors files that it lists are missing", index.string());
+}
+
+bool Checkpoint::has_own_head() const {
+  const auto head = entries_.find("lm_head.weight"),
+             table = entries_.find("model.embed_tokens.weight");
+  if (head == entries_.end() || table == entries_.end()) return false;
+  return !std::ranges::equal(head->second.bytes.span(), table->second.bytes.span());
 }
 
 void Checkpoint::add_entries(const std::string& file, const SharedBytes& contents) {
@@ -61,8 +75,12 @@ void Checkpoint::add_entries(const std::string& file, const SharedBytes& content
     const std::uint64_t begin = entry["data_offsets"][0], end = entry["data_offsets"][1];
     require(end <= data.size(), "it is truncated: '{}' ends at byte {} of its data, which has {}",
             printable(item.key()), end, data.size());
+    // A model that was saved without its head has no prefix.
+    const bool is_bare = item.key().starts_with("layers.") ||
+                         item.key().starts_with("embed_tokens.") || item.key().starts_with("norm.");
     const auto [known, is_new] = entries_.emplace(
-        item.key(), Entry{file, entry["dtype"], entry["shape"], data.slice(begin, end - begin)});
+        (is_bare ? "model." : "") + item.key(),
+        Entry{file, entry["dtype"], entry["shape"], data.slice(begin, end - begin)});
     require(is_new, "'{}' is in {} too", printable(item.key()), known->second.file);
   }
 }

@@ -14,6 +14,8 @@ class Checkpoint {
   explicit Checkpoint(const std::filesystem::path& folder);
 
   bool is_empty() const { return entries_.empty(); }
+  // Whether it has a head that is no copy of the embedding table.
+  bool has_own_head() const;
   Tensor weight(const std::string& name, const Shape& shape) const;
 
  private:

@@ -58,7 +58,9 @@ std::string check_family(const Json& config) {
   require(!has(config, "quantization_config"),
           "quantised checkpoints are not supported; give the plain one, and 'weights: int8' in the "
           "job");
-  require(!flag_at(config, "use_sliding_window"),
+  require(!flag_at(config, "use_sliding_window") ||
+              (has(config, "max_window_layers") &&
+               config["max_window_layers"] >= number_at(config, "num_hidden_layers")),
           "use_sliding_window, for a window in only some layers, is not supported");
   return family;
 }
@@ -76,9 +78,9 @@ double llama3_frequency(double frequency, const Json& rope) {
 
 std::vector<double> rotary_frequencies(const Json& config, std::int64_t head_size) {
   Json rope = Json::object();
-  for (const char* key : {"rope_scaling", "rope_parameters"}) {
+  for (const char* key : {"rope_parameters", "rope_scaling"}) {  // the older key wins, whole
     require(!has(config, key) || config[key].is_object(), "'{}' must be an object", key);
-    if (has(config, key)) rope.update(config[key]);
+    if (has(config, key) && !config[key].empty()) rope = config[key];
   }
   require(
       number_at(rope, "partial_rotary_factor", number_at(config, "partial_rotary_factor", 1)) == 1,
@@ -112,8 +114,13 @@ ModelConfig config_from(const Json& config) {
           "its {} heads do not divide by its {} num_key_value_heads", model.heads, model.key_heads);
   require(model.head_size > 0 && model.head_size % 2 == 0, "a head's size must be even, and is {}",
           model.head_size);
-  if (family == "mistral" && has(config, "sliding_window"))
-    model.window = count_at(config, "sliding_window", INT32_MAX);
+  if (family == "mistral" && (has(config, "sliding_window") || !config.contains("sliding_window")))
+    model.window = count_at(config, "sliding_window", INT32_MAX, 4096);
+  if (has(config, "pad_token_id")) {
+    const Json& id = config["pad_token_id"];
+    require(id.is_number_integer(), "'pad_token_id' must be a whole number");
+    model.padding_id = id.get<std::int64_t>() + (id < 0 ? model.vocabulary : 0);
+  }
   model.norm_epsilon = number_at(config, "rms_norm_eps", 1e-6);
   model.is_tied = flag_at(config, "tie_word_embeddings");
   model.has_output_bias = family == "llama" && flag_at(config, "attention_bias");

@@ -111,9 +111,18 @@ Value Transformer::embed(const Value& ids) {
   const Value table =
       weights_.gathered(weights_.parameter(table_spec("model.embed_tokens.weight", true)));
   const Value own = own_ids(reshape(ids, {ids.elements()}));
-  if (!splits_vocabulary()) return gather(table, own, 0);
+  const auto look_up = [&](const Value& at) {
+    Value rows = gather(table, at, 0);
+    if (!context_.job.trains || !model_.padding_id) return rows;
+    const Value frozen = materialise(rows);
+    frozen.node->stops_gradient = true;
+    return select(equal(reshape(ids, {ids.elements(), 1}),
+                        scalar_like(ids, static_cast<double>(*model_.padding_id))),
+                  frozen, rows);
+  };
+  if (!splits_vocabulary()) return look_up(own);
   const Value nearest = minimum(maximum(own, 0), static_cast<double>(table.size(0) - 1));
-  const Value rows = gather(table, nearest, 0);
+  const Value rows = look_up(nearest);
   return all_reduce(select(unsqueeze(equal(own, nearest), 1), rows, scalar_like(rows, 0)),
                     kTensorLevel, context_.activation_type());
 }

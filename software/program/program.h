@@ -91,8 +91,8 @@ struct Program {
   // weights that chips share are loaded as inputs are.
   Sharing sharing;
   std::vector<std::pair<ProgramTensor, Tensor>> shared_weights;
-  // Address and size of the bytes that fill a collective's last shard. They move, and are never
-  // used.
+  // Address and size of bytes that move, and whose values nothing uses: what fills a collective's
+  // last shard, and the constants of a run for timing only.
   std::map<std::uint64_t, std::uint64_t> padding;
 
   std::vector<Layer> layers;

@@ -43,6 +43,8 @@ def test_a_checkpoint_that_does_not_match(tvp):
     del weights["lm_head.weight"]
     save_safetensors(file, weights)
     assert "'lm_head.weight'" in tvp.refusal("run", job)
+    file.rename(tvp.folder / "model/model.safetensors.index.json")
+    assert "files that it lists are missing" in tvp.refusal("run", job)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +65,9 @@ def test_a_checkpoint_that_does_not_match(tvp):
             "2 key-value heads, which do not divide by tensor=4",
         ),
         (prompt_of(3, 4), {}, ["--parallel", "data=2"], "batch of 3"),
+        (prompt_of(1, 4), {}, ["--slice", "2x2x2"], "with --parallel data=4,tensor=2"),
+        ([1, 2, 3], {}, [], "path of a .npy file"),
+        ({"length": 4}, {"weights": "int8"}, ["--precision=fp8"], "does not go with"),
         (prompt_of(1, 4), {}, ["-p", "gpu-v100"], "GPU"),
     ],
 )

@@ -183,3 +183,35 @@ def test_a_sweep_has_the_models_figures(tvp):
     ]
     assert points[0]["llm"]["first_token_seconds"] < points[1]["llm"]["first_token_seconds"]
     assert json.dumps(points[1]["llm"]["token_seconds"]) in (tvp.folder / "sweep.csv").read_text()
+
+
+def test_folders_as_others_save_them(tvp):
+    (config, weights), prompt = save_model(tvp), prompt_of(1, 5)
+    expected = serve(tvp, prompt).outputs[1]
+
+    def agrees(tensors=weights, **changes):
+        (tvp.folder / "model/config.json").write_text(json.dumps({**config, **changes}))
+        save_safetensors(tvp.folder / "model/model.safetensors", tensors)
+        return (serve(tvp, prompt).outputs[1] == expected).all()
+
+    save_safetensors(tvp.folder / "model/consolidated.safetensors", weights)
+    assert agrees({name.removeprefix("model."): value for name, value in weights.items()})
+    assert agrees(tie_word_embeddings=True)
+    assert agrees(use_sliding_window=True, max_window_layers=2)
+    scaled = {"rope_type": "linear", "factor": 4}
+    assert not agrees(rope_parameters=scaled)
+    assert agrees(rope_parameters=scaled, rope_scaling={"rope_type": "default"})
+
+
+def test_mistral_has_a_window_unless_it_says_none(tvp):
+    def cycles(**changes):
+        save_model(tvp, False, model_type="mistral", num_hidden_layers=1, **changes)
+        return tvp.time(llm_job(tvp, {"length": 9000})).cycles
+
+    assert cycles() == cycles(sliding_window=4096) != cycles(sliding_window=None)
+
+
+def test_a_sweep_varies_what_the_file_leaves_out(tvp):
+    save_model(tvp)
+    points = tvp.json("sweep", llm_job(tvp, {"length": 4}), "--vary=weights=bf16,int8")["points"]
+    assert points[1]["llm"]["weight_bytes"] < points[0]["llm"]["weight_bytes"]

@@ -133,3 +133,32 @@ def test_fsdp_shards_the_state_and_hides_its_collectives(tvp):
     in_turn = timed(tvp, "--parallel", "data=4", *settings(dma__count=3), fsdp=True)
     assert sharded["step_seconds"] < 0.85 * in_turn["step_seconds"]
     assert 0 < sharded["exposed_communication_seconds"] < 0.2 * sharded["step_seconds"]
+
+
+def test_attention_ends_only_after_its_loads(tvp):
+    save_model(tvp)
+    job = llm_job(tvp, prompt_of(1, 130), phase="train")
+    options = "-p", "tpu-v5p", *settings(vmem__size="256KiB"), *FP32, "--check-hazards"
+    assert tvp.json("run", job, *options)["hazards"] == []
+    assert tvp.json("run", job, *options, "--timing-only")["hazards"] == []
+
+
+@pytest.mark.parametrize("options", [[], ["--parallel", "fsdp=2,tensor=2"]])
+@pytest.mark.parametrize("padding", [70, -26])
+def test_the_padding_token_learns_nothing(tvp, options, padding):
+    prompt = prompt_of(2, 9)
+    prompt[:, 2] = 70
+    save_model(tvp)
+    expected = train(tvp, prompt, *FP32)["model.embed_tokens.weight.grad"]
+    assert expected[70].any()
+    expected[70] = 0
+    save_model(tvp, pad_token_id=padding)
+    found = train(tvp, prompt, *FP32, *options, recompute=True)["model.embed_tokens.weight.grad"]
+    assert relative_error(found, expected) < 1e-5
+
+
+def test_a_note_says_when_fsdp_leaves_a_matrix_whole(tvp):
+    for vocabulary, has_note in (96, False), (97, True):
+        save_model(tvp, vocab_size=vocabulary)
+        job = llm_job(tvp, prompt_of(2, 4), phase="train")
+        assert ("keeps those whole" in tvp.call("run", job, "--parallel=fsdp=2").stderr) == has_note

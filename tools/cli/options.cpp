@@ -165,7 +165,7 @@ void add_slice_options(CLI::App& command, SliceOptions& options) {
   command.add_flag("--twist", options.is_twisted, "Wire the slice as a twisted torus");
   command
       .add_option("--parallel", options.parallel,
-                  "Split a model's batch and weights [data over all chips]")
+                  "Split a model's batch and weights; fsdp=D for language models")
       ->type_name("data=D,tensor=T");
 }
 
@@ -174,7 +174,7 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--outputs", arguments.outputs, "Write the outputs there, as .npy")
       ->type_name("DIR");
   command.add_flag("--timing-only", arguments.timing_only,
-                   "Skip the values; the cycles are the same");
+                   "Skip the values that no address depends on");
   command.add_option("--max-cycles", arguments.max_cycles, "Fail if the run takes longer")
       ->type_name("N")
       ->check(check_count);

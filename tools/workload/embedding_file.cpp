@@ -249,6 +249,8 @@ std::vector<EmbeddingTable> read_embedding_file(
     const std::map<std::string, std::string>& overrides) {
   const std::string file = path.string();
   const YAML::Node root = read_job_root(path, overrides);
+  require(job_kind(path, root) != "llm", "{}: a language model's job is for 'run' and 'sweep'",
+          file);
   require(job_kind(path, root) == "embedding",
           "{}: a kernel runs on a GPU; choose one, as with -p gpu-v100", file);
   std::vector<std::string> keys = {"format", "kind", "tables"};

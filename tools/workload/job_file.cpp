@@ -13,10 +13,10 @@ namespace tvp {
 
 YAML::Node read_job_root(const std::filesystem::path& path,
                          const std::map<std::string, std::string>& overrides) {
-  const YAML::Node root = parse_yaml(path.string(), read_yaml_text(path, "job"), "job");
-  for (auto& [name, value] : overrides.empty() ? YamlFields() : values_by_path(root)) {
-    if (overrides.contains(name)) value = overrides.at(name);
-  }
+  YAML::Node root = parse_yaml(path.string(), read_yaml_text(path, "job"), "job");
+  YamlFields values = overrides.empty() ? YamlFields() : values_by_path(root);
+  for (const auto& [name, value] : overrides)
+    (values.contains(name) ? values.at(name) : root[name]) = value;
   return root;
 }
 

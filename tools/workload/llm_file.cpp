@@ -21,8 +21,9 @@ class LlmFileReader {
 
   LlmFile read() {
     in_context(file_, [&] {
-      fields_ = fields_of(root_, {"format", "kind", "model", "phase", "prompt", "generate",
-                                  "weights", "steps", "recompute", "optimizer", "fsdp"});
+      std::vector<std::string> known = optional_llm_fields();
+      known.insert(known.end(), {"format", "kind", "model", "prompt", "optimizer"});
+      fields_ = fields_of(root_, known);
       std::erase_if(fields_, [](const auto& field) { return field.second.IsNull(); });
       check_format(fields_);
       for (const char* key : {"model", "prompt"})
@@ -71,6 +72,11 @@ class LlmFileReader {
     if (!is_config || path.filename() == "config.json")
       job_.checkpoint =
           llm::Checkpoint(is_config ? std::filesystem::path(path).replace_filename(".") : path);
+    if (job_.model.is_tied && job_.checkpoint.has_own_head()) {
+      job_.model.is_tied = false;
+      result_.notes.emplace_back(
+          "lm_head.weight differs from the embedding table, so the two are not tied");
+    }
     if (job_.checkpoint.is_empty())
       result_.notes.push_back(fmt::format(
           "the model has no safetensors file, so its weights are seeded (seed {})", job_.seed));
@@ -93,6 +99,7 @@ class LlmFileReader {
       ids =
           make_tensor(seeded_ids(element_count(shape), job_.model.vocabulary, 0, job_.seed), shape);
     } else {
+      require(node.IsScalar(), "it is the path of a .npy file of ids, or {{batch: B, length: L}}");
       ids = read_tensor_file(path_in(node));
       if (ids.shape.size() < 2) ids.shape = {1, element_count(ids.shape)};
       require(ids.shape.size() == 2, "it has shape {}, and must be [batch, length]",
@@ -114,8 +121,10 @@ class LlmFileReader {
   void read_serving() {
     with("weights", [&](const YAML::Node& node) {
       const std::size_t choice = choice_of(node, {"plain", "bf16", "int8", "fp8"});
-      require(choice != 1 || options_.precision.empty() || options_.precision == "bf16",
-              "bf16 goes with --precision bf16");
+      const bool is_narrow = options_.precision == "int8" || options_.precision == "fp8";
+      require(options_.precision.empty() || word_of(node) == options_.precision ||
+                  (choice != 1 && !is_narrow),
+              "{} does not go with --precision {}", word_of(node), options_.precision);
       if (choice > 1) job_.quantised = choice == 2 ? ElementType::kI8 : ElementType::kF8;
     });
     if (options_.precision == "int8" || options_.precision == "fp8")
@@ -152,6 +161,10 @@ class LlmFileReader {
 };
 
 }  // namespace
+
+std::vector<std::string> optional_llm_fields() {
+  return {"phase", "generate", "weights", "steps", "recompute", "fsdp"};
+}
 
 LlmFile read_llm_file(const WorkloadOptions& options) { return LlmFileReader(options).read(); }
 

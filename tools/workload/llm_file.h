@@ -11,6 +11,9 @@ struct LlmFile {
   std::vector<std::string> notes;
 };
 
+// The single values that a file may leave out, and a sweep may still vary.
+std::vector<std::string> optional_llm_fields();
+
 // docs/language-models.md has the format. Throws InputError.
 LlmFile read_llm_file(const WorkloadOptions& options);
 

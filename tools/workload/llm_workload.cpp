@@ -20,6 +20,13 @@ std::int64_t widest_tensor_group(const llm::Job& job) {
   return std::gcd(job.model.key_heads, job.model.intermediate);
 }
 
+bool can_shard_all(const llm::ModelConfig& model, const llm::Split& split) {
+  const Shape rows = {model.hidden, model.intermediate / split.tensor,
+                      model.key_heads * model.head_size / split.tensor,
+                      model.vocabulary / (model.vocabulary % split.tensor == 0 ? split.tensor : 1)};
+  return std::ranges::all_of(rows, [&](std::int64_t count) { return count % split.data == 0; });
+}
+
 std::string split_text(const llm::Split& split) {
   const std::string data = fmt::format("{}={}", split.shards_weights ? "fsdp" : "data", split.data);
   return split.tensor == 1
@@ -121,7 +128,15 @@ Workload prepare_llm(const WorkloadOptions& options, const Platform& platform, S
       options.precision == "fp32" || options.precision == "mixed" ? options.precision : "bf16";
   const CompileOptions compile_options = {
       .precision = precision_named(precision), .for_timing_only = timing_only, .slice = slice};
-  return in_context(options.workload, [&] {
+  if (split.shards_weights && !can_shard_all(job->model, split))
+    file.notes.push_back(fmt::format(
+        "the rows of some matrices do not divide by fsdp={}, so every chip keeps those whole",
+        split.data));
+  const std::string subject = slice == nullptr || is_split_given
+                                  ? options.workload
+                                  : fmt::format("{}, with --parallel {} for this slice",
+                                                options.workload, split_text(split));
+  return in_context(subject, [&] {
     llm::check_split(*job, split);
     const Stopwatch compiling;
     llm::JobProgram compiled = llm::compile_job(job, split, platform.chip, compile_options);

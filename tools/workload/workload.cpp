@@ -18,6 +18,8 @@
 #include "support/text.h"
 #include "tools/workload/embedding_file.h"
 #include "tools/workload/job_file.h"
+#include "tools/workload/llm_file.h"
+#include "tools/workload/llm_workload.h"
 #include "tools/workload/npy.h"
 #include "tools/workload/topology_file.h"
 
@@ -235,6 +237,7 @@ WorkloadKnobs inspect_workload(const std::string& name) {
   if (Graph graph; lower_case(name).starts_with(kGemmPrefix)) {
     in_context(name, [&] { add_gemm(graph, name.substr(kGemmPrefix.size()), false); });
   } else if (is_job_file(name)) {
+    if (is_llm_job(name)) knobs.job_fields = optional_llm_fields();
     for (const auto& [field, value] : job_fields_in(name)) {
       knobs.job_fields.push_back(field);
       const std::filesystem::path file = std::filesystem::path(name).parent_path() / value;
