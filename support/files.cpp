@@ -9,6 +9,8 @@
 #include <system_error>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include "support/input_error.h"
 
 namespace tvp {
@@ -18,7 +20,46 @@ namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
+constexpr std::array kEndingSignals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
+
+// Never destroyed, since a signal may come while the process exits.
+std::vector<std::string>& all_drafts() {
+  static auto* const drafts = new std::vector<std::string>;
+  return *drafts;
+}
+
+void remove_drafts_and_end(int signal) {
+  for (const std::string& draft : all_drafts()) unlink(draft.c_str());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+// While it lives, those signals wait.
+class SignalsHeld {
+ public:
+  SignalsHeld() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : kEndingSignals) sigaddset(&held, signal);
+    sigprocmask(SIG_BLOCK, &held, &before_);
+  }
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_;
+};
+
 }  // namespace
+
+void remove_drafts_on_signals() {
+  all_drafts();
+  for (const int signal : kEndingSignals) {
+    if (std::signal(signal, remove_drafts_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // the write then fails, as on a full disk
+}
 
 SharedBytes map_file(const fs::path& path) {
   std::error_code error;
@@ -75,6 +116,8 @@ std::ostream& OutputFiles::open(const fs::path& path) {
             "cannot write {}: two outputs have that name", path.string());
     draft = target.parent_path() / fmt::format(".tensorvp-{}-{}", getpid(), staged_.size());
     staged_.push_back({draft, target});
+    const SignalsHeld held;
+    all_drafts().push_back(draft);
   }
   std::ofstream& out = open_.emplace_back(path, std::ofstream(draft, std::ios::binary)).second;
   require(out.good(), "cannot write {}: {}", path.string(), last_error());
@@ -90,6 +133,7 @@ void OutputFiles::close_last() {
 
 void OutputFiles::commit() {
   while (!open_.empty()) close_last();
+  const SignalsHeld held;
   for (const Staged& file : staged_) {
     std::error_code error;
     fs::rename(file.draft, file.target, error);

@@ -31,6 +31,9 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+// For a program's start: Ctrl-C and its like then leave none of the drafts below.
+void remove_drafts_on_signals();
+
 // Files that appear together and whole on commit(), or not at all.
 class OutputFiles {
  public:

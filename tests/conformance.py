@@ -4,12 +4,14 @@ import json
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
 from harness import Tensorvp
 from onnx import numpy_helper
 
+DATA = Path("/usr/share/libonnx-testdata/data")
 # What a refusal must say for it to name what is missing, and not to hide a fault of ours.
 REFUSALS = ("not supported", "unsupported operators")
 # Four of ONNX 1.12's CastLike cases feed an input of another shape than they declare.

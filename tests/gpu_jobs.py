@@ -17,17 +17,18 @@ CAPABILITIES = {
     "gpu-a100": 80,
     "gpu-h100": 90,
 }
-BODY_LINE = 8  # of the file that `kernel` writes
+BODY_LINE = 9  # of the file that `kernel` writes
 
 
 def kernel(tvp, body, head=""):
-    """A kernel of two pointers, in %x and %y. %i is the thread's number, and %xi and %yi its words."""
+    """Its pointers are %x and %y. %i is the thread's number, and %xi and %yi are its words."""
     (tvp.folder / "k.ptx").write_text(
         f""".version 8.0\n.target sm_80\n.address_size 64 {head}
 .entry k(.param .u64 x, .param .u64 y) {{
 .reg .b32 %r<300>, %i, %t; .reg .f32 %f<16>; .reg .b64 %d<8>, %x, %y, %xi, %yi; .reg .pred %p<4>;
 ld.param.u64 %x, [x]; ld.param.u64 %y, [y]; mov.u32 %t, %tid.x; mov.u32 %i, %ctaid.x;
-mov.u32 %r0, %ntid.x; mad.lo.u32 %i, %i, %r0, %t; mad.wide.u32 %xi, %i, 4, %x; mad.wide.u32 %yi, %i, 4, %y;
+mov.u32 %r0, %ntid.x; mad.lo.u32 %i, %i, %r0, %t;
+mad.wide.u32 %xi, %i, 4, %x; mad.wide.u32 %yi, %i, 4, %y;
 {body}
 ret;
 }}

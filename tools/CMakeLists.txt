@@ -36,6 +36,7 @@ tvp_library(tvp_tools
     report/run_text.cpp
     report/slice_report.cpp
     report/sparse_report.cpp
+    report/sweep_report.cpp
     report/table.cpp
     report/timeline.cpp
     sweep/dispatch.cpp
@@ -45,6 +46,7 @@ tvp_library(tvp_tools
     validate/measured_gpu.cpp
     validate/measured_kernels.cpp
     validate/measurement.cpp
+    workload/dot_file.cpp
     workload/embedding_file.cpp
     workload/gpu_simulation.cpp
     workload/gpu_workload.cpp

@@ -105,7 +105,8 @@ class Gpu:
     def chase(self, load: str, stride: int, turns: int, flush_bytes: int = 0) -> float:
         """Follows a ring of pointers. Reading other data first pushes them out of the L2."""
         link = "".join(
-            f"add.u64 %d0, %data, {(i + 1) % CHAIN * stride}; st.global.u64 [%data+{i * stride}], %d0;"
+            f"add.u64 %d0, %data, {(i + 1) % CHAIN * stride};"
+            f"st.global.u64 [%data+{i * stride}], %d0;"
             for i in range(CHAIN)
         )
         flush = self.streaming(flush_bytes, False, CHAIN * stride) if flush_bytes else ("", 1, 1)

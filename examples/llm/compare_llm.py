@@ -118,7 +118,7 @@ def compare_training(family: str) -> bool:
             print(
                 f"tiny {family} {' '.join(options)}: at worst {error:.1e} from PyTorch, in {name}"
             )
-            agrees = agrees and error <= 1e-4
+            agrees = agrees and bool(error <= 1e-4)
     return agrees
 
 

@@ -1,14 +1,11 @@
 """ONNX's own backend tests, from Debian's libonnx-testdata."""
 
 import shutil
-from pathlib import Path
 
 import onnx
 import pytest
-from conformance import judge, run_suite
+from conformance import DATA, judge, run_suite
 from onnx import numpy_helper
-
-DATA = Path("/usr/share/libonnx-testdata/data")
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_a_kernels_fault_names_the_thread_and_the_line(tvp, body, thread, cause)
 
 
 def test_a_long_loop_is_no_deadlock(tvp):
-    body = "count: add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 300000; @%p0 bra count; st.u32 [%y], %r1;"
+    body = "up: add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 300000; @%p0 bra up; st.u32 [%y], %r1;"
     arguments = "gpu-v100", kernel(tvp, "mov.u32 %r1, 0;" + body), 1, 32, words(), words()
     assert launch(tvp, *arguments).outputs[1][0] == 300000
     assert "5000 cycles" in failure(tvp, *arguments, options=["--max-cycles", 5000])

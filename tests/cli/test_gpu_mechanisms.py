@@ -31,15 +31,19 @@ def test_a_spin_lock_inside_a_warp_ends_from_volta_on(tvp):
 
 
 def test_a_spin_loop_with_a_divergent_pause_ends_too(tvp):
-    body = """spin: mov.u32 %r1, %t; pause: shr.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra pause;
+    body = """spin: mov.u32 %r1, %t; pause: shr.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0;
+@%p0 bra pause;
 atom.cas.b32 %r0, [%x], 0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra spin;
-ld.volatile.u32 %r0, [%y]; add.u32 %r0, %r0, 1; st.volatile.u32 [%y], %r0; atom.exch.b32 %r0, [%x], 0;"""
+ld.volatile.u32 %r0, [%y]; add.u32 %r0, %r0, 1; st.volatile.u32 [%y], %r0;
+atom.exch.b32 %r0, [%x], 0;"""
     assert launch(tvp, "gpu-v100", kernel(tvp, body), 1, 32, words(), words()).outputs[1][0] == 32
 
 
 def test_lanes_meet_again_after_a_loop_of_volatile_loads(tvp):
-    body = """mad.lo.u32 %r1, %t, 4, 1; next: mad.wide.u32 %d0, %r1, 4, %x; ld.volatile.u32 %r0, [%d0];
-sub.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra next; activemask.b32 %r0; st.u32 [%yi], %r0;"""
+    body = """mad.lo.u32 %r1, %t, 4, 1; next: mad.wide.u32 %d0, %r1, 4, %x;
+ld.volatile.u32 %r0, [%d0];
+sub.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra next; activemask.b32 %r0;
+st.u32 [%yi], %r0;"""
     assert (
         launch(tvp, "gpu-v100", kernel(tvp, body), 1, 32, words(200), words()).outputs[1]
         == 2**32 - 1
@@ -48,8 +52,10 @@ sub.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra next; activemask.b32 %r0;
 
 def test_each_shuffle_waits_for_its_own_members(tvp):
     shuffle = "add.u32 %r2, %t, {}; shfl.sync.bfly.b32 %r3, %r2, 1, 31, %r1; bra done;"
-    body = f"""setp.lt.u32 %p0, %t, 16; selp.b32 %r1, 0xffff, 0xffff0000, %p0; and.b32 %r0, %t, 1; setp.eq.u32 %p1, %r0, 1;
-@%p1 bra odd; {shuffle.format(100)} odd: @%p0 bra low; {shuffle.format(300)} low: {shuffle.format(200)} done: st.u32 [%yi], %r3;"""
+    body = f"""setp.lt.u32 %p0, %t, 16; selp.b32 %r1, 0xffff, 0xffff0000, %p0;
+and.b32 %r0, %t, 1; setp.eq.u32 %p1, %r0, 1;
+@%p1 bra odd; {shuffle.format(100)} odd: @%p0 bra low;
+{shuffle.format(300)} low: {shuffle.format(200)} done: st.u32 [%yi], %r3;"""
     expected = [(t ^ 1) + (100 if t % 2 else 200 if t < 16 else 300) for t in range(32)]
     assert (
         launch(tvp, "gpu-v100", kernel(tvp, body), 1, 32, words(), words()).outputs[1].tolist()
@@ -58,7 +64,8 @@ def test_each_shuffle_waits_for_its_own_members(tvp):
 
 
 def test_a_doubles_nan_keeps_its_payload(tvp):
-    body = "ld.f64 %d0, [%x]; abs.f64 %d1, %d0; add.f64 %d2, %d0, 0d3FF0000000000000; st.v2.f64 [%y], {%d1, %d2};"
+    body = """ld.f64 %d0, [%x]; abs.f64 %d1, %d0; add.f64 %d2, %d0, 0d3FF0000000000000;
+st.v2.f64 [%y], {%d1, %d2};"""
     nans = np.full(2, 0x7FF8000000000123, np.uint64)
     assert (
         launch(tvp, "gpu-v100", kernel(tvp, body), 1, 1, nans, 0 * nans).outputs[1] == nans

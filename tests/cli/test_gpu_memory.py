@@ -58,9 +58,10 @@ def test_an_oversubscribed_gpu_evicts_and_loses_nothing(tvp):
     )
 
 
-# Word 0 of x is read into the L2, the L1, a register and shared memory, and much later from each again.
+# Word 0 of x goes into the L2, the L1, a register and shared memory, and is read much later.
 HOLD = f"""ld.global.u32 %r1, [%x]; st.volatile.shared.u32 [0], %r1;
-{repeated(1000, "")} ld.volatile.shared.u32 %r2, [0]; ld.global.ca.u32 %r3, [%x]; ld.global.cg.u32 %r4, [%x];
+{repeated(1000, "")} ld.volatile.shared.u32 %r2, [0]; ld.global.ca.u32 %r3, [%x];
+ld.global.cg.u32 %r4, [%x];
 st.global.v4.u32 [%y], {{%r1, %r2, %r3, %r4}};"""
 
 

@@ -26,5 +26,6 @@ int main(int argc, char** argv) {
   // Tiles come and go by the thousand. Keeping their memory saves a page fault for each 4 KiB.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  tvp::remove_drafts_on_signals();
   return sc_core::sc_elab_and_sim(argc, argv);
 }

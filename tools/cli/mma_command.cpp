@@ -4,15 +4,14 @@
 #include <nlohmann/json.hpp>
 
 #include "models/gpu/tensor/matrix_layouts.h"
-#include "support/csv.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/workload/dot_file.h"
 
 namespace tvp {
 namespace {
 
-constexpr std::size_t kLongestDot = 4096;
 constexpr std::size_t kWgmmaFp8Block = 32;
 constexpr int kWgmmaFp8Bits = 13;
 
@@ -53,23 +52,6 @@ TensorRule rule_for(const Arguments& arguments, const Platform& platform) {
   return rule;
 }
 
-std::vector<float> values_in(std::string_view field, std::string_view column, FloatFormat format) {
-  std::vector<float> values;
-  for (const std::string_view word : words_of(field, " ")) {
-    const std::optional<std::uint64_t> bits = parse_address(lower_case(word), 16);
-    require(bits && word.size() == (lower_case(word).starts_with("0x") ? 10U : 8U),
-            "{}: '{}' is not the 8 hexadecimal digits of an fp32", column, word);
-    const auto value = std::bit_cast<float>(
-        static_cast<std::uint32_t>(format == formats::kTf32 ? *bits & ~0x1FFFU : *bits));
-    require(std::isnan(value) || format.rounded(value) == value,
-            "{}: {} is {}, which its type cannot hold", column, word, value);
-    values.push_back(value);
-  }
-  require(!values.empty() && values.size() <= kLongestDot, "{} needs 1 to {} values", column,
-          kLongestDot);
-  return values;
-}
-
 // As the corner of a tile that is otherwise zero, which is how a kernel would get it.
 float dot_of(const TensorRule& rule, const std::vector<float>& a, const std::vector<float>& b,
              float c) {
@@ -95,37 +77,14 @@ ExitCode mma_command(const Arguments& arguments) {
   const Platform platform = load_platform(
       arguments.platform.empty() ? "gpu-v100" : arguments.platform, arguments.overrides);
   const TensorRule rule = rule_for(arguments, platform);
-  const std::vector<CsvRow> rows = read_csv(arguments.files.at(0));
-  const auto column = [](const CsvRow& row, std::string_view name) {
-    return static_cast<std::size_t>(std::ranges::find(row.fields, name, lower_case) -
-                                    row.fields.begin());
-  };
-  const auto header = std::ranges::find_if(rows, [&](const CsvRow& row) {
-    return std::max({column(row, "a"), column(row, "b"), column(row, "c")}) < row.fields.size();
-  });
-  require(header != rows.end(), "{}: no header names the columns a, b and c", arguments.files[0]);
   std::vector<std::string> results;
   std::uint64_t compared = 0, mismatches = 0;
-  for (const CsvRow& row : std::span(header + 1, rows.end())) {
-    if (row.fields == header->fields || row.fields[0].starts_with('#')) continue;
-    in_context(row.place, [&] {
-      const auto read = [&](std::string_view name, FloatFormat format) {
-        return values_in(row.at(column(*header, name)), name, format);
-      };
-      const std::vector<float> a = read("a", rule.input), b = read("b", rule.input),
-                               c = read("c", rule.output);
-      require(a.size() == b.size() && c.size() == 1,
-              "a and b need as many values as each other, and c one; they have {}, {} and {}",
-              a.size(), b.size(), c.size());
-      const auto d = std::bit_cast<std::uint32_t>(dot_of(rule, a, b, c[0]));
-      results.push_back(fmt::format("{:08x}", d));
-      const std::string_view given =
-          column(*header, "d") < header->fields.size() ? row.at(column(*header, "d")) : "";
-      compared += given.empty() ? 0 : 1;
-      mismatches += given.empty() || parse_address(lower_case(given), 16) == d ? 0 : 1;
-    });
+  for (const DotProduct& dot : read_dot_products(arguments.files.at(0), rule.input, rule.output)) {
+    const auto d = std::bit_cast<std::uint32_t>(dot_of(rule, dot.a, dot.b, dot.c));
+    results.push_back(fmt::format("{:08x}", d));
+    compared += dot.d ? 1 : 0;
+    mismatches += dot.d.value_or(d) != d ? 1 : 0;
   }
-  require(!results.empty(), "{}: it has no rows below its header", arguments.files[0]);
   if (compared > 0)
     tell("note", fmt::format("{} of {} rows match the file's d", compared - mismatches, compared));
   OutputFiles files;

@@ -10,7 +10,7 @@
 #include "tools/cli/commands.h"
 #include "tools/report/page.h"
 #include "tools/report/progress_bar.h"
-#include "tools/report/table.h"
+#include "tools/report/sweep_report.h"
 #include "tools/sweep/dispatch.h"
 #include "tools/sweep/journal.h"
 #include "tools/sweep/sweep_plan.h"
@@ -19,32 +19,6 @@ namespace tvp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr std::array kPointColumns = {"cycles",   "seconds",     "energy_joules",
-                                      "area_mm2", "utilisation", "hbm_bytes"};
-
-// Of `llm`: the field, its heading, and its unit.
-constexpr auto kLlmColumns =
-    std::to_array<std::array<const char*, 3>>({{"first_token_seconds", "first token", "s"},
-                                               {"token_seconds", "a token", "s"},
-                                               {"step_seconds", "a step", "s"},
-                                               {"exposed_communication_seconds", "exposed", "s"},
-                                               {"tokens_per_joule", "tokens a joule", ""},
-                                               {"peak_hbm_bytes", "peak HBM", "B"}});
-
-Json llm_field(const Json& point, const char* field) {
-  return point.contains("llm") ? point["llm"][field] : Json();
-}
-
-// Those that some point has.
-std::vector<std::array<const char*, 3>> llm_columns(const Json& points) {
-  std::vector<std::array<const char*, 3>> columns;
-  std::ranges::copy_if(kLlmColumns, std::back_inserter(columns), [&](const auto& column) {
-    return std::ranges::any_of(points,
-                               [&](const Json& point) { return llm_field(point, column[0]) > 0; });
-  });
-  return columns;
-}
 
 void apply_point(const Point& point, const SweepPlan& plan, Arguments& arguments) {
   WorkloadOptions& workload = arguments.workload;
@@ -97,20 +71,7 @@ std::string run_point(const SweepPlan& plan, std::size_t number, Arguments& argu
   const Json run = run_workload(arguments, files).json;
   files.commit();
   require(!run.contains("error"), "{}", run.value("error", ""));
-  double cycles_at_peak = 0;
-  std::uint64_t hbm_bytes = 0;
-  for (const Json& layer : run["layers"]) {
-    cycles_at_peak += layer["utilisation"].get<double>() * layer["cycles"].get<double>();
-    hbm_bytes += layer["hbm_bytes"].get<std::uint64_t>();
-  }
-  Json point = {{"cycles", run["cycles"]},
-                {"seconds", run["seconds"]},
-                {"energy_joules", run["energy_joules"]},
-                {"area_mm2", run["area_mm2"]},
-                {"utilisation", cycles_at_peak / std::max(run["cycles"].get<double>(), 1.0)},
-                {"hbm_bytes", hbm_bytes}};
-  if (run.contains("llm")) point["llm"] = run["llm"];
-  return point.dump();
+  return point_json(run).dump();
 }
 
 // With its time and size if it is a file, so that a result does not outlive a change to that.
@@ -168,50 +129,6 @@ std::string journal_path(const Arguments& arguments) {
       std::hash<std::string>()(fmt::format("{} {} {} {}", fmt::join(arguments.sweep.workloads, " "),
                                            fmt::join(arguments.sweep.varied, " "),
                                            arguments.sweep.points, arguments.platform)));
-}
-
-std::string sweep_text(const SweepPlan& plan, const Json& points) {
-  const auto more = llm_columns(points);
-  TextRows rows = {joined(plan.keys(), {"cycles", "time", "energy", "use %", "HBM traffic"})};
-  for (const auto& [field, heading, unit] : more) rows[0].emplace_back(heading);
-  const std::size_t width = rows[0].size();
-  rows[0].emplace_back();
-  for (const Json& point : points) {
-    std::vector<std::string>& row = rows.emplace_back(point["set"].begin(), point["set"].end());
-    if (!point.contains("error")) {
-      row.insert(row.end(), {grouped(point["cycles"]), with_prefix(point["seconds"], "s"),
-                             with_prefix(point["energy_joules"], "J"),
-                             fmt::format("{:.1f}", 100 * point["utilisation"].get<double>()),
-                             format_bytes(point["hbm_bytes"])});
-      for (const auto& [field, heading, unit] : more) {
-        const Json value = llm_field(point, field);
-        row.push_back(value.is_null() ? "-"
-                      : *unit == 0    ? fmt::format("{:.3g}", value.get<double>())
-                                      : with_prefix(value, unit));
-      }
-    }
-    row.resize(width, "-");
-    row.push_back(point.contains("error") ? split(point["error"].get<std::string>(), '\n')[0] : "");
-  }
-  return format_table(rows, std::string(plan.keys().size(), 'l') +
-                                std::string(width - plan.keys().size(), 'r') + "l");
-}
-
-void write_sweep_csv(const SweepPlan& plan, const Json& points, std::ostream& out) {
-  const auto more = llm_columns(points);
-  for (const std::string& key : plan.keys()) out << csv_text(key) << ',';
-  for (const char* column : kPointColumns) out << column << ',';
-  for (const auto& column : more) out << column[0] << ',';
-  out << "error\n";
-  for (const Json& point : points) {
-    const auto write = [&](const Json& value) {
-      out << (value.is_null() ? "" : value.dump()) << ',';
-    };
-    for (const Json& value : point["set"]) out << csv_text(value.get<std::string>()) << ',';
-    for (const char* column : kPointColumns) write(point.value(column, Json()));
-    for (const auto& column : more) write(llm_field(point, column[0]));
-    out << csv_text(point.value("error", "")) << '\n';
-  }
 }
 
 // What would fail at every point is bad input, and no row.
@@ -322,12 +239,12 @@ ExitCode sweep_command(Arguments& arguments) {
                {"points", points}};
   OutputFiles files;
   if (!arguments.csv.empty())
-    files.add(arguments.csv, [&](std::ostream& out) { write_sweep_csv(plan, points, out); });
+    files.add(arguments.csv, [&](std::ostream& out) { write_sweep_csv(plan.keys(), points, out); });
   if (!arguments.html.empty())
     files.add(arguments.html, [&](std::ostream& out) { write_page("sweep", json, out); });
   json["resumed"] = resumed;
   json["host"] = host_json(arguments.usage(0, simulating.seconds()));
-  deliver(arguments, files, json, sweep_text(plan, points));
+  deliver(arguments, files, json, sweep_text(plan.keys(), points));
   journal.remove();
   return kDone;
 }

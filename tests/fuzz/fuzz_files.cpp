@@ -1,0 +1,127 @@
+// Gives libFuzzer's bytes, as a file, to the reader that TENSORVP_FUZZ names. It may only refuse
+// them. The current folder has the files that the jobs among the seeds name.
+#include <fstream>
+
+#include "models/gpu/launch.h"
+#include "platforms/fault_file.h"
+#include "software/llm/checkpoint.h"
+#include "support/files.h"
+#include "support/input_error.h"
+#include "tools/memory/request_source.h"
+#include "tools/pod/pod_plan.h"
+#include "tools/report/comparison.h"
+#include "tools/sweep/sweep_plan.h"
+#include "tools/validate/measurement.h"
+#include "tools/workload/dot_file.h"
+#include "tools/workload/embedding_file.h"
+#include "tools/workload/gpu_workload.h"
+#include "tools/workload/job_file.h"
+#include "tools/workload/llm_file.h"
+#include "tools/workload/npy.h"
+#include "tools/workload/slice_options.h"
+#include "tools/workload/topology_file.h"
+
+int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
+
+namespace tvp {
+namespace {
+
+const Platform& tpu() {
+  static const Platform platform = load_platform("tpu-v4");
+  return platform;
+}
+
+const Platform& hopper() {
+  static const Platform platform = load_platform("gpu-h100", {"hbm.stack_size=16MiB"});
+  return platform;
+}
+
+WorkloadOptions options_for(const std::string& workload) {
+  WorkloadOptions options;
+  options.workload = workload;
+  return options;
+}
+
+void read_job(const std::string& file) {
+  const std::string kind = job_kind(file, read_job_root(file));
+  job_fields_in(file);
+  if (kind == "embedding") read_embedding_file(file, 1);
+  if (kind == "kernel") read_kernel_job(options_for(file), hopper());
+  if (kind == "llm") read_llm_file(options_for(file));
+}
+
+void read_ptx(const std::string& file) {
+  const SharedBytes text = map_file(file);
+  const gpu::Module module =
+      gpu::parse_ptx(file, {reinterpret_cast<const char*>(text.data()), text.size()});
+  const gpu::ModuleImage image(module);
+  for (const gpu::Function& function : module.functions) {
+    if (function.is_entry && function.has_body)
+      gpu::plan_launch(image, function, {.block = {1024, 1, 1}}, hopper().gpu, hopper().chip.clock);
+  }
+}
+
+void read_faults(const std::string& file) {
+  static const Workload product = prepare_workload(options_for("gemm:8x8x8"), tpu(), {});
+  Topology topology = wire_slice(tpu().ici, tpu().pod, {2, 2, 2}, false);
+  apply_link_faults(file, topology, true);
+  read_fault_file(file, tpu().chip, product.program);
+}
+
+void read_trace(const std::string& file) {
+  for (const auto trace = open_trace(file, tpu().chip.hbm, 0); trace->next();) continue;
+}
+
+void read_layers(const std::string& file) {
+  std::vector<std::string> notes;
+  read_topology(file, notes);
+}
+
+void compile_file(const std::string& file) {
+  prepare_workload(options_for(file), tpu(), {.for_timing_only = true});
+}
+
+struct Reader {
+  std::string file;
+  std::function<void(const std::string&)> read;
+};
+
+const std::map<std::string, Reader>& readers() {
+  using File = const std::string&;
+  static const std::map<std::string, Reader> all = {
+      {"platform", {"input.yaml", [](File file) { load_platform(file); }}},
+      {"cfg", {"input.cfg", [](File file) { load_platform(file); }}},
+      {"faults", {"input.yaml", read_faults}},
+      {"job", {"input.yaml", read_job}},
+      {"pod", {"input.yaml", [](File file) { read_pod_plan(file, tpu().ici, tpu().pod, 1); }}},
+      {"topology", {"input.csv", read_layers}},
+      {"measurements", {"input.csv", [](File file) { read_measurements(file, ""); }}},
+      {"points", {"input.csv", [](File file) { SweepPlan({"gemm:8x8x8"}, file, {}).at(0); }}},
+      {"dots",
+       {"input.csv", [](File file) { read_dot_products(file, formats::kFp16, formats::kFp32); }}},
+      {"trace", {"input.trace", read_trace}},
+      {"npy", {"input.npy", [](File file) { read_npy(file).converted(ElementType::kF32); }}},
+      {"onnx", {"input.onnx", compile_file}},
+      {"elf", {"input.elf", compile_file}},
+      {"ptx", {"input.ptx", read_ptx}},
+      {"config", {"input.json", llm::read_model_config}},
+      {"safetensors",
+       {"input.safetensors", [](File) { llm::Checkpoint(".").weight("w", {2, 3}).reals(); }}},
+      {"results",
+       {"input.json", [](File file) { comparison_text(compare_runs(file, "run.json")); }}}};
+  return all;
+}
+
+}  // namespace
+}  // namespace tvp
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const tvp::Reader& reader = tvp::readers().at(std::getenv("TENSORVP_FUZZ"));
+  std::ofstream(reader.file, std::ios::binary).write(data, static_cast<std::streamsize>(size));
+  try {
+    reader.read(reader.file);
+  } catch (const tvp::InputError&) {
+    return 0;
+  }
+  return 0;
+}
