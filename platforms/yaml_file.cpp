@@ -66,7 +66,7 @@ std::uint64_t number_of(const YAML::Node& node, std::string_view name) {
 
 YamlFields values_by_path(const YAML::Node& root) {
   // Aliases can make a small file a huge tree.
-  constexpr std::size_t kMostValues = 100'000;
+  constexpr std::size_t kMostValues = 100'000, kLongestKey = 256;
   YamlFields values;
   std::deque<std::pair<std::string, YAML::Node>> nodes = {{"", root}};
   for (std::size_t next = 0; next < nodes.size() && nodes.size() < kMostValues; ++next) {
@@ -75,6 +75,7 @@ YamlFields values_by_path(const YAML::Node& root) {
     if (std::ranges::count(path, '.') >= 5) continue;
     std::size_t index = 0;
     for (const auto& entry : node) {
+      if (node.IsMap() && entry.first.Scalar().size() > kLongestKey) continue;
       node.IsMap() ? nodes.emplace_back(path + "." + word_of(entry.first), entry.second)
                    : nodes.emplace_back(fmt::format("{}.{}", path, index++), entry);
     }

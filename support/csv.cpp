@@ -12,6 +12,7 @@ namespace tvp {
 namespace {
 
 constexpr std::size_t kLongestCsvLine = 1 << 16;
+constexpr std::size_t kMostCsvRows = 250'000;
 constexpr std::uint64_t kLargestCsvFile = 16 << 20;
 
 // A quote counts only if it opens a field and is closed.
@@ -74,6 +75,8 @@ std::vector<CsvRow> read_csv(const std::filesystem::path& path) {
   while (const std::optional<std::string_view> line = lines.next()) {
     require(lines.bytes_read() <= kLargestCsvFile, "{}: a CSV file may take {}", path.string(),
             format_bytes(kLargestCsvFile));
+    require(rows.size() <= kMostCsvRows, "{}: a CSV file may have {} rows", path.string(),
+            kMostCsvRows);
     if (!trimmed(*line).empty()) rows.push_back({{replaced(*line, "\u00A0", " ")}, lines.place()});
   }
   const char separator = separator_of(rows);

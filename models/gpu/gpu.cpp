@@ -256,7 +256,7 @@ GpuResult simulate_gpu(const GpuBoard& board, const GpuJob& job, const GpuRunOpt
 std::string describe_gpu_address(std::uint64_t address, const GpuJob& job) {
   const auto array = static_cast<Array>(address >> kArrayShift);
   const std::uint64_t offset = address % bit(kSmShift);
-  const std::string place =
+  std::string place =
       fmt::format("{} address {:#x}", kArrayNames.at(static_cast<std::size_t>(array)),
                   array == Array::kDram ? address : offset);
   if (array > Array::kL2)

@@ -1,9 +1,12 @@
 // Gives libFuzzer's bytes, as a file, to the reader that TENSORVP_FUZZ names. It may only refuse
 // them. The current folder has the files that the jobs among the seeds name.
 #include <fstream>
+#include <nlohmann/json.hpp>
 
+#include "models/fabric/optical_pod.h"
 #include "models/gpu/launch.h"
 #include "platforms/fault_file.h"
+#include "platforms/link_faults.h"
 #include "software/llm/checkpoint.h"
 #include "support/files.h"
 #include "support/input_error.h"

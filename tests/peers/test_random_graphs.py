@@ -1,9 +1,8 @@
 import os
 
-import numpy as np
 import onnxruntime
 import pytest
-from random_graphs import random_graph, random_platform
+from random_graphs import assert_close, check_on_random_platform, random_graph
 
 
 def expected_outputs(model, inputs):
@@ -14,15 +13,7 @@ def expected_outputs(model, inputs):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TENSORVP_RANDOM_GRAPHS", 150))))
 def test_random_graph_on_random_platform(tvp, seed):
-    model, inputs = random_graph(seed)
-    precision, tolerance = [("fp32", 1e-4), ("fp32", 1e-4), ("mixed", 0.1), ("bf16", 0.1)][seed % 4]
-    options = [*random_platform(seed), "--precision", precision]
-    result = tvp.run(model, inputs, *options)
-    for actual, expected in zip(result.outputs, expected_outputs(model, inputs), strict=True):
-        assert actual.shape == expected.shape
-        assert np.abs(actual - expected).max() <= tolerance * max(1, np.abs(expected).max())
-    assert tvp.run(model, inputs, *options, "--timing-only").cycles == result.cycles
-    assert tvp.run(model, inputs, *options, "--set=scalar.quantum=0").cycles == result.cycles
+    check_on_random_platform(tvp, seed, expected_outputs)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TENSORVP_RANDOM_GRAPHS", 150))))
@@ -32,7 +23,5 @@ def test_random_graph_on_a_slice(tvp, seed):
     data = max(ways for ways in range(1, 8) if batch % ways == 0)
     options = ["--precision=fp32", f"--parallel=data={data},tensor={1 + seed % 3}"]
     result = tvp.run(model, inputs, *options)
-    for actual, expected in zip(result.outputs, expected_outputs(model, inputs), strict=True):
-        assert actual.shape == expected.shape
-        assert np.abs(actual - expected).max() <= 1e-4 * max(1, np.abs(expected).max())
+    assert_close(result.outputs, expected_outputs(model, inputs), 1e-4)
     assert tvp.run(model, inputs, *options, "--timing-only").cycles == result.cycles

@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -27,7 +28,16 @@ void deliver(const Arguments& arguments, OutputFiles& files, const nlohmann::ord
 
 void tell(std::string_view kind, std::string_view message) {
   std::cerr << "tensorvp: " << kind << ": ";
-  for (const std::string& line : split(message, '\n')) std::cerr << printable(line) << '\n';
+  // A message may quote a whole file that is one word.
+  constexpr std::size_t kLongestWord = 1024;
+  for (const std::string& line : split(message, '\n')) {
+    std::vector<std::string> words = split(printable(line), ' ');
+    for (std::string& word : words) {
+      if (word.size() > kLongestWord)
+        word.replace(kLongestWord / 2, word.size() - kLongestWord, "...");
+    }
+    std::cerr << fmt::format("{}\n", fmt::join(words, " "));
+  }
 }
 
 }  // namespace tvp

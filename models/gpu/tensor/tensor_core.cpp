@@ -138,9 +138,9 @@ void permute(const MatrixTransfer& transfer, const Lanes* from, Lanes* to) {
       ++i;
     }
   };
-  transfer.element_bytes == 4   ? move(std::uint32_t())
-  : transfer.element_bytes == 2 ? move(std::uint16_t())
-                                : move(std::uint8_t());
+  if (transfer.element_bytes == 4) return move(std::uint32_t());
+  if (transfer.element_bytes == 2) return move(std::uint16_t());
+  move(std::uint8_t());
 }
 
 }  // namespace

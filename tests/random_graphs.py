@@ -218,8 +218,24 @@ def random_platform(seed):
         mxu__accumulator_size=pick("4KiB", "1MiB", "1MiB"),
         vmem__size=pick("256KiB", "256KiB", "1MiB", "16MiB"),
         cmem__size=pick("0", "64KiB", "128MiB"),
-        dma__count=pick(1, 2, 3),
+        dma__count=pick(1, 2, 3, 4),
         dma__latency=pick(0, 300),
         scalar__queue_depth=pick(1, 4, 32),
         hbm__stack_bandwidth=pick("1GB/s", "300GB/s", "50TB/s"),
     )
+
+
+def check_on_random_platform(tvp, seed, reference):
+    model, inputs = random_graph(seed)
+    precision, tolerance = [("fp32", 1e-4), ("fp32", 1e-4), ("mixed", 0.1), ("bf16", 0.1)][seed % 4]
+    options = [*random_platform(seed), "--precision", precision]
+    result = tvp.run(model, inputs, *options)
+    assert_close(result.outputs, reference(model, inputs), tolerance)
+    assert tvp.run(model, inputs, *options, "--timing-only").cycles == result.cycles
+    assert tvp.run(model, inputs, *options, "--set=scalar.quantum=0").cycles == result.cycles
+
+
+def assert_close(outputs, expected_outputs, tolerance):
+    for actual, expected in zip(outputs, expected_outputs, strict=True):
+        assert actual.shape == expected.shape
+        assert np.abs(actual - expected).max() <= tolerance * max(1, np.abs(expected).max())
