@@ -15,7 +15,7 @@ target_include_directories(tvp_api PUBLIC
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR};${TVP_SDK_FOLDER}/include>")
 target_compile_features(tvp_api INTERFACE cxx_std_17)
 target_link_libraries(tvp_api PUBLIC tensorvp::systemc PRIVATE tvp_debug tvp_driver tvp_platforms)
-target_link_options(tvp_api PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_link_options(tvp_api PRIVATE LINKER:--exclude-libs,ALL $<$<NOT:$<BOOL:${TVP_SANITIZE}>>:LINKER:--no-undefined>)
 
 install(TARGETS tvp_api EXPORT tensorvp COMPONENT library)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT library)

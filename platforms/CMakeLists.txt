@@ -12,6 +12,7 @@ tvp_library(tvp_platforms
     fault_file.cpp
     fault_list.cpp
     gpu_keys.cpp
+    key_values.cpp
     keys.cpp
     link_faults.cpp
     memory_places.cpp

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "models/isa/address_map.h"
 #include "platforms/fault_list.h"
 #include "platforms/quantity.h"
 #include "support/input_error.h"

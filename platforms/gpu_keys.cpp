@@ -4,7 +4,6 @@
 
 #include <bit>
 
-#include "models/gpu/sm/gpu_observer.h"
 #include "support/text.h"
 
 namespace tvp {

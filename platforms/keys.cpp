@@ -227,7 +227,7 @@ std::vector<Key> keys_of(Platform& platform) {
       {"scalar.queue_depth", &scalar.queue_depth, "commands that wait in a unit's queue", kNone, 1,
        4096},
       {"scalar.quantum", &scalar.quantum,
-       "cycles that a core may run ahead of the kernel; results are the same", kNone, 0, 1e9},
+       "cycles that a core may run ahead of the kernel; only polling can tell", kNone, 0, 1e9},
       {"smem.size", &smem.size, "scalar memory of a core", kBytes, 0x1p12, 0x1p28},
       {"smem.latency", &smem.latency, "cycles of a scalar load or store there", kNone, 1, kLongest},
       choice("smem.ecc", smem.ecc, "check bits there", sram_ecc),
@@ -327,55 +327,6 @@ std::vector<Key> keys_of(Platform& platform) {
   std::ranges::move(fabric_keys(platform.ici, platform.pod), std::back_inserter(keys));
   std::ranges::move(hbm_keys(platform), std::back_inserter(keys));
   return keys;
-}
-
-std::string Key::legal_values() const {
-  if (std::holds_alternative<bool*>(field)) return "true or false";
-  if (!choices.empty()) return fmt::to_string(fmt::join(choices, " or "));
-  if (std::holds_alternative<std::string*>(field)) return "words";
-  if (lowest == highest) return format_quantity(lowest, unit);
-  return fmt::format("{} to {}", format_quantity(lowest, unit), format_quantity(highest, unit));
-}
-
-void Key::set(std::string_view text) const {
-  const auto check = [&](bool is_legal) {
-    require(is_legal, "'{}' is not supported; it takes {}", text, legal_values());
-  };
-  const std::string word = lower_case(trimmed(text));
-  if (const auto* flag = std::get_if<bool*>(&field)) {
-    **flag = word == "true" || word == "yes" || word == "on" || word == "1";
-    return check(**flag || word == "false" || word == "no" || word == "off" || word == "0");
-  }
-  if (const auto* chosen = std::get_if<std::string*>(&field)) {
-    check(choices.empty() || std::ranges::count(choices, word) > 0);
-    **chosen = word;
-    return;
-  }
-  if (const auto* number = std::get_if<std::byte*>(&field)) {
-    check(std::ranges::count(choices, word) > 0);
-    **number = static_cast<std::byte>(std::ranges::find(choices, word) - choices.begin());
-    return;
-  }
-  const double value = parse_quantity(text, unit);
-  require((value >= lowest && value <= highest) || unit == kNone || !parse_integer(word),
-          "'{}' has no unit, and so means {}; it takes {}", text, format_quantity(value, unit),
-          legal_values());
-  check(value >= lowest && value <= highest);
-  if (const auto* real = std::get_if<double*>(&field)) {
-    **real = value;
-    return;
-  }
-  require(unit != kNone || value == std::round(value), "'{}' is not a whole number", text);
-  *std::get<std::uint64_t*>(field) = std::llround(value);
-}
-
-std::string Key::text() const {
-  if (const auto* flag = std::get_if<bool*>(&field)) return **flag ? "true" : "false";
-  if (const auto* chosen = std::get_if<std::string*>(&field)) return **chosen;
-  if (const auto* number = std::get_if<std::byte*>(&field))
-    return choices.at(std::to_integer<std::size_t>(**number));
-  if (const auto* real = std::get_if<double*>(&field)) return format_quantity(**real, unit);
-  return format_quantity(static_cast<double>(*std::get<std::uint64_t*>(field)), unit);
 }
 
 std::map<std::string, std::string> code_shaping_keys(Platform platform) {

@@ -3,7 +3,6 @@
 #include "platforms/fault_list.h"
 #include "platforms/quantity.h"
 #include "support/input_error.h"
-#include "support/text.h"
 
 namespace tvp {
 namespace {

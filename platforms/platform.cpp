@@ -207,6 +207,9 @@ class Loader {
   void read_value(const std::string& name, const YAML::Node& node, const std::string& place) {
     Provenance provenance = {"", "", place};
     std::string text = node.Scalar();
+    if (node.IsSequence() && name.ends_with(".sizes")) {
+      for (const YAML::Node& size : node) text += size.Scalar() + " ";
+    }
     if (node.IsMap() && find(name) != nullptr) {
       for (const auto& entry : node) {
         const std::string field = word_of(entry.first);

@@ -45,6 +45,8 @@ double parse_quantity(std::string_view text, Unit unit) {
       replaced(replaced(trimmed(text.substr(stop - text.data())), "\u00B5", "u"), "\u03BC", "u");
   if (written.empty()) return number;
 
+  require(!written.starts_with(','),
+          "'{}' has a comma; write decimals with a point, and group no digits", text);
   require(unit != Unit::kNone, "'{}' is not a plain number", text);
   const bool may_mean_bits =
       std::isupper(written[0]) != 0 && written.find('b') != std::string_view::npos;

@@ -30,4 +30,7 @@ constexpr bool fits(std::uint64_t offset, std::uint64_t length, std::uint64_t si
   return offset <= size && length <= size - offset;
 }
 
+// 2^64 over the golden ratio. A product with it scatters keys over its high bits.
+inline constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
 }  // namespace tvp

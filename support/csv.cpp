@@ -1,7 +1,6 @@
 #include "support/csv.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "support/input_error.h"
@@ -52,7 +51,43 @@ char separator_of(const std::vector<CsvRow>& lines) {
   return best.second;
 }
 
+struct Mark {
+  char letter = 0;  // in the number that a field starts with, if any
+  bool may_group = false;
+};
+
+Mark mark_in(std::string_view field) {
+  const auto digits = [](std::string_view text) {
+    return std::min(text.find_first_not_of("0123456789"), text.size());
+  };
+  const std::size_t before = digits(field);
+  if (before == 0 || before == field.size() || (field[before] != '.' && field[before] != ','))
+    return {};
+  const std::size_t after = digits(field.substr(before + 1));
+  return after == 0 ? Mark() : Mark{field[before], before <= 3 && after == 3 && field[0] != '0'};
+}
+
+std::string_view decimal_marks_of(const std::vector<CsvRow>& rows, char separator) {
+  bool has_point = false, has_comma = false;
+  for (const CsvRow& row : rows) {
+    for (const std::string& field : row.fields) {
+      const auto [letter, may_group] = mark_in(field);
+      if (letter != 0 && !may_group) (letter == '.' ? has_point : has_comma) = true;
+    }
+  }
+  if (has_point) return has_comma ? ".," : ".";
+  return has_comma || separator == ';' ? "," : ".";
+}
+
 }  // namespace
+
+void CsvRow::require_clear_mark(std::size_t column) const {
+  const auto [letter, may_group] = mark_in(at(column));
+  require(!may_group || decimal_marks.find(letter) != std::string_view::npos,
+          "the '{}' in '{}' may group thousands or start decimals; leave it out, or write a fourth "
+          "decimal",
+          letter, at(column));
+}
 
 std::optional<std::int64_t> CsvRow::whole(std::size_t column) const {
   const std::string_view text = at(column);
@@ -62,11 +97,8 @@ std::optional<std::int64_t> CsvRow::whole(std::size_t column) const {
 
 std::optional<double> CsvRow::real(std::size_t column) const {
   const std::string text = replaced(at(column), ",", has_decimal_comma ? "." : ",");
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && stop == text.data() + text.size() && std::isfinite(value)
-             ? std::optional(value)
-             : std::nullopt;
+  const std::optional<double> value = parse_number<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 std::vector<CsvRow> read_csv(const std::filesystem::path& path) {
@@ -85,6 +117,8 @@ std::vector<CsvRow> read_csv(const std::filesystem::path& path) {
     row.has_decimal_comma = separator != ',';
   }
   std::erase_if(rows, [](const CsvRow& row) { return row.fields.empty(); });
+  const std::string_view marks = separator == ',' ? "." : decimal_marks_of(rows, separator);
+  for (CsvRow& row : rows) row.decimal_marks = marks;
   return rows;
 }
 

@@ -13,6 +13,11 @@ struct CsvRow {
   std::string place;                // "file:line"
   bool has_decimal_comma = false;   // as it may, when something else separates the fields
 
+  std::string_view decimal_marks =
+      ".";  // those that its file shows, or else its separator's usual one
+
+  // Throws InputError for a number such as 1,339, whose mark may group thousands.
+  void require_clear_mark(std::size_t column) const;
   // Empty past the end.
   std::string_view at(std::size_t column) const {
     return column < fields.size() ? std::string_view(fields[column]) : "";

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "support/files.h"
 #include "support/input_error.h"
 
 namespace tvp {
@@ -10,7 +11,7 @@ LineReader::LineReader(const std::filesystem::path& path, std::size_t longest)
     : name_(path.string()), longest_(longest) {
   require(!std::filesystem::is_directory(path), "{}: it is a folder", name_);
   const bool is_open = file_.open(path, std::ios::in | std::ios::binary) != nullptr;
-  require(is_open, "{}: {}", name_, std::generic_category().message(errno));
+  require(is_open, "{}: {}", name_, last_error());
 }
 
 std::optional<std::string_view> LineReader::next() {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <numeric>
 
 namespace tvp {
@@ -76,11 +75,7 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return value;
+  return parse_number<std::int64_t>(text);
 }
 
 std::optional<std::uint64_t> parse_address(std::string_view text, int base) {
@@ -88,11 +83,7 @@ std::optional<std::uint64_t> parse_address(std::string_view text, int base) {
     text.remove_prefix(2);
     base = 16;
   }
-  std::uint64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return value;
+  return parse_number<std::uint64_t>(text, base);
 }
 
 std::string nearest_name(std::string_view word, const std::vector<std::string>& candidates) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +17,13 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::vector<std::string_view> words_of(std::string_view text, std::string_view separators);
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 // The whole of `text` as a decimal integer.
+// All of the text, or nothing.
+template <class Number, class... Base>
+std::optional<Number> parse_number(std::string_view text, Base... base) {
+  Number value = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value, base...);
+  return error == std::errc() && stop == text.end() ? std::optional(value) : std::nullopt;
+}
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
 // In `base`, or in hexadecimal after 0x.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "support/files.h"
+#include "support/output_files.h"
 #include "testbench/fold.h"
 
 namespace tvp::cosim {

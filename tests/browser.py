@@ -1,6 +1,5 @@
 """Headless Chromium, driven over a pipe, with no way out to the network."""
 
-import base64
 import json
 import os
 import subprocess
@@ -81,11 +80,6 @@ class Browser:
         return [event for event in self.events if event.get("method") in kinds] + [
             url for url in urls if url not in (self.url, "data:,")
         ]
-
-    def screenshot(self):
-        return base64.b64decode(
-            self.call("Page.captureScreenshot", captureBeyondViewport=True)["data"]
-        )
 
     def close(self):
         os.close(self.output)

@@ -36,7 +36,9 @@ tvp_library(tvp_tools
     report/run_text.cpp
     report/slice_report.cpp
     report/sparse_report.cpp
+    report/run_page.cpp
     report/sweep_report.cpp
+    report/validation_report.cpp
     report/table.cpp
     report/timeline.cpp
     sweep/dispatch.cpp
@@ -54,6 +56,7 @@ tvp_library(tvp_tools
     workload/job_file.cpp
     workload/kernel_arguments.cpp
     workload/kernel_job.cpp
+    workload/kernel_names.cpp
     workload/llm_file.cpp
     workload/llm_workload.cpp
     workload/memory_files.cpp
@@ -85,6 +88,7 @@ add_library(tvp_cli OBJECT
   cli/run_debug.cpp
   cli/run_gpu.cpp
   cli/sweep_command.cpp
+  cli/sweep_resume.cpp
   cli/validate_command.cpp)
 set_target_properties(tvp_cli PROPERTIES UNITY_BUILD ${TVP_UNITY})
 target_link_libraries(tvp_cli PUBLIC tvp_tools PRIVATE CLI11::CLI11)

@@ -42,4 +42,10 @@ struct AccessPattern {
   }
 };
 
+inline AccessPattern bytes_in_a_row(std::uint64_t count) {
+  AccessPattern pattern;
+  pattern.walk.add_loop(static_cast<std::int64_t>(count), 1);
+  return pattern;
+}
+
 }  // namespace tvp

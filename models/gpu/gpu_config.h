@@ -10,6 +10,9 @@
 // docs/gpu-platforms.md describes each field. Latencies are in cycles, and widths in bytes a cycle.
 namespace tvp::gpu {
 
+// SMs run this far ahead of the kernel, one after another. No answer from the L2 comes sooner.
+inline constexpr Cycles kWindow = 128;
+
 enum class Coalescing : std::uint8_t { kInOrder, kLines, kSectors };
 enum class CachedLoads : std::uint8_t { kLocal, kReadOnly, kAll };
 enum class WarpChoice : std::uint8_t { kGreedy, kRoundRobin };

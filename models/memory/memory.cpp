@@ -11,12 +11,6 @@ namespace {
 // Private memories see scattered words, and there are thousands of them in a pod.
 constexpr int kPrivatePageBits = 12;
 
-AccessPattern bytes_in_a_row(std::uint64_t count) {
-  AccessPattern pattern;
-  pattern.walk.add_loop(static_cast<std::int64_t>(count), 1);
-  return pattern;
-}
-
 }  // namespace
 
 Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Options& options,

@@ -18,7 +18,6 @@
 #include "software/compiler/reduction_passes.h"
 #include "software/compiler/sparse_emitter.h"
 #include "software/graph/fold.h"
-#include "support/input_error.h"
 
 namespace tvp {
 namespace {

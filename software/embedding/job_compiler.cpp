@@ -4,8 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "models/isa/address_map.h"
-#include "software/compiler/sparse_emitter.h"
 #include "software/embedding/ragged_bags.h"
 #include "software/embedding/sparse_job.h"
 #include "software/graph/ops.h"

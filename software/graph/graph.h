@@ -29,7 +29,7 @@ struct Value {
   Graph& graph() const;
 };
 
-// Every operator is built from these few primitives.
+// Every operator, and what the compiler makes of some, is built from these.
 enum class Primitive : std::uint8_t {
   kInput,
   kConstant,

@@ -7,7 +7,7 @@
 
 #include "models/isa/layouts.h"
 #include "models/isa/register_map.h"
-#include "support/files.h"
+#include "support/output_files.h"
 #include "support/text.h"
 
 namespace tvp::isa {

@@ -57,7 +57,7 @@ def test_a_checkpoint_that_does_not_match(tvp):
         ({"length": 4}, {"generate": 0}, [], "generate"),
         ({"length": 4}, {"phase": "tune"}, [], "serve, train"),
         ({"length": 4}, {"weights": "int4"}, [], "int8, fp8"),
-        ({"length": 4}, {"model": "nowhere"}, [], "nowhere/config.json"),
+        ({"length": 4}, {"model": "no\\where"}, [], "no/where/config.json"),
         (
             prompt_of(1, 4),
             {},

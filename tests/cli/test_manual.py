@@ -15,7 +15,15 @@ PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 # Lines that change the checkout or the system, download, wait for a user or take minutes. Other
 # tests run the same programs: tests/outside, tests/peers, test_gdb.py and test_other_benches.py.
-LEFT_OUT = ["./dev ", "cmake -S", "pip install", "cocotb_bench", "gdb", "ten minutes", "build/dpi"]
+LEFT_OUT = [
+    "./dev ",
+    "cmake -S",
+    "pip install",
+    "cocotb_bench",
+    "gdb",
+    "takes minutes",
+    "build/dpi",
+]
 LEFT_OUT += ["build/bin/buggy_array", "build/bin/fixed_array"]
 
 

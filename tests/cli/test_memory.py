@@ -1,14 +1,11 @@
 """`tensorvp memory`: patterns against DRAMsim3, and traces as other tools write them."""
 
 import csv
-import os
-from pathlib import Path
 
 import pytest
-from harness import ROOT, settings
+from harness import REFERENCE, ROOT, needs_reference, settings
 
 STACK = ("-p", "hbm2-stack")
-REFERENCE = Path(os.environ.get("TENSORVP_REFERENCE_DIR", "/nonexistent")) / "hbm/dramsim3.csv"
 
 
 def play(tvp, pattern, *options):
@@ -27,9 +24,9 @@ def share_of_peak(report):
     return report["bytes_per_second"] / report["peak_bytes_per_second"]
 
 
-@pytest.mark.skipif(not REFERENCE.exists(), reason="TENSORVP_REFERENCE_DIR has no hbm/dramsim3.csv")
+@needs_reference("hbm/dramsim3.csv")
 def test_every_pattern_agrees_with_dramsim3(tvp):
-    for row in csv.DictReader(REFERENCE.read_text().splitlines()):
+    for row in csv.DictReader((REFERENCE / "hbm/dramsim3.csv").read_text().splitlines()):
         ours = play(
             tvp, row["pattern"], *STACK, "--load", row["load"], "--requests", row["requests"]
         )
@@ -215,3 +212,9 @@ def test_a_header_hides_nothing(tvp, text, message):
 )
 def test_bad_settings(tvp, options, message):
     assert message in tvp.refusal("memory", "--pattern=seq_read", options)
+
+
+def test_clocks_as_a_spreadsheet_saves_them(tvp):
+    assert replay(tvp, "0x40,READ,120.0") == replay(tvp, "0x40 READ 120 # late")
+    (tvp.folder / "a.trace").write_text("0x40,READ,#REF!")
+    assert "'#ref!' is not a clock" in tvp.refusal("memory", "a.trace")

@@ -1,13 +1,9 @@
 """Synthetic traffic, beside BookSim2."""
 
 import csv
-import os
-from pathlib import Path
 
 import pytest
-from harness import fault_file, settings
-
-BOOKSIM = Path(os.environ.get("TENSORVP_REFERENCE_DIR", "")) / "network/booksim2.csv"
+from harness import REFERENCE, fault_file, needs_reference, settings
 
 
 def play(tvp, topology, shape, traffic, load, *options):
@@ -17,10 +13,14 @@ def play(tvp, topology, shape, traffic, load, *options):
     return report
 
 
-@pytest.mark.skipif(not BOOKSIM.exists(), reason="TENSORVP_REFERENCE_DIR has no booksim2.csv")
+@needs_reference("network/booksim2.csv")
 @pytest.mark.parametrize("regime", ["low", "middle", "overload"])
 def test_the_router_agrees_with_booksim(tvp, regime):
-    rows = [row for row in csv.DictReader(BOOKSIM.open()) if row["regime"] == regime]
+    rows = [
+        row
+        for row in csv.DictReader((REFERENCE / "network/booksim2.csv").open())
+        if row["regime"] == regime
+    ]
     rows = [row for row in rows if regime != "overload" or row["traffic"] == "uniform"]
     assert rows
     for row in rows:

@@ -153,3 +153,11 @@ def test_a_measurement_of_one_chip_is_an_assumption_about_another(tvp):
     )
     assert (own["mark"], inherited["mark"]) == ("measured", "assumed")
     assert inherited["source"].startswith("as on tpu-v4")
+
+
+def test_sizes_as_a_list(tvp):
+    def shown(sizes):
+        (tvp.folder / "g.yaml").write_text(f"format: 1\nextends: gpu-t4\ngpu.shared.sizes: {sizes}")
+        return tvp.json("platforms", "g.yaml")
+
+    assert shown("[16, 48]") == shown("16 48") != shown("16 32")

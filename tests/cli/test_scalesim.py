@@ -227,3 +227,26 @@ def test_a_configuration_as_people_type_it(tvp):
 def test_the_example_runs(tvp):
     folder = ROOT / "examples/scalesim"
     assert len(tvp.run(folder / "lenet.csv", {}, "-p", folder / "array32.cfg").outputs) == 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Layer,M,N,K\na,8,16,32\nb,1,2,3\nTotal,9,18,35",
+        ",Layer,M,N,K\n0,a,8,16,32\n1,b,1,2,3",
+        "M,N,K\n8,16,32\n1,2,3",
+        "Layer,M,N,K,FLOPs,Bytes,Params,Count\na,8,16,32,8,4,4,1\nb,1,2,3,1,1,1,1",
+    ],
+)
+def test_a_table_from_a_spreadsheet(tvp, text):
+    (tvp.folder / "net.csv").write_text(text)
+    assert [layer["macs"] for layer in tvp.time("net.csv").report["layers"]] == [4096, 6]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Layer,H,W,R,S,C,K,padding,stride\nc,8,8,3,3,3,4,1,2", "Layer,Batch,M,N,K\nfc,2,8,16,32"],
+)
+def test_sizes_in_other_columns_are_not_misread(tvp, text):
+    (tvp.folder / "net.csv").write_text(text)
+    assert "net.csv:1: the columns must start with" in tvp.refusal("run", "net.csv")

@@ -97,3 +97,8 @@ mad.wide.u32 %d0, %t, 8, %y; st.global.v2.u32 [%d0], {%r3, %r4};"""
 def test_bad_vectors_are_refused(tvp, row, options, cause):
     (tvp.folder / "dots.csv").write_text(f"a,b,c\n{row}\n")
     assert cause in tvp.refusal("mma", "dots.csv", "--types", "fp16:fp32", *options)
+
+
+def test_a_spreadsheets_zero(tvp):
+    (tvp.folder / "dots.csv").write_text("a,b,c,d\n3f800000,40000000,0,40000000")
+    assert tvp.call("mma", "dots.csv", "--types=fp16:fp32", "-p", "gpu-v100").returncode == 0

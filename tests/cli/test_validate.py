@@ -1,6 +1,8 @@
 """The error against real TPUs, and the command that finds it."""
 
 import csv
+import json
+import re
 
 import pytest
 from harness import REFERENCE, make_model, needs_reference, node, normal, settings
@@ -147,3 +149,29 @@ def test_no_column_is_silently_misread(tvp):
     ]:
         (tvp.folder / "rows.csv").write_text(text)
         assert cause in tvp.refusal("validate", "rows.csv")
+
+
+def test_a_mark_that_may_group_thousands_is_not_guessed(tvp):
+    def measured(separator, *times):
+        rows = ["m n k microseconds", *(f"8 8 8 {time}" for time in times)]
+        (tvp.folder / "rows.csv").write_text("\n".join(rows).replace(" ", separator))
+        done = tvp.call("validate", "rows.csv", "--json=-")
+        if done.returncode == 0:
+            return round(1e6 * json.loads(done.stdout)["rows"][0]["measured_seconds"], 6)
+        return re.search("rows.csv:2: .*(thousands)", done.stderr)[1]
+
+    assert measured("\t", "1,339", "673") == measured(";", "1.339") == "thousands"
+    assert measured("\t", "1.339", "0,5") == measured(";", "1,339", "2.5") == "thousands"
+    assert measured("\t", "1,339", "0,5") == measured(";", "1,339") == 1.339
+    assert measured("\t", "1.339") == measured(";", "1.339", "2.5") == 1.339
+    (tvp.folder / "points.csv").write_text("clock\tcores\n1,050MHz\t1\n")
+    assert "thousands" in tvp.refusal("sweep", "gemm:8x8x8", "--points=points.csv")
+
+
+def test_other_titles_and_words(tvp):
+    clean = validate(tvp, "chip,m,k,n,dtype,microseconds\nv6e,64,64,64,int8,3")
+    typed = validate(tvp, "Platform,m,k,n,Precision,Time (us)\nTPU v6e,64,64,64,int8,3")
+    assert typed["rows"] == clean["rows"]
+    rows = "m,n,k,trans_a,trans_b,time_us\n8,8,8,FALSE,0,3\n8,8,8,N,TRUE,3"
+    report = validate(tvp, rows, "-p", "gpu-t4", "--precision=fp32")
+    assert [row["place"] for row in report["skipped"]] == ["rows.csv:3"]

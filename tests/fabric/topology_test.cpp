@@ -7,7 +7,6 @@
 
 #include "models/fabric/optical_pod.h"
 #include "models/fabric/routing.h"
-#include "support/input_error.h"
 
 namespace tvp {
 namespace {

@@ -21,7 +21,6 @@
 #include "tools/workload/job_file.h"
 #include "tools/workload/llm_file.h"
 #include "tools/workload/npy.h"
-#include "tools/workload/slice_options.h"
 #include "tools/workload/topology_file.h"
 
 int sc_main(int /*argc*/, char** /*argv*/) { return 0; }

@@ -5,13 +5,12 @@
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/memory/campaign.h"
+#include "tools/report/json.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/table.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::vector<PlannedFault> faults_of(const Arguments& arguments, const ChipConfig& chip,
                                     const Program& program) {

@@ -6,7 +6,7 @@
 
 #include <ctime>
 #include "platforms/platform.h"
-#include "support/files.h"
+#include "support/output_files.h"
 #include "support/stopwatch.h"
 #include "tools/cli/cosim_options.h"
 #include "tools/report/host_usage.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "support/files.h"
+#include "support/output_files.h"
 #include "testbench/bench.h"
 
 namespace tvp {

@@ -1,20 +1,18 @@
 #include <fmt/ranges.h>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/report/json.h"
 
 namespace tvp {
 
-void deliver(const Arguments& arguments, OutputFiles& files, const nlohmann::ordered_json& json,
+void deliver(const Arguments& arguments, OutputFiles& files, const Json& json,
              const std::string& text) {
-  nlohmann::ordered_json whole = {{"schema", 1}};
+  Json whole = {{"schema", 1}};
   whole.update(json);
-  const auto write_json = [&](std::ostream& out) {
-    out << whole.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-  };
+  const auto write_json = [&](std::ostream& out) { out << json_text(whole, 2) << '\n'; };
   const bool to_standard_output = arguments.json == "-";
   if (!arguments.json.empty() && !to_standard_output) files.add(arguments.json, write_json);
   files.commit();

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "platforms/keys.h"
 #include "software/onnx/operators.h"
 #include "support/text.h"
@@ -9,13 +7,12 @@
 #include "tools/report/comparison.h"
 #include "tools/report/energy.h"
 #include "tools/report/gpu_report.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 // The commands that only describe what there is.
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 ExitCode show(const Arguments& arguments, const Json& json, const std::string& text) {
   OutputFiles files;

@@ -3,6 +3,7 @@
 #include <systemc>
 
 #include "support/input_error.h"
+#include "support/output_files.h"
 #include "tools/cli/commands.h"
 
 int sc_main(int argc, char** argv) {

@@ -6,13 +6,12 @@
 #include "tools/cli/commands.h"
 #include "tools/network/gpcnet.h"
 #include "tools/network/synthetic_traffic.h"
+#include "tools/report/json.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/table.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Topology topology_of(const Arguments& arguments, const IciConfig& ici) {
   const NetworkOptions& options = arguments.network;

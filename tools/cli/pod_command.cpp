@@ -2,12 +2,11 @@
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/pod/scheduler.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json outcome_json(const PodPlan& plan, const PodOutcome& outcome) {
   Json json = {{"utilisation", outcome.utilisation},     {"goodput", outcome.goodput},

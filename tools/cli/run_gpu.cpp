@@ -1,6 +1,7 @@
 #include "support/input_error.h"
 #include "tools/cli/commands.h"
 #include "tools/report/gpu_report.h"
+#include "tools/report/json.h"
 #include "tools/report/page.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/run_outputs.h"
@@ -41,7 +42,6 @@ gpu::GpuResult simulate_with_bar(const Platform& platform, const GpuWorkload& wo
 }  // namespace
 
 RunOutcome run_on_gpu(const Arguments& arguments, const Platform& platform, OutputFiles& files) {
-  using Json = nlohmann::ordered_json;
   refuse_tpu_options(arguments, platform);
   GpuWorkload workload = prepare_gpu_workload(arguments.workload, platform);
   std::vector<std::string>& notes = workload.notes;
@@ -90,10 +90,8 @@ RunOutcome run_on_gpu(const Arguments& arguments, const Platform& platform, Outp
                {"outputs", Json::array()},
                {"notes", notes}};
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    json["outputs"].push_back({{"name", outputs[i].name},
-                               {"file", paths.empty() ? Json() : Json(paths[i])},
-                               {"shape", outputs[i].shape},
-                               {"dtype", name_of(outputs[i].type)}});
+    json["outputs"].push_back(output_json(outputs[i].name, paths.empty() ? nullptr : &paths[i],
+                                          outputs[i].shape, outputs[i].type));
   json.update(gpu_run_json(platform, workload, result));
   json["host"] = host_json(arguments.usage(workload.compile_seconds, simulate_seconds));
   if (trace) trace->finish(json["layers"]);

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "platforms/fault_list.h"
-#include "platforms/keys.h"
-#include "support/csv.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/sweep_resume.h"
+#include "tools/report/json.h"
 #include "tools/report/page.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/sweep_report.h"
@@ -17,8 +17,6 @@
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 void apply_point(const Point& point, const SweepPlan& plan, Arguments& arguments) {
   WorkloadOptions& workload = arguments.workload;
@@ -72,63 +70,6 @@ std::string run_point(const SweepPlan& plan, std::size_t number, Arguments& argu
   files.commit();
   require(!run.contains("error"), "{}", run.value("error", ""));
   return point_json(run).dump();
-}
-
-// With its time and size if it is a file, so that a result does not outlive a change to that.
-std::string stamped(const std::string& text) {
-  std::error_code missing;
-  const std::string file =
-      std::filesystem::exists(text, missing) ? text : text.substr(text.find('=') + 1);
-  const auto time = std::filesystem::last_write_time(file, missing);
-  return missing ? text + "\n"
-                 : fmt::format("{} {} {}\n", text, time.time_since_epoch().count(),
-                               std::filesystem::file_size(file, missing));
-}
-
-// All that every point's result depends on.
-std::string shared_facts(const Arguments& arguments) {
-  const WorkloadOptions& workload = arguments.workload;
-  std::string facts =
-      fmt::format("{} {} {} {} {} {} {} {} {} {}\n", TVP_VERSION, workload.precision, workload.seed,
-                  arguments.max_cycles, arguments.slice.shape, arguments.slice.is_twisted,
-                  arguments.slice.parallel, arguments.fault_seed.value_or(workload.seed),
-                  arguments.timing_only, arguments.outputs);
-  for (const auto& list : {arguments.overrides,
-                           workload.inputs,
-                           workload.dims,
-                           workload.dumped_tensors,
-                           {arguments.platform, arguments.faults,
-                            arguments.sweep.workloads.size() == 1 ? workload.workload : ""}}) {
-    for (const std::string& text : list) facts += stamped(text);
-  }
-  return facts;
-}
-
-// All its keys, since it may extend files that have changed.
-std::string platform_facts(const std::string& name) {
-  try {
-    Platform platform = load_platform(name.empty() ? std::string(kDefaultPlatform) : name);
-    std::string facts;
-    for (const Key& key : keys_of(platform)) facts += key.text() + " ";
-    return facts;
-  } catch (const InputError& error) {
-    return error.what();
-  }
-}
-
-// Beside the first file that the sweep writes, or else in the current folder.
-std::string journal_path(const Arguments& arguments) {
-  for (const std::string& file : {arguments.csv, arguments.json, arguments.html}) {
-    std::error_code missing;
-    if (!file.empty() && file != "-" && !file.starts_with("/dev/") &&
-        !std::filesystem::is_other(file, missing))
-      return file + ".journal";
-  }
-  return fmt::format(
-      "sweep-{:x}.journal",
-      std::hash<std::string>()(fmt::format("{} {} {} {}", fmt::join(arguments.sweep.workloads, " "),
-                                           fmt::join(arguments.sweep.varied, " "),
-                                           arguments.sweep.points, arguments.platform)));
 }
 
 // What would fail at every point is bad input, and no row.
@@ -220,9 +161,7 @@ ExitCode sweep_command(Arguments& arguments) {
   lead_sweep(to_run, jobs, at_once, cluster, [&](const ForkedJobs::Ended& ended) {
     using enum ForkedJobs::Ended::Status;
     const std::string result =
-        ended.status == kReturned
-            ? ended.text
-            : Json{{"error", ended.text}}.dump(-1, ' ', false, Json::error_handler_t::replace);
+        ended.status == kReturned ? ended.text : json_text({{"error", ended.text}});
     points[ended.number].update(Json::parse(result));
     // What the host did to a point, such as running out of memory, is worth another try.
     if (ended.status == kReturned || ended.status == kRefused)

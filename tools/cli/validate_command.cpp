@@ -1,20 +1,16 @@
-#include <fmt/ostream.h>
 
-#include <cmath>
-#include <numeric>
 
 #include "support/forked_jobs.h"
 #include "support/input_error.h"
 #include "tools/cli/commands.h"
+#include "tools/report/json.h"
 #include "tools/report/page.h"
 #include "tools/report/progress_bar.h"
-#include "tools/report/table.h"
+#include "tools/report/validation_report.h"
 #include "tools/validate/measurement.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string preset_of(const std::string& chip) {
   if (chip.starts_with("tpu-") || chip.starts_with("gpu-")) return chip;
@@ -47,47 +43,6 @@ Json row_json(const Measurement& measurement, const Platform& platform) {
     row.update({{"roofline_seconds", *simulated.roofline_seconds},
                 {"roofline_error", 100 * (*simulated.roofline_seconds / measured - 1)}});
   return row;
-}
-
-// The mean, the median and the largest of a field's sizes, in percent. Null if no row has it.
-std::array<Json, 3> error_sizes(const Json& rows, const char* field) {
-  std::vector<double> sizes;
-  for (const Json& row : rows) {
-    if (row.contains(field)) sizes.push_back(std::abs(row[field].get<double>()));
-  }
-  if (sizes.empty()) return {};
-  std::ranges::sort(sizes);
-  return {std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size()),
-          (sizes[sizes.size() / 2] + sizes[(sizes.size() - 1) / 2]) / 2, sizes.back()};
-}
-
-std::string validation_text(const Json& json) {
-  const auto percent = [](const Json& value) {
-    return value.is_null() ? "-" : fmt::format("{:.1f}", value.get<double>());
-  };
-  TextRows rows = {{"row", "platform", "measured", "simulated", "error %", "roofline's %"}};
-  for (const Json& row : json["rows"])
-    rows.push_back({row["name"], row["platform"], with_prefix(row["measured_seconds"], "s"),
-                    with_prefix(row["simulated_seconds"], "s"), percent(row["error"]),
-                    percent(row.value("roofline_error", Json()))});
-  for (const auto& [title, field] :
-       {std::pair("mean absolute", "mape"), std::pair("median", "median_error"),
-        std::pair("worst", "worst_error")})
-    rows.push_back({title, "", "", "", percent(json[field]), percent(json["roofline"][field])});
-  return format_table(rows, "llrrrr");
-}
-
-void write_validation_csv(const Json& rows, std::ostream& out) {
-  constexpr std::array kNumbers = {"measured_seconds", "simulated_seconds", "error",
-                                   "roofline_seconds", "roofline_error"};
-  fmt::print(out, "name,platform,{}\n", fmt::join(kNumbers, ","));
-  for (const Json& row : rows) {
-    out << csv_text(row["name"].get<std::string>()) << ','
-        << csv_text(row["platform"].get<std::string>());
-    for (const char* column : kNumbers)
-      out << ',' << (row.contains(column) ? row[column].dump() : "");
-    out << '\n';
-  }
 }
 
 }  // namespace
@@ -126,8 +81,7 @@ ExitCode validate_command(const Arguments& arguments) {
       [&](std::size_t i) {
         const Measurement& one = measurements[i];
         return in_context(one.place, [&] {
-          return row_json(one, device_of(platforms.at(one.chip), one.cores))
-              .dump(-1, ' ', false, Json::error_handler_t::replace);
+          return json_text(row_json(one, device_of(platforms.at(one.chip), one.cores)));
         });
       },
       [&](std::size_t i, const std::string& row) {
@@ -136,12 +90,8 @@ ExitCode validate_command(const Arguments& arguments) {
       });
   bar.reset();
 
-  const auto summary = [&](const char* field) {
-    const auto [mean, median, worst] = error_sizes(rows, field);
-    return Json{{"mape", mean}, {"median_error", median}, {"worst_error", worst}};
-  };
-  Json json = summary("error");
-  json.update({{"roofline", summary("roofline_error")},
+  Json json = error_summary(rows, "error");
+  json.update({{"roofline", error_summary(rows, "roofline_error")},
                {"files", arguments.files},
                {"rows", rows},
                {"skipped", skipped}});

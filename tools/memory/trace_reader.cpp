@@ -42,7 +42,8 @@ std::uint64_t number(std::string_view word, std::string_view what, int base = 10
 }
 
 Cycles clock_of(std::string_view word) {
-  const std::int64_t clock = parse_integer(word).value_or(-1);
+  const std::int64_t clock =
+      parse_integer(word.substr(0, word.size() - (word.ends_with(".0") ? 2 : 0))).value_or(-1);
   require(clock >= 0 && std::cmp_less_equal(clock, kLatestClock),
           "'{}' is not a clock from 0 to 10^15", shown(word));
   return clock;
@@ -61,6 +62,14 @@ bool names_a_clock(std::string_view word) {
       [&](const char* name) { return word.find(name) != std::string_view::npos; });
 }
 
+// A field such as a spreadsheet's #REF! is no comment.
+std::string_view without_comment(std::string_view line) {
+  const std::size_t mark = line.find('#');
+  const bool is_field = mark != std::string_view::npos && mark > 0 &&
+                        (line[mark - 1] == ',' || line[mark - 1] == ';');
+  return is_field ? line : line.substr(0, mark);
+}
+
 class Trace : public RequestSource {
  public:
   Trace(const std::string& path, const HbmConfig& config, std::uint64_t request_bytes)
@@ -77,8 +86,7 @@ class Trace : public RequestSource {
     std::string problem;
     int problems = 0;
     while (const std::optional<std::string_view> line = lines_.next()) {
-      const std::string text =
-          replaced(lower_case(line->substr(0, line->find('#'))), "\xC2\xA0", " ");
+      const std::string text = replaced(lower_case(without_comment(*line)), "\xC2\xA0", " ");
       const std::vector<std::string_view> words = words_of(text, " \t,;\"");
       if (words.empty()) continue;
       try {

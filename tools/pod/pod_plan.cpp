@@ -9,7 +9,6 @@
 #include "platforms/quantity.h"
 #include "platforms/yaml_file.h"
 #include "support/input_error.h"
-#include "support/text.h"
 
 namespace tvp {
 namespace {

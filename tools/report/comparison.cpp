@@ -5,11 +5,10 @@
 #include <cmath>
 #include <deque>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "support/files.h"
 #include "support/input_error.h"
-#include "support/text.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 namespace tvp {
@@ -23,7 +22,7 @@ struct SavedLayer {
 };
 
 struct SavedRun {
-  nlohmann::ordered_json summary;
+  Json summary;
   double hertz = 0;
   std::vector<SavedLayer> layers;
 };
@@ -100,8 +99,7 @@ std::vector<std::string> reasons_for(const SavedLayer& a, const SavedLayer& b) {
 }  // namespace
 
 // Layers are matched by name, and those of one name in their order.
-nlohmann::ordered_json compare_runs(const std::string& first, const std::string& second) {
-  using Json = nlohmann::ordered_json;
+Json compare_runs(const std::string& first, const std::string& second) {
   const SavedRun a = read_saved_run(first), b = read_saved_run(second);
   std::map<std::string, std::deque<const SavedLayer*>> unmatched;
   for (const SavedLayer& layer : b.layers) unmatched[layer.name].push_back(&layer);
@@ -132,14 +130,12 @@ nlohmann::ordered_json compare_runs(const std::string& first, const std::string&
   return {{"a", a.summary}, {"b", b.summary}, {"layers", layers}};
 }
 
-std::string comparison_text(const nlohmann::ordered_json& comparison) {
+std::string comparison_text(const Json& comparison) {
   constexpr std::size_t kLayersShown = 20;
-  const auto words = [](const nlohmann::ordered_json& list, std::string_view between) {
+  const auto words = [](const Json& list, std::string_view between) {
     return fmt::format("{}", fmt::join(list.get<std::vector<std::string>>(), between));
   };
-  const auto cycles = [](const nlohmann::ordered_json& count) {
-    return count.is_null() ? "-" : grouped(count);
-  };
+  const auto cycles = [](const Json& count) { return count.is_null() ? "-" : grouped(count); };
   TextRows runs = {{"", "workload", "platform", "cycles", "time", "energy"}};
   for (const auto& [letter, run] :
        {std::pair("A", comparison["a"]), std::pair("B", comparison["b"])})
@@ -148,7 +144,7 @@ std::string comparison_text(const nlohmann::ordered_json& comparison) {
          fmt::format("{} {}", run["platform"].get<std::string>(), words(run["set"], " ")),
          cycles(run["cycles"]), with_prefix(run["seconds"], "s"),
          with_prefix(run["energy_joules"], "J")});
-  const nlohmann::ordered_json& layers = comparison["layers"];
+  const Json& layers = comparison["layers"];
   const std::string head = fmt::format(
       "{}\nB takes {:.3g} times as long as A. Layers that changed: {}\n",
       format_table(runs, "lllrrr"),

@@ -5,12 +5,11 @@
 #include <bit>
 
 #include "models/numerics/float_formats.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct Shown {
   std::string hex, decimal;

@@ -1,10 +1,10 @@
 #include "tools/report/gpu_report.h"
+#include "tools/report/json.h"
 #include "tools/report/memory_report.h"
 
 namespace tvp {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using gpu::KernelCounters;
 
 // A launch that keeps nothing this busy is bound by latency.

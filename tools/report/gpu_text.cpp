@@ -4,12 +4,11 @@
 #include "support/csv.h"
 #include "support/text.h"
 #include "tools/report/gpu_report.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::size_t kLaunchesListed = 40, kLaunchesOnPage = 1000;
 

@@ -6,6 +6,7 @@
 
 #include "support/text.h"
 #include "tools/report/energy.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 namespace tvp {
@@ -19,8 +20,7 @@ std::string without_numbers(const std::string& name) {
 
 }  // namespace
 
-nlohmann::ordered_json llm_json(const RunReport& report) {
-  using Json = nlohmann::ordered_json;
+Json llm_json(const RunReport& report) {
   const llm::JobFacts& job = report.llm.value();
   const auto real = [](auto number) { return static_cast<double>(number); };
   const double clock = real(report.platform.chip.clock),
@@ -56,7 +56,7 @@ nlohmann::ordered_json llm_json(const RunReport& report) {
 
 std::string llm_text(const RunReport& report) {
   if (!report.llm) return "";
-  const nlohmann::ordered_json json = llm_json(report);
+  const Json json = llm_json(report);
   const bool trains = report.llm->trains;
   const auto seconds = [&](const char* field) { return with_prefix(json[field], "s"); };
   std::string text =

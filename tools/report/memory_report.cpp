@@ -5,12 +5,11 @@
 #include <bit>
 
 #include "support/text.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 double real(std::uint64_t count) { return static_cast<double>(count); }
 

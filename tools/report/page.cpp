@@ -1,82 +1,20 @@
 #include "tools/report/page.h"
 
-#include <nlohmann/json.hpp>
-#include <numeric>
-
 #include "support/text.h"
+#include "tools/report/json.h"
 
 namespace tvp {
-namespace {
-
-// These keep a page under 5 MB.
-constexpr std::size_t kMostPageLayers = 2500;
-constexpr std::size_t kLongestPageName = 120;
-
-}  // namespace
-
 // The scripts put users' text into the page only as text nodes. In the data, '<' is escaped, so no
 // name can end the element that holds it.
-void write_page(std::string_view kind, const nlohmann::ordered_json& data, std::ostream& out) {
+void write_page(std::string_view kind, const Json& data, std::ostream& out) {
   out << "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
          "<link rel=\"icon\" href=\"data:,\">\n<title>tensorvp</title>\n<style>\n"
       << page_part("page.css")
       << "</style>\n<main></main>\n<script type=\"application/json\" id=\"data\">"
-      << replaced(data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), "<",
-                  "\\u003c")
-      << "</script>\n<script>\n"
+      << replaced(json_text(data), "<", "\\u003c") << "</script>\n<script>\n"
       << page_part("widgets.js") << page_part("run_widgets.js")
       << page_part(std::string(kind) + ".js") << "</script>\n</html>\n";
-}
-
-nlohmann::ordered_json run_page_data(const RunReport& report, const nlohmann::ordered_json& run) {
-  using Json = nlohmann::ordered_json;
-  Json data;
-  for (const char* field : {"platform", "set", "workload", "precision", "cycles", "seconds",
-                            "energy_joules", "energy", "area_mm2", "notes", "error"}) {
-    if (run.contains(field)) data[field] = run[field];
-  }
-  const auto chips = static_cast<double>(report.chips());
-  data["peak_flops"] = chips * report.platform.peak_flops(report.program.layers.empty()
-                                                              ? ProductMode::kBf16
-                                                              : report.program.layers[0].mode);
-  data["hbm_bytes_per_second"] = chips * static_cast<double>(report.platform.chip.hbm.bandwidth());
-
-  const Json& layers = run["layers"];
-  std::vector<Cycles> longest;
-  for (const Json& layer : layers) longest.push_back(layer["cycles"]);
-  std::ranges::sort(longest, std::greater());
-  const Cycles least = longest.size() > kMostPageLayers ? longest[kMostPageLayers - 1] : 0;
-  data["layers"] = Json::array();
-  data["layer_count"] = layers.size();
-  std::map<std::string, double> totals;
-  std::map<std::string, Cycles> time;
-  Cycles start = 0;
-  for (Json layer : layers) {
-    for (const char* field : {"macs", "hbm_bytes"}) totals[field] += layer[field].get<double>();
-    for (const auto& [activity, cycles] : layer["time"].items())
-      time[activity] += cycles.get<Cycles>();
-    totals["cycles_at_peak"] += layer["utilisation"].get<double>() * layer["cycles"].get<double>();
-    layer["start"] = std::exchange(start, start + layer["cycles"].get<Cycles>());
-    layer["name"] = layer["name"].get<std::string>().substr(0, kLongestPageName);
-    layer["operators"] =
-        fmt::format("{}", fmt::join(layer["operators"].get<std::vector<std::string>>(), " "))
-            .substr(0, kLongestPageName);
-    if (layer["cycles"] >= least && data["layers"].size() < kMostPageLayers)
-      data["layers"].push_back(std::move(layer));
-  }
-  data["totals"] = totals;
-  data["time"] = time;
-  if (!run.contains("slice")) return data;
-  const Json& slice = run["slice"];
-  data["slice"] = {
-      {"shape", slice["shape"]}, {"topology", slice["topology"]}, {"links", Json::array()}};
-  for (const Json& link : slice["links"])
-    data["slice"]["links"].push_back(
-        {link["chip"], link["port"],
-         std::lround(1000 *
-                     (link["utilisation"].is_number() ? link["utilisation"].get<double>() : 0))});
-  return data;
 }
 
 }  // namespace tvp

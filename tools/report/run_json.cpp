@@ -1,17 +1,16 @@
-#include <nlohmann/json.hpp>
 
 #include "platforms/memory_places.h"
 #include "tools/report/energy.h"
+#include "tools/report/json.h"
 #include "tools/report/llm_report.h"
 #include "tools/report/memory_report.h"
+#include "tools/report/run_outputs.h"
 #include "tools/report/run_report.h"
 #include "tools/report/slice_report.h"
 #include "tools/report/sparse_report.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json layer_json(const LayerReport& report) {
   const LayerCounters& counters = report.counters;
@@ -64,10 +63,8 @@ Json run_json(const RunReport& report) {
   for (std::size_t i = 0; i < report.program.outputs.size(); ++i) {
     const ProgramTensor& output = report.program.outputs[i];
     json["outputs"].push_back(
-        {{"name", output.name},
-         {"file", report.output_files.empty() ? Json() : Json(report.output_files[i])},
-         {"shape", output.shape},
-         {"dtype", name_of(output.declared)}});
+        output_json(output.name, report.output_files.empty() ? nullptr : &report.output_files[i],
+                    output.shape, output.declared));
   }
   // Appending skips the search for the name, which is too slow for a pod.
   auto& units = (json["units"] = Json::object()).get_ref<Json::object_t&>();

@@ -43,6 +43,14 @@ std::vector<std::string> stage_outputs(const std::string& folder,
   return paths;
 }
 
+Json output_json(const std::string& name, const std::string* file, const Shape& shape,
+                 ElementType type) {
+  return {{"name", name},
+          {"file", file == nullptr ? Json() : Json(*file)},
+          {"shape", shape},
+          {"dtype", name_of(type)}};
+}
+
 std::string outputs_text(const std::vector<std::string>& names, const std::vector<Tensor>& tensors,
                          const std::vector<std::string>& paths) {
   TextRows rows = {{"output", "type", "values", paths.empty() ? "" : "file"}};

@@ -7,7 +7,8 @@
 #include "models/memory/ecc/ecc_log.h"
 #include "models/memory/ecc/fault_schedule.h"
 #include "software/graph/tensor.h"
-#include "support/files.h"
+#include "support/output_files.h"
+#include "tools/report/json.h"
 
 // What a TPU's run and a GPU's deliver alike.
 namespace tvp {
@@ -16,6 +17,10 @@ namespace tvp {
 std::vector<std::string> stage_outputs(const std::string& folder,
                                        const std::vector<std::string>& names,
                                        const std::vector<Tensor>& tensors, OutputFiles& files);
+
+// An entry of "outputs".
+Json output_json(const std::string& name, const std::string* file, const Shape& shape,
+                 ElementType type);
 
 // A table of their first values.
 std::string outputs_text(const std::vector<std::string>& names, const std::vector<Tensor>& tensors,

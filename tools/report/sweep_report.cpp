@@ -5,12 +5,11 @@
 #include "software/graph/view.h"
 #include "support/csv.h"
 #include "support/text.h"
+#include "tools/report/json.h"
 #include "tools/report/table.h"
 
 namespace tvp {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::array kPointColumns = {"cycles",   "seconds",     "energy_joules",
                                       "area_mm2", "utilisation", "hbm_bytes"};

@@ -2,16 +2,13 @@
 
 #include <fmt/ostream.h>
 
-#include <nlohmann/json.hpp>
-
 #include "models/tpu/command/command_unit.h"
+#include "tools/report/json.h"
 
 namespace tvp {
 namespace {
 
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string json_string(const std::string& text) { return json_text(text); }
 
 }  // namespace
 
@@ -47,11 +44,11 @@ void Timeline::add(Lane& lane, Cycles begin, Cycles end) {
     busy[bin] += std::min(end, (bin + 1) * bin_cycles_) - std::max(begin, bin * bin_cycles_);
 }
 
-nlohmann::ordered_json Timeline::json(Cycles cycles) {
+Json Timeline::json(Cycles cycles) {
   cover(cycles);
   std::map<std::array<std::uint64_t, 3>, const Lane*> in_order;
   for (const auto& [unit, lane] : lanes_) in_order[lane.order] = &lane;
-  nlohmann::ordered_json lanes = nlohmann::ordered_json::array();
+  Json lanes = Json::array();
   for (const auto& [order, lane] : in_order) {
     std::string letters;
     for (const Cycles busy : std::span(lane->busy).first(ceil_div(cycles, bin_cycles_)))
@@ -119,10 +116,10 @@ void TraceWriter::on_block(std::uint32_t sm, std::uint32_t place, std::uint32_t 
   slice(process, thread, launch, begin, end, end - begin);
 }
 
-void TraceWriter::finish(const nlohmann::ordered_json& layers) {
+void TraceWriter::finish(const Json& layers) {
   Cycles start = 0;
   std::uint32_t number = 0;
-  for (const nlohmann::ordered_json& layer : layers) {
+  for (const Json& layer : layers) {
     const Cycles cycles = layer["cycles"];
     slice(0, 1, number++, start, start + cycles, cycles);
     start += cycles;

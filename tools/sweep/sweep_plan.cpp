@@ -89,6 +89,8 @@ void SweepPlan::read_points(const std::string& file) {
       row.fields = {fmt::to_string(fmt::join(row.fields, " "))};
     require(row.fields.size() == columns.size() && std::ranges::count(row.fields, "") == 0,
             "{}: it needs one value for each of the {} keys", row.place, columns.size());
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      in_context(row.place, [&] { row.require_clear_mark(i); });
     Point& point = axis.emplace_back();
     for (std::size_t i = 0; i < columns.size(); ++i)
       point.emplace_back(columns[i], row.has_decimal_comma && columns[i] != "parallel"

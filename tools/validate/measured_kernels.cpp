@@ -224,7 +224,10 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
     return {{name, nullptr, fmt::format("{} takes a batch of 1", kind->name)}};
   // DeepBench's matrices are column-major, so its product is the transpose of ours.
   const bool is_deepbench = kind->name == "gemm" && row.has_column("trans_a");
-  if (is_deepbench && (row.word("trans_a") != "n" || row.word("trans_b") != "n"))
+  const auto is_transposed = [&](const char* column) {
+    return std::ranges::count(std::array{"n", "no", "false", "0"}, row.word(column)) == 0;
+  };
+  if (is_deepbench && (is_transposed("trans_a") || is_transposed("trans_b")))
     return {{name, nullptr, "an operand is transposed"}};
   require(!is_deepbench || !row.word("dtype").empty(),
           "DeepBench's files name no type; give --precision");

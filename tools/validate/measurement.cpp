@@ -8,6 +8,19 @@
 
 namespace tvp {
 
+namespace {
+
+std::string column_name(const std::string& title) {
+  static const std::map<std::string, std::string> usual = {{"platform", "chip"},
+                                                           {"precision", "dtype"},
+                                                           {"data type", "dtype"},
+                                                           {"time (us)", "microseconds"}};
+  const auto found = usual.find(lower_case(title));
+  return found == usual.end() ? lower_case(title) : found->second;
+}
+
+}  // namespace
+
 std::string MeasuredRow::text(const std::string& name) const {
   if (name == "dtype" && !precision_.empty()) return precision_;
   return std::string(has_column(name) ? row_.at(columns_.at(name)) : "");
@@ -26,6 +39,7 @@ std::int64_t MeasuredRow::count(const std::string& name, std::int64_t lowest) co
 
 double MeasuredRow::number(const std::string& name) const {
   require(!word(name).empty(), "{} is missing", name);
+  row_.require_clear_mark(columns_.at(name));
   const double value = row_.real(columns_.at(name)).value_or(0);
   require(value > 0, "{} is '{}', and must be a number above 0", name, word(name));
   return value;
@@ -38,14 +52,14 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path,
     return row.fields.size() > 1 && std::ranges::any_of(row.fields, [](const std::string& field) {
              return std::ranges::count(
                         std::array{"microseconds", "time_us", "cycles", "fixed_cycles", "value"},
-                        lower_case(field)) > 0;
+                        column_name(field)) > 0;
            });
   });
   require(header != rows.end(), "{}: no header names a column of times: microseconds or cycles",
           path.string());
   std::map<std::string, std::size_t> columns;
   for (std::size_t i = 0; i < header->fields.size(); ++i)
-    require(columns.emplace(lower_case(header->fields[i]), i).second || header->fields[i].empty(),
+    require(columns.emplace(column_name(header->fields[i]), i).second || header->fields[i].empty(),
             "{}: two columns are called {}", header->place, header->fields[i]);
 
   const std::string time = columns.contains("time_us") ? "time_us" : "microseconds";
@@ -70,7 +84,7 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path,
               row.word("cycles").empty() || !row.word(time).empty() ? 1e-6 * row.number(time) : 0;
         if (one.simulate && one.cycles == 0 && one.seconds == 0) one.cycles = row.number("cycles");
         one.place = typed.place;
-        one.chip = row.word("chip");
+        one.chip = replaced(row.word("chip"), " ", "-");
         if (!row.word("cores").empty()) one.cores = row.count("cores");
         all.push_back(std::move(one));
       }

@@ -18,7 +18,8 @@ std::vector<float> values_in(std::string_view field, std::string_view column, Fl
   std::vector<float> values;
   for (const std::string_view word : words_of(field, " ")) {
     const std::optional<std::uint64_t> bits = parse_address(lower_case(word), 16);
-    require(bits && word.size() == (lower_case(word).starts_with("0x") ? 10U : 8U),
+    // A spreadsheet makes 0 of eight zeros.
+    require(bits && (bits == 0 || word.size() == (lower_case(word).starts_with("0x") ? 10U : 8U)),
             "{}: '{}' is not the 8 hexadecimal digits of an fp32", column, word);
     const auto value = std::bit_cast<float>(
         static_cast<std::uint32_t>(format == formats::kTf32 ? *bits & ~0x1FFFU : *bits));

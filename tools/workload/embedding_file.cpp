@@ -9,11 +9,9 @@
 #include <random>
 #include <set>
 
-#include "platforms/quantity.h"
 #include "platforms/yaml_file.h"
 #include "support/arithmetic.h"
 #include "support/input_error.h"
-#include "support/text.h"
 #include "tools/workload/job_file.h"
 #include "tools/workload/npy.h"
 
@@ -94,7 +92,7 @@ class TableReader {
   // Calls use(tensor), with the file's name in any message.
   void with_file(const YAML::Node& node, const std::function<void(const Tensor&)>& use) const {
     require(node.IsScalar(), "it takes the name of a .npy file");
-    const Tensor tensor = read_tensor_file(path_.parent_path() / node.Scalar());
+    const Tensor tensor = read_tensor_file(path_beside(path_, node.Scalar()));
     in_context(node.Scalar(), [&] { use(tensor); });
   }
 

@@ -3,7 +3,6 @@
 #include "software/gpu/gemm_plan.h"
 #include "support/input_error.h"
 #include "support/stopwatch.h"
-#include "support/strided.h"
 #include "tools/workload/job_file.h"
 
 namespace tvp {
@@ -119,8 +118,7 @@ GpuWorkload prepare_gpu_gemm(const Shape& sizes, const WorkloadOptions& options,
 
 GpuWorkload prepare_gpu_workload(const WorkloadOptions& options, const Platform& platform) {
   const std::string& name = options.workload;
-  require(options.dims.empty() && options.dumped_tensors.empty(),
-          "--dim and --dump-tensor are for ONNX models");
+  require_onnx_options_unused(options);
   const Shape sizes = in_context(name, [&] { return gemm_sizes(name); });
   if (!sizes.empty())
     return in_context(name, [&] { return prepare_gpu_gemm(sizes, options, platform); });

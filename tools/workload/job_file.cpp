@@ -5,7 +5,6 @@
 
 #include "platforms/quantity.h"
 #include "platforms/yaml_file.h"
-#include "support/arithmetic.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
@@ -30,6 +29,10 @@ std::string job_kind(const std::filesystem::path& path, const YAML::Node& root) 
           "{}: kind '{}' is not one that this version runs; it runs embedding, kernel and llm",
           place_of(path.string(), kind->second), kind->second.Scalar());
   return word;
+}
+
+std::filesystem::path path_beside(const std::filesystem::path& job, std::string_view name) {
+  return job.parent_path() / replaced(trimmed(name), "\\", "/");
 }
 
 std::int64_t count_in(const YAML::Node& node, const std::string& name, std::int64_t lowest,

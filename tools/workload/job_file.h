@@ -16,6 +16,9 @@ std::string job_kind(const std::filesystem::path& path, const YAML::Node& root);
 // Each single value in the file, by its dotted path.
 std::map<std::string, std::string> job_fields_in(const std::filesystem::path& path);
 
+// A file that a job names.
+std::filesystem::path path_beside(const std::filesystem::path& job, std::string_view name);
+
 // Also as in 1e6 or 1_000_000.
 std::int64_t count_in(const YAML::Node& node, const std::string& name, std::int64_t lowest,
                       std::int64_t highest);

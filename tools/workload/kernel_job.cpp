@@ -1,4 +1,3 @@
-#include <cxxabi.h>
 
 #include <fmt/ranges.h>
 
@@ -10,6 +9,7 @@
 #include "tools/workload/gpu_workload.h"
 #include "tools/workload/job_file.h"
 #include "tools/workload/kernel_arguments.h"
+#include "tools/workload/kernel_names.h"
 #include "tools/workload/npy.h"
 
 namespace tvp {
@@ -37,44 +37,6 @@ gpu::Dimensions dimensions_in(const YamlFields& fields, const std::string& name)
   gpu::Dimensions dimensions = {1, 1, 1};
   std::ranges::copy(sizes_in(fields.at(name), name, dimensions.size(), 1), dimensions.begin());
   return dimensions;
-}
-
-// As in ns::kernel<4>, without its result and arguments.
-std::string cpp_name(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
-                               : nullptr,
-      std::free);
-  if (!demangled) return symbol;
-  const std::string whole = replaced(demangled.get(), "(anonymous namespace)::", "");
-  const std::size_t first = whole.starts_with("void ") ? 5 : 0;
-  return whole.substr(first, whole.find('(') - first);
-}
-
-// Namespaces and template arguments may be left out.
-bool goes_by(const std::string& symbol, const std::string& name) {
-  const std::string own = "::" + replaced(cpp_name(symbol), " ", ""),
-                    wanted = "::" + replaced(name, " ", "");
-  return own.ends_with(wanted) || own.substr(0, own.find('<')).ends_with(wanted);
-}
-
-const gpu::Function& entry_named(const gpu::Module& module, const std::string& name) {
-  std::vector<std::string> all;
-  std::vector<const gpu::Function*> matches;
-  for (const gpu::Function& function : module.functions) {
-    if (!function.is_entry || !function.has_body) continue;
-    if (function.name == name) return function;
-    all.push_back(function.name.starts_with("_Z")
-                      ? fmt::format("{} ({})", cpp_name(function.name), function.name)
-                      : function.name);
-    if (name.empty() || goes_by(function.name, name)) matches.push_back(&function);
-  }
-  require(!all.empty(), "{} has no kernel", module.file);
-  require(!matches.empty(), "kernel '{}' is not one of those in {}: {}", name, module.file,
-          fmt::join(all, ", "));
-  require(matches.size() == 1, "'kernel' must name one of those in {}: {}", module.file,
-          fmt::join(all, ", "));
-  return *matches[0];
 }
 
 class KernelJobReader {
@@ -126,7 +88,7 @@ class KernelJobReader {
   }
 
   std::filesystem::path path_in(const YAML::Node& node) const {
-    return std::filesystem::path(file_).parent_path() / trimmed(node.Scalar());
+    return path_beside(file_, node.Scalar());
   }
 
   void read_buffers(const YAML::Node& map, const gpu::ModuleImage* image) {

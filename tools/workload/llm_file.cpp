@@ -63,7 +63,7 @@ class LlmFileReader {
 
   std::filesystem::path path_in(const YAML::Node& node) const {
     require(node.IsScalar(), "it must be a path");
-    return std::filesystem::path(file_).parent_path() / trimmed(node.Scalar());
+    return path_beside(file_, node.Scalar());
   }
 
   void read_model(const std::filesystem::path& path) {

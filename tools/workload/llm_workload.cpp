@@ -111,7 +111,7 @@ Workload prepare_llm(const WorkloadOptions& options, const Platform& platform, S
                      bool is_split_given, bool timing_only) {
   require(options.inputs.empty() && options.dims.empty(),
           "a job names its own inputs; --input and --dim are not for it");
-  require(options.precision != "fp16", "--precision fp16 is for GPUs; a TPU has bf16");
+  require_tpu_precision(options);
   LlmFile file = read_llm_file(options);
   const auto job = std::make_shared<const llm::Job>(std::move(file.job));
   llm::Split split;

@@ -23,7 +23,8 @@ class TopologyReader {
  public:
   explicit TopologyReader(std::vector<std::string>& notes) : notes_(notes) {}
 
-  void read(const CsvRow& row) {
+  void read(CsvRow row) {
+    give_one_name(row);
     std::size_t numbers = 0;
     for (std::size_t i = 1; i < row.fields.size(); ++i) numbers += row.real(i) ? 1 : 0;
     if (row.fields.size() == 1 || row.fields[0].starts_with('#')) return check_title(row);
@@ -31,12 +32,41 @@ class TopologyReader {
     if (numbers < 2 && layers.empty() && header_.empty() &&
         row.fields.size() <= kGemmColumns.size())
       return;
+    if (!layers.empty() &&
+        (lower_case(row.fields[0]) == "total" || lower_case(row.fields[0]) == "totals"))
+      return note(row.place + ": this row is taken for a total, and is not run");
     in_context(row.place, [&] { add(row, numbers); });
   }
 
   std::vector<TopologyLayer> layers;
 
  private:
+  // pandas puts an index before the names, and a table of products may have no names.
+  void give_one_name(CsvRow& row) {
+    const std::string second = lower_case(row.at(1));
+    if (layers.empty() && row.at(0).empty() && (second.starts_with("layer") || second == "name"))
+      has_index_ = true;
+    if (layers.empty() && lower_case(row.at(0)) == "m" && second == "n") has_names_ = false;
+    if (row.fields.size() == 1 || row.fields[0].starts_with('#')) return;
+    if (has_index_) row.fields.erase(row.fields.begin());
+    if (!has_names_) row.fields.insert(row.fields.begin(), fmt::format("layer{}", layers.size()));
+  }
+
+  // Reading by position would then take one size for another.
+  static void check_order(const CsvRow& row, const std::vector<std::string>& names,
+                          bool names_gemm) {
+    const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
+    require(names_gemm || !has("m") || !has("n") || !has("k") || names.size() > kConvColumns.size(),
+            "{}: the columns must start with the name, M, N and K", row.place);
+    const auto stride = std::ranges::find_if(
+        names, [](const std::string& name) { return name.starts_with("stride"); });
+    require(
+        names_gemm || stride == names.end() || stride - names.begin() == std::ssize(kConvColumns),
+        "{}: the columns must start with the name, height, width, filter height, filter width, "
+        "channels, filters and stride",
+        row.place);
+  }
+
   // A row with another separator than the rest looks like a title, and must not vanish.
   static void check_title(const CsvRow& row) {
     const std::vector<std::string_view> words = words_of(row.fields[0], ",;\t| ");
@@ -60,6 +90,7 @@ class TopologyReader {
         });
     // The first may say anything. After it, letters for sizes are a layer that lacks its numbers.
     if (!names_gemm && !names_conv && !(layers.empty() && header_.empty())) return false;
+    check_order(row, names, names_gemm);
     if (names_gemm && (names[1] != "m" || names[2] != "n"))
       note(row.place +
            ": the columns are read as M, N, K whatever the header says, as SCALE-Sim reads them");
@@ -83,9 +114,11 @@ class TopologyReader {
   }
 
   void add(const CsvRow& row, std::size_t numbers) {
-    const bool is_gemm = has_gemm_header_ ? numbers < kConvColumns.size()
-                                          : header_.size() <= kConvColumns.size() &&
-                                                numbers <= kGemmColumns.size() + 1;
+    const bool is_titled_gemm = has_gemm_header_ && header_.size() >= row.fields.size();
+    const bool is_gemm =
+        is_titled_gemm || (has_gemm_header_ ? numbers < kConvColumns.size()
+                                            : header_.size() <= kConvColumns.size() &&
+                                                  numbers <= kGemmColumns.size() + 1);
     const auto columns = is_gemm ? std::span<const std::string_view>(kGemmColumns) : kConvColumns;
     TopologyLayer layer = {row.fields[0], row.place, {}};
     for (const std::string_view meaning : columns)
@@ -132,7 +165,7 @@ class TopologyReader {
 
   std::vector<std::string>& notes_;
   std::vector<std::string> header_;
-  bool has_gemm_header_ = false;
+  bool has_gemm_header_ = false, has_index_ = false, has_names_ = true;
 };
 
 }  // namespace

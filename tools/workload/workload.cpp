@@ -49,11 +49,6 @@ Shape parse_gemm(std::string_view sizes) {
   return mnk;
 }
 
-void require_onnx_options_unused(const WorkloadOptions& options) {
-  require(options.dims.empty() && options.dumped_tensors.empty(),
-          "--dim and --dump-tensor are for ONNX models");
-}
-
 bool is_for_products(const std::string& precision) {
   return precision == "int8" || precision == "fp8";
 }
@@ -231,6 +226,15 @@ void add_gemm(Graph& graph, std::string_view sizes, bool is_int8) {
   graph.add_output("c", c);
 }
 
+void require_onnx_options_unused(const WorkloadOptions& options) {
+  require(options.dims.empty() && options.dumped_tensors.empty(),
+          "--dim and --dump-tensor are for ONNX models");
+}
+
+void require_tpu_precision(const WorkloadOptions& options) {
+  require(options.precision != "fp16", "--precision fp16 is for GPUs; a TPU has bf16");
+}
+
 WorkloadKnobs inspect_workload(const std::string& name) {
   WorkloadKnobs knobs;
   std::vector<std::string> notes;
@@ -240,7 +244,7 @@ WorkloadKnobs inspect_workload(const std::string& name) {
     if (is_llm_job(name)) knobs.job_fields = optional_llm_fields();
     for (const auto& [field, value] : job_fields_in(name)) {
       knobs.job_fields.push_back(field);
-      const std::filesystem::path file = std::filesystem::path(name).parent_path() / value;
+      const std::filesystem::path file = path_beside(name, value);
       for (const std::filesystem::path& one : {file, file / "config.json"}) {
         if (std::error_code missing; std::filesystem::is_regular_file(one, missing))
           knobs.files.push_back(one);
@@ -265,7 +269,7 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
                           CompileOptions compile_options) {
   const std::string& name = options.workload;
   const bool is_gemm = lower_case(name).starts_with(kGemmPrefix);
-  require(options.precision != "fp16", "--precision fp16 is for GPUs; a TPU has bf16");
+  require_tpu_precision(options);
   Workload workload;
   if (is_collective(name))
     return in_context(name, [&] { return prepare_collective(options, platform, compile_options); });

@@ -40,6 +40,9 @@ Precision precision_named(const std::string& name);
 bool is_collective(const std::string& workload);
 bool is_job_file(const std::string& workload);
 
+void require_onnx_options_unused(const WorkloadOptions& options);
+void require_tpu_precision(const WorkloadOptions& options);
+
 // What a sweep may vary in a workload.
 struct WorkloadKnobs {
   std::vector<std::string> dims, job_fields;

@@ -7,12 +7,6 @@ namespace {
 
 constexpr std::uintptr_t kHostLine = 64;
 
-AccessPattern run_of(std::size_t bytes) {
-  AccessPattern pattern;
-  pattern.walk.add_loop(static_cast<std::int64_t>(bytes), 1);
-  return pattern;
-}
-
 }  // namespace
 
 Sram::Sram(std::uint64_t bytes, const EccOptions& options)
@@ -34,16 +28,16 @@ void Sram::before_read(const void* place, std::size_t bytes, Cycles now) {
   const std::uint64_t offset = static_cast<const std::byte*>(place) - data_;
   if (!ecc_->may_touch(offset, offset + bytes, now)) return;
   std::vector<std::byte> sensed(data_ + offset, data_ + offset + bytes);
-  const std::vector<Poison> poison = ecc_->read(offset, run_of(bytes), sensed.data(), true);
+  const std::vector<Poison> poison = ecc_->read(offset, bytes_in_a_row(bytes), sensed.data(), true);
   if (!poison.empty()) options_.log->on_poison_consumed(poison[0].source, "an SM");
   if (std::equal(sensed.begin(), sensed.end(), data_ + offset)) return;
-  ecc_->write(offset, run_of(bytes), {});
+  ecc_->write(offset, bytes_in_a_row(bytes), {});
   std::ranges::copy(sensed, data_ + offset);
 }
 
 void Sram::before_write(const void* place, std::size_t bytes, Cycles now) {
   const std::uint64_t offset = static_cast<const std::byte*>(place) - data_;
-  if (ecc_->may_touch(offset, offset + bytes, now)) ecc_->write(offset, run_of(bytes), {});
+  if (ecc_->may_touch(offset, offset + bytes, now)) ecc_->write(offset, bytes_in_a_row(bytes), {});
 }
 
 bool Sram::finish_faults(Cycles now) {

@@ -60,7 +60,7 @@ class Tags {
 
   // Neighbours take neighbouring sets, and the upper bits scatter strides.
   std::size_t set_of(std::uint64_t key) const {
-    return sets_ == 1 ? 0 : (key + (key / sets_ * 0x9E3779B97F4A7C15 >> 40)) % sets_;
+    return sets_ == 1 ? 0 : (key + (key / sets_ * kGoldenRatio >> 40)) % sets_;
   }
 
  private:

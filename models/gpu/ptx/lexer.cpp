@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cctype>
-#include <charconv>
 #include <utility>
 
 #include "support/input_error.h"
@@ -22,10 +21,9 @@ bool is_name_letter(char letter) {
 
 template <class T, class... Base>
 T whole_token(std::string_view digits, std::string_view token, Base... base) {
-  T value = 0;
-  const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value, base...);
-  require(error == std::errc() && stop == digits.end(), "'{}' is not a number", token);
-  return value;
+  const std::optional<T> value = parse_number<T>(digits, base...);
+  require(value.has_value(), "'{}' is not a number", token);
+  return value.value();
 }
 
 }  // namespace

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "support/arithmetic.h"
+#include "models/gpu/gpu_config.h"
 
 namespace tvp::gpu {
-
-// SMs run this far ahead of the kernel, one after another. No answer from the L2 comes sooner.
-inline constexpr Cycles kWindow = 128;
 
 class GpuObserver {
  public:

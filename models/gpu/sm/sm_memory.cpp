@@ -1,5 +1,6 @@
 #include "models/gpu/sm/sm.h"
 #include "models/gpu/tensor/tensor_core.h"
+#include "support/arithmetic.h"
 
 namespace tvp::gpu {
 namespace {
@@ -47,8 +48,7 @@ void Sm::access_memory(Warp& warp, const Instruction& instruction, Mask lanes, C
 
 void Sm::count_poll(Warp& warp, const Access& access, Mask lanes) {
   const std::uint64_t poll =
-      (access.addresses[std::countr_zero(lanes)] * 0x9E3779B97F4A7C15 + lanes) *
-          0x9E3779B97F4A7C15 +
+      (access.addresses[std::countr_zero(lanes)] * kGoldenRatio + lanes) * kGoldenRatio +
       warp.paths.current().pc;
   const bool may_wait = access.instruction.caching == Caching::kOrdered &&
                         (access.does == Access::Does::kLoad || access.instruction.acquires);

@@ -1,4 +1,5 @@
 #include "models/gpu/sm/watchdog.h"
+#include "support/arithmetic.h"
 
 namespace tvp::gpu {
 
@@ -14,7 +15,7 @@ void Watchdog::observe(Warp& warp) {
 
   std::uint64_t hash = warp.paths.patience_used + 1;
   const auto mix = [&](std::uint64_t value) {
-    hash = std::rotl((hash ^ value) * 0x9E3779B97F4A7C15, 29);
+    hash = std::rotl((hash ^ value) * kGoldenRatio, 29);
   };
   for (const Paths::Path& path : warp.paths.all()) mix(std::uint64_t{path.pc} << 32 | path.lanes);
   for (const Row row : steering_) std::ranges::for_each(warp.registers[row], mix);

@@ -45,7 +45,7 @@ TensorRule tensor_rule(const TensorConfig& config, FloatFormat input, FloatForma
 
 // A matrix moves in chunks, one for each lane and round: down its lines, and then along them.
 struct MatrixTransfer {
-  static constexpr int kChunkWords = 4, kMostRounds = 2;
+  static constexpr int kChunkWords = 4;
 
   int lines, line_bytes, chunk_bytes;
   bool has_lane_addresses;  // or one address and a stride

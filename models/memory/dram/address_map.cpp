@@ -6,6 +6,7 @@
 #include <bit>
 
 #include <utility>
+#include "support/arithmetic.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
@@ -24,7 +25,7 @@ std::uint64_t take_digit(std::uint64_t& number, std::uint64_t radix) {
 
 // Fibonacci hashing, into [0, range).
 std::uint64_t hash_of(std::uint64_t key, std::uint64_t range) {
-  return (key * 0x9E3779B97F4A7C15 >> 32) * range >> 32;
+  return (key * kGoldenRatio >> 32) * range >> 32;
 }
 
 std::uint64_t rotated(std::uint64_t value, std::uint64_t by, std::uint64_t range) {

@@ -1,4 +1,5 @@
 #include "models/memory/ecc/fault_overlay.h"
+#include "support/arithmetic.h"
 
 #include <algorithm>
 #include <random>
@@ -12,8 +13,8 @@ bool same_bank(const DramLocation& a, const DramLocation& b) {
 
 // The same for a word each time.
 Codeword noise_at(std::uint64_t word, Ecc ecc) {
-  std::independent_bits_engine<std::minstd_rand, 64, std::uint64_t> random(
-      word * 0x9E3779B97F4A7C15 >> 32);
+  std::independent_bits_engine<std::minstd_rand, 64, std::uint64_t> random(word * kGoldenRatio >>
+                                                                           32);
   Codeword noise;
   std::generate_n(noise.lanes.begin(), word_bytes_of(ecc) / 8, std::ref(random));
   noise.check() = random() % bit(check_bits_of(ecc));

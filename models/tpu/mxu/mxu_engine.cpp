@@ -3,7 +3,6 @@
 #include <functional>
 #include <initializer_list>
 #include <utility>
-#include "support/callback.h"
 
 namespace tvp {
 namespace {

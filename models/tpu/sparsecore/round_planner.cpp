@@ -4,6 +4,7 @@
 
 #include "models/tpu/sparsecore/id_sorter.h"
 #include "models/tpu/sparsecore/row_math.h"
+#include "support/arithmetic.h"
 
 namespace tvp {
 
@@ -57,7 +58,7 @@ void RoundPlanner::add_term(Round& round, SegmentStep& step) {
   ++segment_terms_;
   ++round.terms;
   round.simd_cycles[tile_] += vector_cycles_;
-  std::size_t slot = step.key * 0x9E3779B97F4A7C15 >> 32 & (places_.size() - 1);
+  std::size_t slot = step.key * kGoldenRatio >> 32 & (places_.size() - 1);
   while (places_[slot] != 0 && round.rows[places_[slot] - 1] != step.key)
     slot = (slot + 1) & (places_.size() - 1);
   if (places_[slot] == 0) {

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "software/onnx/operators.h"
-#include "support/arithmetic.h"
 #include "support/input_error.h"
 
 namespace tvp::onnx {

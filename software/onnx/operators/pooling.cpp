@@ -1,7 +1,6 @@
 #include "software/graph/fold.h"
 #include "software/onnx/operators.h"
 #include "software/onnx/operators/shared.h"
-#include "support/input_error.h"
 
 namespace tvp::onnx {
 namespace {
