@@ -42,7 +42,8 @@ function(tvp_verilate name)
   list(REMOVE_ITEM sources ${slow})
   tvp_compile_together(${name} slow -O0 ${slow})
   tvp_compile_together(${name} fast $<$<BOOL:${arg_COVERAGE}>:-Og> ${sources})
-  target_compile_options(${name} PRIVATE -w)
+  # The code that Verilator writes is not ours to check, and takes minutes under the sanitizers.
+  target_compile_options(${name} PRIVATE -w $<$<BOOL:${TVP_SANITIZE}>:-fno-sanitize=all>)
   target_link_libraries(${name} PUBLIC tvp_verilator_runtime)
 endfunction()
 

@@ -118,7 +118,7 @@ def fuzz(seeds, seconds, target):
     folder = BUILD / "runs" / target
     shutil.copytree(BUILD / "runs/seeds", folder, dirs_exist_ok=True)
     (folder / "corpus").mkdir(exist_ok=True)
-    for old in folder.glob("crash-*"):
+    for old in folder.glob("*-" + 40 * "[0-9a-f]"):
         old.unlink()
     for number, seed in enumerate(seeds[target]):
         (folder / f"corpus/seed{number}").write_bytes(seed)

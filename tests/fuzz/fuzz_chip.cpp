@@ -26,7 +26,7 @@ sockaddr_in free_loopback_port() {
 // Without those that kill the program, after which no server is left.
 std::string packets_of(const std::string& lines) {
   std::ostringstream packets;
-  std::istringstream in(lines);
+  std::istringstream in("?\n" + lines);  // the server waits for a first packet
   for (std::string line; std::getline(in, line);) {
     if (line.starts_with('k') || line.starts_with("vKill")) continue;
     const unsigned sum = std::accumulate(line.begin(), line.end(), 0U);

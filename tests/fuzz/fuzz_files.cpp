@@ -23,7 +23,7 @@
 #include "tools/workload/npy.h"
 #include "tools/workload/topology_file.h"
 
-int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
+extern "C" int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
 
 namespace tvp {
 namespace {
