@@ -27,6 +27,8 @@ if(TVP_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(${sanitizers} -D_GLIBCXX_ASSERTIONS $<$<BOOL:${TVP_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  # ASan loses track of the stack among SystemC's threads, and GCC takes a thread_local for null.
+  add_compile_options("$<IF:$<CXX_COMPILER_ID:GNU>,--param=asan-stack=0;-fno-sanitize=null,-mllvm=-asan-stack=0>")
   add_link_options(${sanitizers})
 endif()
 

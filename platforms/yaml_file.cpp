@@ -1,7 +1,9 @@
 #include "platforms/yaml_file.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <algorithm>
 #include <deque>
+#include <sstream>
 #include "support/arithmetic.h"
 #include "support/files.h"
 #include "support/input_error.h"
@@ -21,6 +23,38 @@ std::string tidied(std::string text) {
   return text;
 }
 
+struct DocumentWatch : YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark /*mark*/) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark mark, YAML::anchor_t /*anchor*/) override { meet(mark, true); }
+  void OnAlias(Mark mark, YAML::anchor_t /*anchor*/) override { meet(mark); }
+  void OnScalar(Mark mark, Text /*tag*/, YAML::anchor_t /*anchor*/, Text /*value*/) override {
+    meet(mark);
+  }
+  void OnSequenceStart(Mark mark, Text /*tag*/, YAML::anchor_t /*anchor*/,
+                       Style /*style*/) override {
+    meet(mark);
+  }
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark mark, Text /*tag*/, YAML::anchor_t /*anchor*/, Style /*style*/) override {
+    meet(mark);
+  }
+  void OnMapEnd() override {}
+
+  void meet(Mark mark, bool is_null = false) {
+    if (line != 0) return;
+    line = mark.line + 1;
+    is_empty = is_null;
+  }
+
+  int line = 0;  // of its first node
+  bool is_empty = false;
+};
+
 }  // namespace
 
 std::string read_yaml_text(const std::filesystem::path& path, std::string_view kind) {
@@ -36,9 +70,15 @@ YAML::Node parse_yaml(const std::string& file, const std::string& typed, std::st
     // A second document would be a stray "---", which hides the keys after it.
     YAML::Node root = YAML::Load(text);
     require(root.IsMap(), "{}: a {} file is a list of 'key: value' lines", file, kind);
-    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    require(documents.size() == 1 || documents[1].IsNull(),
-            "{}:{}: a second YAML document starts here", file, documents.back().Mark().line + 1);
+    std::istringstream in(text);
+    YAML::Parser parser(in);
+    DocumentWatch first, second, third;
+    parser.HandleNextDocument(first);
+    // After a stray comma, yaml-cpp finds empty documents without end.
+    const bool has_more =
+        parser.HandleNextDocument(second) && (!second.is_empty || parser.HandleNextDocument(third));
+    require(!has_more, "{}:{}: a second YAML document, or a stray comma, starts here", file,
+            second.line);
     return root;
   } catch (const YAML::Exception& error) {
     throw InputError("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg);

@@ -137,3 +137,9 @@ def test_a_dimension_past_hbm(tvp):
 )
 def test_options(tvp, command):
     assert "error" in refusal(tvp, command)
+
+
+def test_a_stray_comma_after_a_yaml_map(tvp):
+    assert "in.yaml:1: a second YAML document, or a stray comma" in refusal(
+        tvp, "run in.yaml", in_yaml="{kind: llm}, a"
+    )
