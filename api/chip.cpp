@@ -1,10 +1,11 @@
+#include "models/tpu/chip.h"
+
 #include <tensorvp/chip.h>
 
 #include <iostream>
 
 #include "api/inside.h"
 #include "debug/instruments.h"
-#include "models/tpu/chip.h"
 
 namespace tensorvp {
 

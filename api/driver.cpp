@@ -1,8 +1,9 @@
+#include "software/driver/driver.h"
+
 #include <tensorvp/driver.h>
 
 #include "api/inside.h"
 #include "platforms/program_fit.h"
-#include "software/driver/driver.h"
 
 namespace tensorvp {
 

@@ -1,4 +1,5 @@
 find_package(PkgConfig REQUIRED)
+find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -74,7 +74,8 @@ if(TVP_RTL)
   add_library(tvp_verilator_runtime STATIC ${runtime}/verilated.cpp ${runtime}/verilated_cov.cpp
     ${runtime}/verilated_dpi.cpp ${runtime}/verilated_fst_c.cpp ${runtime}/verilated_threads.cpp)
   target_include_directories(tvp_verilator_runtime SYSTEM PUBLIC ${runtime} ${runtime}/vltstd)
-  target_compile_options(tvp_verilator_runtime PRIVATE -w $<$<CONFIG:Release>:-O1>
+  # Its writer of waves stores words at any address.
+  target_compile_options(tvp_verilator_runtime PRIVATE -w $<$<CONFIG:Release>:-O1> -fno-sanitize=alignment
     -include ${PROJECT_SOURCE_DIR}/testbench/print_to_stderr.h)
   target_link_libraries(tvp_verilator_runtime PUBLIC ZLIB::ZLIB)
 endif()

@@ -1,8 +1,9 @@
-#include "platforms/keys.h"
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
+
+#include "platforms/keys.h"
 #include "support/input_error.h"
 #include "support/text.h"
 

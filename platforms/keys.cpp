@@ -227,7 +227,7 @@ std::vector<Key> keys_of(Platform& platform) {
       {"scalar.queue_depth", &scalar.queue_depth, "commands that wait in a unit's queue", kNone, 1,
        4096},
       {"scalar.quantum", &scalar.quantum,
-       "cycles that a core may run ahead of the kernel; only polling can tell", kNone, 0, 1e9},
+       "cycles that a core or a chip may run ahead; only polling can tell", kNone, 0, 1e9},
       {"smem.size", &smem.size, "scalar memory of a core", kBytes, 0x1p12, 0x1p28},
       {"smem.latency", &smem.latency, "cycles of a scalar load or store there", kNone, 1, kLongest},
       choice("smem.ecc", smem.ecc, "check bits there", sram_ecc),

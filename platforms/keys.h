@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <variant>
 #include <vector>
 
-#include <cstddef>
 #include "platforms/platform.h"
 #include "platforms/quantity.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "models/isa/address_map.h"
 #include "support/strided.h"
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <ranges>
+
 #include "models/tpu/chip.h"
 #include "platforms/memory_places.h"
 #include "software/driver/slice_host.h"
@@ -33,7 +34,8 @@ struct Machine {
     for (const int node : fabric ? options.topology->working_nodes() : std::vector{0}) {
       const HbmProbes probes =
           chips.empty() ? options.probes : HbmProbes{options.probes.checks_protocol};
-      Chip& chip = chips.emplace_back(fmt::format("chip{}", node).c_str(), config, clock,
+      const Clock& own = fabric ? add_chip_clock(config) : clock;
+      Chip& chip = chips.emplace_back(fmt::format("chip{}", node).c_str(), config, own,
                                       options.timing_only, options.array_backend, probes);
       if (fabric) chip.join(*fabric, node);
       Driver& driver = host.add_chip(node);
@@ -43,9 +45,14 @@ struct Machine {
     }
   }
 
+  const Clock& add_chip_clock(const ChipConfig& config) {
+    return chip_clocks.emplace_back(clock, std::min(fabric->lookahead(), config.scalar.quantum));
+  }
+
   SliceHost host;
   Clock clock;
   std::unique_ptr<Fabric> fabric;
+  std::deque<Clock> chip_clocks;
   std::deque<Chip> chips;
   std::deque<sc_core::sc_signal<bool>> interrupts;
   std::optional<Fault> fault;
@@ -103,7 +110,7 @@ void watch_progress(Chip& chip, const Program& program, const RunOptions& option
 
 RunResult simulate(const ChipConfig& config, const Program& program,
                    const std::map<std::string, Tensor>& inputs, const RunOptions& options) {
-  if (options.topology != nullptr) reserve_huge_heap(options.topology->nodes() * kMiB / 2);
+  if (options.topology != nullptr) reserve_huge_heap(options.topology->nodes() * 3 * kMiB / 4);
   // It lasts until the process ends: SystemC takes quadratic time to take many modules apart.
   static Machine& machine = *new Machine(config, options);
   Chip& first = machine.chips.front();
@@ -118,6 +125,8 @@ RunResult simulate(const ChipConfig& config, const Program& program,
     if (result.launch_cycles.empty()) {
       for (Chip& chip : machine.chips) {
         if (options.on_loaded) options.on_loaded(chip);
+        // Observers hear of all chips' events in the order of their times.
+        if (!chip.context().observers.empty()) chip.context().clock.calendar().hold();
       }
       first.plan_faults(options.faults, options.fault_seed);
     }

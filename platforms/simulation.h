@@ -3,9 +3,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include <span>
 #include "models/common/counters.h"
 #include "models/common/fault.h"
 #include "models/fabric/network.h"

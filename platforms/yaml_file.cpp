@@ -1,9 +1,11 @@
 #include "platforms/yaml_file.h"
 
 #include <yaml-cpp/eventhandler.h>
+
 #include <algorithm>
 #include <deque>
 #include <sstream>
+
 #include "support/arithmetic.h"
 #include "support/files.h"
 #include "support/input_error.h"

@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <ostream>
 #include <system_error>
 
-#include <algorithm>
-#include <ostream>
 #include "support/input_error.h"
 
 namespace tvp {

@@ -1,9 +1,11 @@
 #include "support/output_files.h"
 
 #include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <csignal>
+
 #include "support/input_error.h"
 
 namespace tvp {

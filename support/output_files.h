@@ -5,6 +5,7 @@
 #include <list>
 #include <utility>
 #include <vector>
+
 #include "support/files.h"
 
 namespace tvp {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <deque>
 #include <set>
-
 #include <utility>
+
 #include "models/tpu/chip_config.h"
 
 namespace tvp::cosim {

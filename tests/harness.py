@@ -77,6 +77,9 @@ class Tensorvp:
         return self.run(workload, {}, "--timing-only", *options)
 
 
+measures_memory = pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers keep freed memory")
+
+
 def needs_reference(name):
     return pytest.mark.skipif(
         not (REFERENCE / name).exists(), reason=f"TENSORVP_REFERENCE_DIR has no {name}"

@@ -6,11 +6,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 #include <numeric>
 #include <utility>
 
-#include <array>
 #include "support/input_error.h"
 #include "support/text.h"
 

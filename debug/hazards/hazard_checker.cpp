@@ -121,12 +121,12 @@ void HazardChecker::after_access(ScalarCore& core, const MemoryAccess& access) {
 void HazardChecker::on_push(const CommandUnit& unit, const Job& job) {
   const std::uint32_t actor = actor_of(unit.chip(), unit.core, &unit);
   const Knowledge known = publish(actor_of(unit.chip(), unit.core, nullptr));
-  commands_[&job] = {{actor, ++actors_[actor].steps, job.header().pc}, known};
+  commands_[job.id] = {{actor, ++actors_[actor].steps, job.header().pc}, known};
 }
 
 // A unit starts its commands in order, so one knows what those before it waited for.
 void HazardChecker::on_start(const CommandUnit& unit, const Job& job) {
-  Command& command = commands_.at(&job);
+  Command& command = commands_.at(job.id);
   Knowledge& of_unit = actors_[command.use.actor].at_start;
   join(of_unit, command.known);
   for (const isa::Wait& wait : job.header().waits) {
@@ -138,7 +138,7 @@ void HazardChecker::on_start(const CommandUnit& unit, const Job& job) {
 
 void HazardChecker::on_transfer(const CommandUnit& unit, const Job& job, const Transfer& transfer,
                                 bool writes) {
-  const Command& command = commands_.at(&job);
+  const Command& command = commands_.at(job.id);
   for_each_stretch(unit, transfer, [&](std::uint64_t first, std::uint64_t end) {
     check(command.use, command.known, first, end, writes);
   });
@@ -146,7 +146,7 @@ void HazardChecker::on_transfer(const CommandUnit& unit, const Job& job, const T
 
 // It completes them in order too.
 void HazardChecker::on_complete(const CommandUnit& unit, const Job& job) {
-  const Command command = std::move(commands_.extract(&job).mapped());
+  const Command command = std::move(commands_.extract(job.id).mapped());
   Knowledge& known = actors_[command.use.actor].at_end;
   join(known, command.known);
   add_end_of(command.use, known);

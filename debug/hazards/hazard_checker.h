@@ -84,7 +84,7 @@ class HazardChecker : public Observer {
 
   std::vector<Actor> actors_ = {{"the loader", nullptr, false}};
   std::unordered_map<std::uint64_t, std::uint32_t> actor_numbers_;
-  std::unordered_map<const void*, Command> commands_;
+  std::unordered_map<std::uint64_t, Command> commands_;
   std::unordered_map<std::uint64_t, FlagHistory> flags_;
   ShadowMemory memory_;
   std::set<std::tuple<Hazard::Kind, std::uint64_t, std::uint64_t>> reported_;

@@ -5,10 +5,10 @@
 
 #include <tensorvp/tensorvp.h>
 
+#include <cmath>
 #include <iostream>
 #include <numeric>
 
-#include <cmath>
 #include "system_bus.h"
 
 namespace {

@@ -1,8 +1,25 @@
 #include "models/common/alarm.h"
+
 #include <algorithm>
 #include <utility>
 
+#include "support/callback.h"
+
 namespace tvp {
+namespace {
+
+// An alarm's owner keeps what the action uses behind it.
+void prefetch_owner(const Alarm* alarm) {
+  constexpr std::size_t kLine = 64;
+  for (std::size_t offset = 0; offset < 6 * kLine; offset += kLine)
+    __builtin_prefetch(reinterpret_cast<const char*>(alarm) + offset);
+}
+
+}  // namespace
+
+Clock::Clock(const Clock& shared, Cycles lookahead) : Clock(shared.hertz_) {
+  calendar_ = std::make_shared<Calendar>(*this, shared, lookahead);
+}
 
 Calendar& Clock::calendar() const {
   if (!calendar_) calendar_ = std::make_shared<Calendar>(*this);
@@ -21,48 +38,72 @@ Calendar::Calendar(const Clock& clock) : clock_(clock) {
   options.spawn_method();
   options.dont_initialize();
   options.set_sensitivity(&event_);
-  sc_core::sc_spawn([this] { run(); }, sc_core::sc_gen_unique_name("calendar"), &options);
+  sc_core::sc_spawn([this] { run(clock_.now()); }, sc_core::sc_gen_unique_name("calendar"),
+                    &options);
 }
+
+Calendar::Calendar(const Clock& clock, const Clock& shared, Cycles lookahead)
+    : in_shared_(std::in_place, shared, callback<&Calendar::run>(this)),
+      clock_(clock),
+      lookahead_(lookahead) {}
 
 void Calendar::book(Alarm& alarm, Cycles cycle) {
-  cycle = std::max(cycle, ringing_ == kNever ? clock_.now() : ringing_);
+  cycle = std::max(cycle, clock_.now());
   alarm.latest_ = {cycle, alarm.latest_[0] == kNever ? alarm.latest_[1] : alarm.latest_[0]};
-  if (cycle == ringing_) return at_once_.push_back(&alarm);
-  auto day = days_.lower_bound(cycle);
-  if (day == days_.end() || day->first != cycle) {
-    if (spare_days_.empty()) {
-      day = days_.try_emplace(day, cycle);
-    } else {
-      spare_days_.back().key() = cycle;
-      day = days_.insert(day, std::move(spare_days_.back()));
-      spare_days_.pop_back();
-    }
-    if (ringing_ == kNever && day == days_.begin()) event_.notify(clock_.until(cycle));
-  }
-  day->second.push_back(&alarm);
+  if (cycle == clock_.ringing_) return at_once_.push_back(&alarm);
+  const bool is_first = bookings_.empty() || cycle < bookings_.top().cycle;
+  bookings_.push({cycle, booked_++, &alarm});
+  if (is_first && clock_.ringing_ == kNever) ask_to_run();
 }
 
-// What an alarm sets off in its own cycle runs straight after it, while its chip is in the cache.
-void Calendar::run() {
-  Days::node_type day = days_.extract(days_.begin());
-  ringing_ = day.key();
+void Calendar::ask_to_run() {
+  const Cycles cycle = bookings_.top().cycle;
+  in_shared_ ? in_shared_->at(cycle) : event_.notify(clock_.until(cycle));
+}
+
+void Calendar::run(Cycles now) {
+  while (!bookings_.empty()) {
+    const Cycles cycle = bookings_.top().cycle;
+    if (cycle > now && (holds_ > 0 || cycle - now >= lookahead_)) return ask_to_run();
+    ring(cycle);
+  }
+}
+
+// What an alarm sets off in its own cycle runs straight after it.
+void Calendar::ring(Cycles cycle) {
+  clock_.ringing_ = cycle;
   ++runs_;
-  const std::vector<Alarm*>& alarms = day.mapped();
-  for (std::size_t i = 0; i < alarms.size(); ++i) {
-    if (i + 2 < alarms.size()) __builtin_prefetch(alarms[i + 2]);
+  while (!bookings_.empty() && bookings_.top().cycle == cycle) {
+    at_once_.assign(1, bookings_.top().alarm);
+    bookings_.pop();
+    if (!bookings_.empty()) prefetch_owner(bookings_.top().alarm);
     // One ring serves all its bookings. Each might book again, and they would multiply.
-    if (std::exchange(alarms[i]->last_run_, runs_) == runs_) continue;
-    at_once_.assign(1, alarms[i]);
+    if (std::exchange(at_once_[0]->last_run_, runs_) == runs_) continue;
     for (std::size_t next = 0; next < at_once_.size(); ++next) {
       Alarm& alarm = *at_once_[next];
-      std::ranges::replace(alarm.latest_, ringing_, kNever);
-      alarm.action_(ringing_);
+      std::ranges::replace(alarm.latest_, cycle, kNever);
+      alarm.action_(cycle);
     }
   }
-  ringing_ = kNever;
-  day.mapped().clear();
-  spare_days_.push_back(std::move(day));
-  if (!days_.empty()) event_.notify(clock_.until(days_.begin()->first));
+  clock_.ringing_ = kNever;
+}
+
+void Wakeup::wait() {
+  ++waiters_;
+  clock_.calendar().release();
+  try {
+    sc_core::wait(event_);
+  } catch (const sc_core::sc_unwind_exception&) {  // the thread is being reset
+    clock_.calendar().hold(std::exchange(waiters_, 0));
+    throw;
+  }
+}
+
+void Wakeup::notify() {
+  if (waiters_ == 0) return;
+  clock_.calendar().hold(std::exchange(waiters_, 0));
+  const sc_core::sc_time ahead = clock_.until(clock_.now());
+  ahead == sc_core::SC_ZERO_TIME ? event_.notify() : event_.notify(ahead);
 }
 
 }  // namespace tvp

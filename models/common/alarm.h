@@ -2,10 +2,12 @@
 
 #include <array>
 #include <functional>
-#include <map>
+#include <optional>
+#include <queue>
 #include <vector>
 
 #include "models/common/clock.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
@@ -29,26 +31,61 @@ class Alarm {
   std::function<void(Cycles)> action_;
 };
 
-// The one process that rings all the alarms of a clock. A pod has half a million of them, and a
-// process and an event each would cost the kernel most of a run's time.
+// Rings all the alarms of a clock. A pod has half a million of them, and a process and an event
+// each would cost the kernel most of a run's time.
+//
+// A chip of a slice has its own, which runs ahead of the kernel while nothing else can reach the
+// chip. So a chip does many cycles' work while the host has it in its cache.
 class Calendar {
  public:
+  // As a process.
   explicit Calendar(const Clock& clock);
+  // As an alarm of `shared`. Other calendars must book at least `lookahead` cycles in advance.
+  Calendar(const Clock& clock, const Clock& shared, Cycles lookahead);
 
   void book(Alarm& alarm, Cycles cycle);
+  // Whatever lives in the kernel's time, such as a thread, holds the calendar to it.
+  void hold(int holders = 1) { holds_ += holders; }
+  void release() { --holds_; }
 
  private:
-  using Days = std::map<Cycles, std::vector<Alarm*>>;
+  struct Booking {
+    Cycles cycle;
+    std::uint64_t number;
+    Alarm* alarm;
 
-  void run();
+    bool operator>(const Booking& other) const {
+      return std::pair(cycle, number) > std::pair(other.cycle, other.number);
+    }
+  };
 
+  void run(Cycles now);
+  void ring(Cycles cycle);
+  void ask_to_run();
+
+  std::optional<Alarm> in_shared_;
   const Clock& clock_;
-  sc_core::sc_event event_;
-  Days days_;
-  std::vector<Days::node_type> spare_days_;
-  Cycles ringing_ = kNever;
+  std::uint64_t booked_ = 0;
   std::uint64_t runs_ = 0;
-  std::vector<Alarm*> at_once_;
+  Cycles lookahead_ = 0;
+  int holds_ = 0;
+  SmallVector<Alarm*, 6> at_once_;
+  std::priority_queue<Booking, SmallVector<Booking, 24>, std::greater<>> bookings_;
+  sc_core::sc_event event_;
+};
+
+// An event that only a clock's alarms notify. The thread that waits for it lets go of the calendar.
+class Wakeup {
+ public:
+  explicit Wakeup(const Clock& clock) : clock_(clock) {}
+
+  void wait();
+  void notify();
+
+ private:
+  const Clock& clock_;
+  int waiters_ = 0;
+  sc_core::sc_event event_;
 };
 
 }  // namespace tvp

@@ -11,7 +11,7 @@ BulkInitiator::BulkInitiator(const char* name, const Clock& clock, OnResponse on
       alarm_(clock, [this](Cycles now) {
         for (int port = 0; port < std::ssize(hops_); ++port) send_waiting(port, now);
       }) {
-  socket_.register_nb_transport_bw(this, &BulkInitiator::nb_transport_bw);
+  socket_.bind(static_cast<tlm_bw_transport_if&>(*this));
 }
 
 void BulkInitiator::bind(BulkTargetSocket& target) {
@@ -32,32 +32,33 @@ void BulkInitiator::send_waiting(int port, Cycles now) {
   Payload& payload = *hop.waiting.front();
   hop.waiting.erase(hop.waiting.begin());
   hop.open = &payload;
+  if (hop.target == nullptr) hop.target = socket_[port];
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
-  const tlm::tlm_sync_enum status = socket_[port]->nb_transport_fw(payload, phase, delay);
+  const tlm::tlm_sync_enum status = hop.target->nb_transport_fw(payload, phase, delay);
   if (status == tlm::TLM_ACCEPTED) return;
 
   const bool needs_end = status == tlm::TLM_UPDATED && phase == tlm::BEGIN_RESP;
   if (needs_end) {
     phase = tlm::END_RESP;
-    socket_[port]->nb_transport_fw(payload, phase, delay);
+    hop.target->nb_transport_fw(payload, phase, delay);
   }
-  advance(port, payload, needs_end || status == tlm::TLM_COMPLETED, clock_.after(delay));
+  advance(payload, needs_end || status == tlm::TLM_COMPLETED, clock_.after(delay));
 }
 
-tlm::tlm_sync_enum BulkInitiator::nb_transport_bw(int port, Payload& payload, tlm::tlm_phase& phase,
+tlm::tlm_sync_enum BulkInitiator::nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
                                                   sc_core::sc_time& delay) {
   if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-  advance(port, payload, phase == tlm::BEGIN_RESP, clock_.after(delay));
+  advance(payload, phase == tlm::BEGIN_RESP, clock_.after(delay));
   return phase == tlm::BEGIN_RESP ? tlm::TLM_COMPLETED : tlm::TLM_ACCEPTED;
 }
 
-void BulkInitiator::advance(int port, Payload& payload, bool responded, Cycles cycle) {
-  Hop& hop = hops_[port];
-  if (hop.open == &payload) {  // a response implies END_REQ
-    hop.open = nullptr;
-    hop.may_send_at = cycle;
-    if (!hop.waiting.empty()) alarm_.at(cycle);
+void BulkInitiator::advance(Payload& payload, bool responded, Cycles cycle) {
+  // A response implies END_REQ.
+  if (Hop* hop = std::ranges::find(hops_, &payload, &Hop::open); hop != hops_.end()) {
+    hop->open = nullptr;
+    hop->may_send_at = cycle;
+    if (!hop->waiting.empty()) alarm_.at(cycle);
   }
   if (responded) on_response_(payload, cycle);
 }

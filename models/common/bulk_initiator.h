@@ -1,18 +1,16 @@
 #pragma once
 
-#include <tlm_utils/multi_passthrough_initiator_socket.h>
-
 #include <functional>
-#include <vector>
 
 #include "models/common/alarm.h"
 #include "models/common/bulk_protocol.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
 // The initiator's end of any number of four-phase hops. It queues requests behind the exclusion
 // rule, and ends each response at once.
-class BulkInitiator {
+class BulkInitiator : private tlm::tlm_bw_transport_if<BulkProtocol> {
  public:
   using OnResponse = std::function<void(Payload&, Cycles cycle)>;
 
@@ -24,22 +22,23 @@ class BulkInitiator {
 
  private:
   struct Hop {
-    std::vector<Payload*> waiting;
+    tlm::tlm_fw_transport_if<BulkProtocol>* target = nullptr;  // from the first request on
     Payload* open = nullptr;
     Cycles may_send_at = 0;
+    SmallVector<Payload*, 1> waiting;
   };
 
-  tlm::tlm_sync_enum nb_transport_bw(int port, Payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay);
+  tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override;
+  void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
   void send_waiting(int port, Cycles now);
-  void advance(int port, Payload& payload, bool responded, Cycles cycle);
+  void advance(Payload& payload, bool responded, Cycles cycle);
 
   const Clock& clock_;
   OnResponse on_response_;
-  tlm_utils::multi_passthrough_initiator_socket_optional<BulkInitiator, kBusWidth, BulkProtocol>
-      socket_;
+  SmallVector<Hop, 1> hops_;
+  tlm::tlm_initiator_socket<kBusWidth, BulkProtocol, 0, sc_core::SC_ZERO_OR_MORE_BOUND> socket_;
   Alarm alarm_;
-  std::vector<Hop> hops_;
 };
 
 }  // namespace tvp

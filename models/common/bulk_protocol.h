@@ -6,6 +6,7 @@
 
 #include "models/common/base_protocol.h"
 #include "models/common/transfer.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
@@ -41,28 +42,32 @@ class PayloadPool : public tlm::tlm_mm_interface {
  public:
   // Ready to send, and holding one reference.
   Payload& take(tlm::tlm_command command, Transfer& transfer) {
-    if (idle_.empty()) {
-      idle_.push_back(all_.emplace_back(std::make_unique<Payload>(this)).get());
-      idle_.back()->set_extension(new TransferExtension);
-    }
-    Payload& payload = *idle_.back();
+    if (idle_.empty()) idle_.push_back(all_.emplace_back(std::make_unique<Pooled>(*this)).get());
+    Pooled& payload = *idle_.back();
     idle_.pop_back();
     prepare(payload, command, transfer.address, nullptr, transfer.pattern.bytes());
-    payload.get_extension<TransferExtension>()->transfer = &transfer;
+    payload.extension.transfer = &transfer;
     payload.acquire();
     return payload;
   }
 
   void free(Payload* payload) override {
     payload->reset();
-    idle_.push_back(payload);
+    idle_.push_back(static_cast<Pooled*>(payload));
   }
 
   std::size_t in_use() const { return all_.size() - idle_.size(); }
 
  private:
-  std::vector<std::unique_ptr<Payload>> all_;
-  std::vector<Payload*> idle_;
+  struct Pooled : Payload {
+    explicit Pooled(PayloadPool& pool) : Payload(&pool) { set_extension(&extension); }
+    ~Pooled() override { clear_extension(&extension); }
+
+    TransferExtension extension;
+  };
+
+  std::vector<std::unique_ptr<Pooled>> all_;
+  SmallVector<Pooled*, 8> idle_;
 };
 
 }  // namespace tvp

@@ -6,10 +6,14 @@
 namespace tvp {
 
 BulkTarget::BulkTarget(const char* name, const Clock& clock, Offer offer)
-    : clock_(clock), offer_(std::move(offer)), socket_(name), alarm_(clock, [this](Cycles now) {
-        send_responses(now);
-        offer_requests(now);
-      }) {
+    : alarm_(clock,
+             [this](Cycles now) {
+               send_responses(now);
+               offer_requests(now);
+             }),
+      clock_(clock),
+      offer_(std::move(offer)),
+      socket_(name) {
   socket_.register_nb_transport_fw(this, &BulkTarget::nb_transport_fw);
 }
 
@@ -22,7 +26,7 @@ tlm::tlm_sync_enum BulkTarget::nb_transport_fw(int port, Payload& payload, tlm::
   }
   if (phase == tlm::BEGIN_REQ) {
     payload.acquire();
-    may_respond_at_.resize(socket_.size());
+    while (std::ssize(hops_) <= port) hops_.push_back({socket_[static_cast<int>(hops_.size())]});
     const auto order = [](const Request& request) {
       return std::pair(request.arrival, request.port);
     };
@@ -48,7 +52,7 @@ void BulkTarget::offer_requests(Cycles now) {
     requests_.erase(requests_.begin() + static_cast<std::ptrdiff_t>(i));
     tlm::tlm_phase phase = tlm::END_REQ;
     sc_core::sc_time delay;
-    socket_[request.port]->nb_transport_bw(*request.payload, phase, delay);
+    hops_[request.port].initiator->nb_transport_bw(*request.payload, phase, delay);
   }
 }
 
@@ -60,23 +64,23 @@ void BulkTarget::respond(const Request& request) {
 void BulkTarget::send_responses(Cycles now) {
   for (std::size_t i = 0; i < responses_.size();) {
     const auto [payload, port, arrival] = responses_[i];
-    if (may_respond_at_[port] > now) {
-      if (may_respond_at_[port] != kNever) alarm_.at(may_respond_at_[port]);
+    if (hops_[port].may_respond_at > now) {
+      if (hops_[port].may_respond_at != kNever) alarm_.at(hops_[port].may_respond_at);
       ++i;
       continue;
     }
     responses_.erase(responses_.begin() + static_cast<std::ptrdiff_t>(i));
-    may_respond_at_[port] = kNever;
+    hops_[port].may_respond_at = kNever;
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
     sc_core::sc_time delay;
-    if (socket_[port]->nb_transport_bw(*payload, phase, delay) != tlm::TLM_ACCEPTED) {
+    if (hops_[port].initiator->nb_transport_bw(*payload, phase, delay) != tlm::TLM_ACCEPTED) {
       end_response(port, *payload, clock_.after(delay));
     }
   }
 }
 
 void BulkTarget::end_response(int port, Payload& payload, Cycles cycle) {
-  may_respond_at_[port] = cycle;
+  hops_[port].may_respond_at = cycle;
   payload.release();
   if (!responses_.empty()) alarm_.at(cycle);
 }

@@ -3,10 +3,10 @@
 #include <tlm_utils/multi_passthrough_target_socket.h>
 
 #include <functional>
-#include <vector>
 
 #include "models/common/alarm.h"
 #include "models/common/bulk_protocol.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
@@ -30,19 +30,24 @@ class BulkTarget {
   void respond(const Request& request);
 
  private:
+  struct Hop {
+    tlm::tlm_bw_transport_if<BulkProtocol>* initiator;
+    Cycles may_respond_at = 0;
+  };
+
   tlm::tlm_sync_enum nb_transport_fw(int port, Payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay);
   void offer_requests(Cycles now);
   void send_responses(Cycles now);
   void end_response(int port, Payload& payload, Cycles cycle);
 
+  Alarm alarm_;
   const Clock& clock_;
   Offer offer_;
+  SmallVector<Request, 2> requests_;  // by arrival, then port
+  SmallVector<Hop, 2> hops_;
+  SmallVector<Request, 1> responses_;
   tlm_utils::multi_passthrough_target_socket_optional<BulkTarget, kBusWidth, BulkProtocol> socket_;
-  Alarm alarm_;
-  std::vector<Request> requests_;  // by arrival, then port
-  std::vector<Request> responses_;
-  std::vector<Cycles> may_respond_at_;  // for each port
 };
 
 }  // namespace tvp

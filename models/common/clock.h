@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <systemc>
 
-#include <memory>
 #include "support/arithmetic.h"
 
 namespace tvp {
@@ -16,6 +16,10 @@ class Clock {
  public:
   explicit Clock(std::uint64_t hertz)
       : hertz_(hertz), ticks_per_second_(sc_core::sc_time(1, sc_core::SC_SEC).value()) {}
+
+  // For one chip of a slice, whose alarms may ring up to `lookahead` cycles before the kernel's
+  // time.
+  Clock(const Clock& shared, Cycles lookahead);
 
   Clock(const Clock&) = delete;
   Clock& operator=(const Clock&) = delete;
@@ -35,6 +39,7 @@ class Clock {
   }
   // Asked many times a cycle, and a 128-bit division is slow.
   Cycles now() const {
+    if (ringing_ != kNever) return ringing_;
     const sc_core::sc_time& time = sc_core::sc_time_stamp();
     if (time != asked_at_) answer_ = cycle_at(asked_at_ = time);
     return answer_;
@@ -54,8 +59,10 @@ class Clock {
   }
 
  private:
+  friend class Calendar;
   __extension__ using Wide = unsigned __int128;
 
+  mutable Cycles ringing_ = kNever;  // the cycle whose alarms are running
   std::uint64_t hertz_;
   std::uint64_t ticks_per_second_;
   mutable sc_core::sc_time asked_at_;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "models/common/events.h"
 #include "support/arithmetic.h"
 

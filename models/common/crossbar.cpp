@@ -2,15 +2,16 @@
 
 #include <algorithm>
 #include <functional>
+
 #include "support/callback.h"
 
 namespace tvp {
 
 Crossbar::Crossbar(const sc_core::sc_module_name& name, const Clock& clock)
     : sc_module(name),
+      alarm_(clock, callback<&Crossbar::return_responses>(this)),
       input_("input", clock, callback<&Crossbar::route>(this)),
-      output_("output", clock, callback<&Crossbar::on_response>(this)),
-      alarm_(clock, callback<&Crossbar::return_responses>(this)) {}
+      output_("output", clock, callback<&Crossbar::on_response>(this)) {}
 
 void Crossbar::map(std::uint64_t base, std::uint64_t size, BulkTargetSocket& target) {
   decoder_.add(base, size);
@@ -38,7 +39,7 @@ void Crossbar::on_response(Payload& payload, Cycles cycle) {
 }
 
 void Crossbar::return_responses(Cycles now) {
-  std::erase_if(routed_, [&](const Routed& routed) {
+  erase_where(routed_, [&](const Routed& routed) {
     if (routed.answered <= now) input_.respond(routed.request);
     return routed.answered <= now;
   });

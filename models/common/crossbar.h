@@ -5,6 +5,7 @@
 #include "models/common/address_decoder.h"
 #include "models/common/bulk_initiator.h"
 #include "models/common/bulk_target.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
@@ -28,11 +29,11 @@ class Crossbar : public sc_core::sc_module {
   void on_response(Payload& payload, Cycles cycle);
   void return_responses(Cycles now);
 
-  BulkTarget input_;
-  BulkInitiator output_;
   Alarm alarm_;
   AddressDecoder decoder_;
-  std::vector<Routed> routed_;
+  SmallVector<Routed, 16> routed_;
+  BulkTarget input_;
+  BulkInitiator output_;
 };
 
 }  // namespace tvp

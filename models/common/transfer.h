@@ -11,7 +11,7 @@ namespace tvp {
 // What a write to another chip adds to a flag there, once it has landed.
 struct RemoteSignal {
   std::uint8_t flag = 0, core = 0, amount = 0;
-  const void* cause = nullptr;  // tells observers which command it is from
+  std::uint64_t cause = 0;  // tells observers which command it is from
 };
 
 // One read or write of a whole tile.
@@ -22,6 +22,7 @@ struct Transfer {
   // Given with a write, and set by the target of a read.
   std::shared_ptr<TileData> data = nullptr;
   RemoteSignal signal = {};
+  void* owner = nullptr;  // for the initiator's use
 };
 
 }  // namespace tvp

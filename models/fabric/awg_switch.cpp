@@ -6,8 +6,8 @@
 #include <bit>
 #include <deque>
 #include <map>
-
 #include <utility>
+
 #include "models/fabric/network.h"
 #include "support/slots.h"
 

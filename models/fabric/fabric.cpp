@@ -2,9 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "support/callback.h"
 
 namespace tvp {
+namespace {
+
+int destination_of(const Payload& write) {
+  return static_cast<int>(write.get_address() >> IciPort::kAddressBits);
+}
+
+}  // namespace
 
 IciPort::IciPort(const sc_core::sc_module_name& name, const Clock& clock, Fabric& fabric, int node)
     : sc_module(name),
@@ -25,15 +33,18 @@ bool IciPort::accept(const BulkTarget::Request& request, Cycles now) {
                               : transfer == nullptr ? tlm::TLM_BURST_ERROR_RESPONSE
                               : !exists             ? tlm::TLM_ADDRESS_ERROR_RESPONSE
                                                     : tlm::TLM_OK_RESPONSE);
-  if (transfer == nullptr || !payload.is_response_ok()) {
-    outgoing_.push_back({request, -1, {0, {Strided()}}, 0, true, now + 1});
-    alarm_.at(now + 1);
-    return true;
+  if (payload.is_response_ok()) {
+    outgoing_.push_back({request, destination_of(payload)});
+    fabric_.send(*this, payload, now);
+  } else {
+    answer(request, now + 1);
   }
-  Outgoing& write = outgoing_.emplace_back(Outgoing{request, static_cast<int>(chip), *transfer});
-  write.landing.address = payload.get_address() % bit(kAddressBits);
-  fabric_.send(*this, write, now);
   return true;
+}
+
+void IciPort::answer(const BulkTarget::Request& request, Cycles cycle) {
+  answers_.push_back({request, cycle});
+  alarm_.at(cycle);
 }
 
 void IciPort::receive(const Incoming& incoming) {
@@ -42,41 +53,45 @@ void IciPort::receive(const Incoming& incoming) {
 }
 
 void IciPort::step(Cycles now) {
-  std::erase_if(incoming_, [&](Incoming& incoming) {
-    if (incoming.lands_at > now || incoming.payload != nullptr) return false;
-    if (incoming.write->landing.pattern.bytes() == 0) {
-      incoming.sender->finish(*incoming.write, now);
+  erase_where(incoming_, [&](Incoming& incoming) {
+    if (incoming.lands_at > now || incoming.landing != nullptr) return false;
+    if (incoming.sent->get_data_length() == 0) {
+      incoming.sender->finish(incoming, now);
       return true;
     }
-    incoming.payload = &payloads_.take(tlm::TLM_WRITE_COMMAND, incoming.write->landing);
-    inbound_.send(0, *incoming.payload);
+    incoming.landing = &payloads_.take(tlm::TLM_WRITE_COMMAND, *transfer_of(*incoming.sent));
+    incoming.landing->set_address(incoming.sent->get_address() % bit(kAddressBits));
+    inbound_.send(0, *incoming.landing);
     return false;
   });
-  outgoing_.remove_if([&](const Outgoing& write) {
-    if (write.answered_at <= now) outbound_.respond(write.request);
-    return write.answered_at <= now;
+  erase_where(answers_, [&](const Answer& due) {
+    if (due.cycle <= now) outbound_.respond(due.request);
+    return due.cycle <= now;
   });
 }
 
 void IciPort::on_landed(Payload& payload, Cycles cycle) {
-  const auto incoming = std::ranges::find(incoming_, &payload, &Incoming::payload);
-  incoming->write->request.payload->set_response_status(payload.get_response_status());
-  incoming->sender->finish(*incoming->write, cycle);
+  const auto incoming = std::ranges::find(incoming_, &payload, &Incoming::landing);
+  incoming->sent->set_response_status(payload.get_response_status());
+  incoming->sender->finish(*incoming, cycle);
   incoming_.erase(incoming);
   payload.release();
 }
 
 // Acknowledgements have channels of their own, and meet no other traffic.
-void IciPort::finish(Outgoing& landed, Cycles cycle) {
-  landed.has_landed = true;
-  for (Outgoing& write : outgoing_) {
-    if (write.destination != landed.destination || write.answered_at != kNever) continue;
-    if (!write.has_landed) return;
+void IciPort::finish(const Incoming& landed, Cycles cycle) {
+  const int destination = destination_of(*landed.sent);
+  bool earlier_have_landed = true;
+  erase_where(outgoing_, [&](Outgoing& write) {
+    if (write.destination != destination) return false;
+    if (write.request.payload == landed.sent) write.return_clocks = landed.return_clocks;
+    earlier_have_landed = earlier_have_landed && write.return_clocks != kNever;
+    if (!earlier_have_landed) return false;
     if (write.request.payload->is_response_ok())
-      fabric_.ports_[write.destination]->on_signal(write.landing.signal);
-    write.answered_at = cycle + fabric_.cycle_of(write.return_clocks) + fabric_.ack_cycles_;
-    alarm_.at(write.answered_at);
-  }
+      fabric_.ports_[destination]->on_signal(transfer_of(*write.request.payload)->signal);
+    answer(write.request, cycle + fabric_.cycle_of(write.return_clocks) + fabric_.ack_cycles_);
+    return true;
+  });
 }
 
 Fabric::Fabric(const sc_core::sc_module_name& name, const IciConfig& config,
@@ -99,42 +114,40 @@ Cycles Fabric::cycle_of(Cycles clock) const {
   return static_cast<Cycles>(std::ceil(static_cast<double>(clock) * cycles_per_clock_));
 }
 
-void Fabric::send(IciPort& sender, IciPort::Outgoing& write, Cycles now) {
+void Fabric::send(IciPort& sender, Payload& write, Cycles now) {
   const auto clock = static_cast<Cycles>(static_cast<double>(now) / cycles_per_clock_) + 1;
-  waiting_.push_back({&sender, &write, clock});
+  waiting_.push({&sender, &write, clock, sender.node_, destination_of(write),
+                 write.get_data_length(), sends_++});
   const Cycles due = std::max(cycle_of(clock), now + 1);
   if (due < rings_at_) alarm_.at(rings_at_ = due);
 }
 
 // The write has been reaching the memory for as long as its flits took to arrive.
 void Fabric::on_delivery(const Delivery& delivery) {
-  const auto [sender, write, sent] = under_way_[delivery.message.tag];
+  const Send send = under_way_[delivery.message.tag];
   under_way_.remove(delivery.message.tag);
-  traffic_by_layer_[write->landing.pattern.layer] +=
+  AccessPattern& pattern = transfer_of(*send.write)->pattern;
+  traffic_by_layer_[pattern.layer] +=
       std::max<std::uint64_t>(delivery.message.bytes, 1) * delivery.hops;
-  write->return_clocks = delivery.hops * hop_clocks_;
-  const Cycles clocks = std::min(network_->now() - sent, config_.flits_in(delivery.message.bytes));
-  write->landing.pattern.streaming_since = cycle_of(network_->now() - clocks);
-  ports_[write->destination]->receive({sender, write, cycle_of(network_->now()) + port_cycles_});
+  const Cycles clocks =
+      std::min(network_->now() - send.clock, config_.flits_in(delivery.message.bytes));
+  pattern.streaming_since = cycle_of(network_->now() - clocks);
+  ports_[send.destination]->receive({send.sender, send.write, delivery.hops * hop_clocks_,
+                                     cycle_of(network_->now()) + port_cycles_});
 }
 
 void Fabric::step(Cycles now) {
   if (now < rings_at_) return;
-  // The order of the chips' processes decides nothing.
-  std::ranges::stable_sort(
-      waiting_, {}, [](const Send& send) { return std::pair(send.clock, send.sender->node_); });
-  std::erase_if(waiting_, [&](const Send& send) {
-    if (cycle_of(send.clock) > now) return false;
+  for (; !waiting_.empty() && cycle_of(waiting_.top().clock) <= now; waiting_.pop()) {
+    const Send& send = waiting_.top();
     network_->run_until(send.clock);
-    network_->send({send.sender->node_, send.write->destination,
-                    send.write->landing.pattern.bytes(), under_way_.add(send)});
-    return true;
-  });
+    network_->send({send.node, send.destination, send.bytes, under_way_.add(send)});
+  }
   Cycles next = network_->next_event();
   for (; next != kNever && cycle_of(next) <= now; next = network_->next_event())
     network_->run_until(next + 1);
   if (network_->failure()) return on_failure(*network_->failure());
-  if (!waiting_.empty()) next = std::min(next, waiting_[0].clock);
+  if (!waiting_.empty()) next = std::min(next, waiting_.top().clock);
   rings_at_ = next == kNever ? kNever : cycle_of(next);
   if (rings_at_ != kNever) alarm_.at(rings_at_);
 }

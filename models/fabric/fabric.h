@@ -1,15 +1,16 @@
 #pragma once
 
-#include <list>
+#include <map>
 #include <memory>
+#include <queue>
 #include <vector>
 
-#include <map>
 #include "models/common/alarm.h"
 #include "models/common/bulk_initiator.h"
 #include "models/common/bulk_target.h"
 #include "models/fabric/network.h"
 #include "support/slots.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
@@ -34,22 +35,26 @@ class IciPort : public sc_core::sc_module {
   struct Outgoing {
     BulkTarget::Request request;
     int destination;
-    Transfer landing;  // as the destination's memories see it
-    Cycles return_clocks = 0;
-    bool has_landed = false;
-    Cycles answered_at = kNever;
+    Cycles return_clocks = kNever;  // until it has landed
   };
+  struct Answer {
+    BulkTarget::Request request;
+    Cycles cycle;
+  };
+  // The sender's transaction stays open, and lends its Transfer to the one that lands it.
   struct Incoming {
     IciPort* sender;
-    Outgoing* write;
+    Payload* sent;
+    Cycles return_clocks;
     Cycles lands_at;
-    Payload* payload = nullptr;
+    Payload* landing = nullptr;
   };
 
   bool accept(const BulkTarget::Request& request, Cycles now);
   void receive(const Incoming& incoming);
   void on_landed(Payload& payload, Cycles cycle);
-  void finish(Outgoing& landed, Cycles cycle);
+  void finish(const Incoming& landed, Cycles cycle);
+  void answer(const BulkTarget::Request& request, Cycles cycle);
   void step(Cycles now);
 
   Fabric& fabric_;
@@ -58,8 +63,9 @@ class IciPort : public sc_core::sc_module {
   BulkInitiator inbound_;
   Alarm alarm_;
   PayloadPool payloads_;
-  std::list<Outgoing> outgoing_;
-  std::vector<Incoming> incoming_;
+  SmallVector<Outgoing, 8> outgoing_;
+  SmallVector<Answer, 4> answers_;
+  SmallVector<Incoming, 6> incoming_;
 };
 
 // The SystemC shell of the network between the chips' ports. Routers and links are data inside it,
@@ -71,6 +77,8 @@ class Fabric : public sc_core::sc_module {
          const Clock& clock, std::uint64_t seed);
 
   std::size_t nodes() const { return ports_.size(); }
+  // The least time from what one chip does to its effect on another.
+  Cycles lookahead() const { return std::min(port_cycles_, cycle_of(hop_clocks_) + ack_cycles_); }
   const NetworkStats& stats() const { return network_->stats(); }
   // Bytes times hops.
   const std::map<std::uint32_t, std::uint64_t>& traffic_by_layer() const {
@@ -84,12 +92,20 @@ class Fabric : public sc_core::sc_module {
 
   struct Send {
     IciPort* sender;
-    IciPort::Outgoing* write;
+    Payload* write;
     Cycles clock;
+    int node, destination;
+    std::uint64_t bytes;
+    std::uint64_t number;
+
+    // The order of the chips' processes decides nothing.
+    bool operator>(const Send& other) const {
+      return std::tie(clock, node, number) > std::tie(other.clock, other.node, other.number);
+    }
   };
 
   Cycles cycle_of(Cycles clock) const;
-  void send(IciPort& sender, IciPort::Outgoing& write, Cycles now);
+  void send(IciPort& sender, Payload& write, Cycles now);
   void on_delivery(const Delivery& delivery);
   void step(Cycles now);
 
@@ -101,7 +117,8 @@ class Fabric : public sc_core::sc_module {
   Alarm alarm_;
   Cycles rings_at_ = kNever;
   std::vector<IciPort*> ports_;  // by node; null for one that is dead
-  std::vector<Send> waiting_;
+  std::priority_queue<Send, std::vector<Send>, std::greater<>> waiting_;
+  std::uint64_t sends_ = 0;
   Slots<Send> under_way_;
   std::map<std::uint32_t, std::uint64_t> traffic_by_layer_;
 };

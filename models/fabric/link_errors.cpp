@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <stdexcept>
+
 #include "support/uniform.h"
 
 namespace tvp {

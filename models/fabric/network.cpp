@@ -1,6 +1,7 @@
 #include "models/fabric/network.h"
 
 #include <utility>
+
 #include "models/fabric/routing.h"
 #include "support/input_error.h"
 

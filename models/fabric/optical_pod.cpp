@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 #include <stdexcept>
-
 #include <utility>
+
 #include "support/input_error.h"
 
 namespace tvp {

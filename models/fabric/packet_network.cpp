@@ -5,8 +5,8 @@
 #include <bit>
 #include <deque>
 #include <map>
-
 #include <utility>
+
 #include "models/fabric/link_errors.h"
 #include "models/fabric/network.h"
 #include "models/fabric/router.h"

@@ -14,6 +14,12 @@ struct BurstRange {
   bool is_partial(std::uint64_t start, std::uint64_t burst) const {
     return has_gaps || start < begin || start + burst > end;
   }
+  // How many of the bursts with these numbers, and those between them, are partial.
+  std::uint64_t partial_among(std::uint64_t first, std::uint64_t last, std::uint64_t burst) const {
+    if (has_gaps) return last - first + 1;
+    return (is_partial(first * burst, burst) ? 1 : 0) +
+           (last > first && is_partial(last * burst, burst) ? 1 : 0);
+  }
 };
 
 // Calls visit(range) for what an access touches, in order. Neighbours that share a burst fetch it

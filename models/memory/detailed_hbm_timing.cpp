@@ -1,8 +1,8 @@
 #include "models/memory/detailed_hbm_timing.h"
 
 #include <cmath>
-
 #include <utility>
+
 #include "models/memory/burst_ranges.h"
 #include "support/callback.h"
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <utility>
+
 #include "models/memory/burst_ranges.h"
 
 namespace tvp {
@@ -62,7 +63,7 @@ FastHbmTiming::FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz,
       row_bursts_(static_cast<double>(map_.run_bytes()) / static_cast<double>(config.burst)),
       shares_(config.all_pseudo_channels()),
       free_at_(shares_.size()),
-      open_rows_(shares_.size() * config.banks(), kNever) {}
+      open_rows_(shares_.size() * config.banks(), ~0U) {}
 
 void FastHbmTiming::count_exactly(bool write, std::uint64_t address, const AccessPattern& pattern) {
   const std::uint64_t burst = config_.burst;
@@ -75,23 +76,26 @@ void FastHbmTiming::count_exactly(bool write, std::uint64_t address, const Acces
       const std::size_t index = place.channel * config_.pseudo_channels + place.pseudo;
       Share& share = shares_[index];
       share.bursts += static_cast<double>(bursts);
-      if (std::exchange(open_rows_[index * config_.banks() + place.bank], place.row) != place.row)
+      const auto row = static_cast<std::uint32_t>(place.row);
+      if (std::exchange(open_rows_[index * config_.banks() + place.bank], row) != row)
         share.activates += 1;
-      if (config_.ecc == Ecc::kNone || (config_.ecc == Ecc::kSecded && !write)) {
-        at += bursts * burst;
-        continue;
+      const std::uint64_t first = at / burst;
+      const std::uint64_t last = first + bursts - 1;
+      if (write && config_.ecc != Ecc::kNone)
+        share.ecc_bursts += static_cast<double>(range.partial_among(first, last, burst));
+      if (config_.ecc == Ecc::kInline) {
+        const bool is_fetched =
+            std::exchange(last_checks, last / kBurstsPerCheck) == first / kBurstsPerCheck;
+        share.ecc_bursts +=
+            static_cast<double>(last_checks - first / kBurstsPerCheck + (is_fetched ? 0 : 1));
       }
-      for (std::uint64_t i = 0; i < bursts; ++i, at += burst) {
-        if (write && range.is_partial(at, burst)) share.ecc_bursts += 1;
-        const std::uint64_t checks = at / burst / kBurstsPerCheck;
-        if (config_.ecc == Ecc::kInline && std::exchange(last_checks, checks) != checks)
-          share.ecc_bursts += 1;
-      }
+      at += bursts * burst;
     }
   });
 }
 
-void FastHbmTiming::spread_evenly(bool write, std::uint64_t address, const AccessPattern& pattern) {
+FastHbmTiming::Share FastHbmTiming::even_share(bool write, std::uint64_t address,
+                                               const AccessPattern& pattern) const {
   const Strided& walk = pattern.walk;
   const Stretches stretches = stretches_of(walk, config_.burst);
   const std::int64_t total = walk.elements() / walk.row().count * stretches.per_row;
@@ -115,8 +119,18 @@ void FastHbmTiming::spread_evenly(bool write, std::uint64_t address, const Acces
   }
   const double count =
       static_cast<double>(total * pattern.starts().size()) / static_cast<double>(shares_.size());
-  std::ranges::fill(shares_,
-                    Share{count * each.bursts, count * each.ecc_bursts, count * each.activates});
+  return {count * each.bursts, count * each.ecc_bursts, count * each.activates};
+}
+
+FastHbmTiming::Load FastHbmTiming::load_of(const Share& share, bool write) const {
+  const auto [bursts, ecc_bursts, activates] = share;
+  const double held =
+      std::max({bursts * config_.path_clocks(write), (bursts + ecc_bursts) * burst_clocks_,
+                activates * activate_clocks_});
+  // The last row has no other bank group to take turns with.
+  const double in_last_row = std::min(bursts / std::max(activates, 1.0), row_bursts_);
+  return {held, in_last_row * lone_row_clocks_ * cycles_per_clock_,
+          activates * std::min(1.0, static_cast<double>(config_.timing.rfc_sb) / held)};
 }
 
 // Per-bank refresh costs no bandwidth, but an access ends with its slowest row. This is the mean of
@@ -139,27 +153,24 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   const Stretches stretches = stretches_of(walk, config_.burst);
   const std::int64_t pieces = walk.elements() / walk.row().count * stretches.per_row *
                               ceil_div<std::int64_t>(stretches.bytes, map_.run_bytes());
-  if (pieces > kPiecesCountedExactly * std::ssize(shares_)) {
-    spread_evenly(write, address, pattern);
-  } else {
-    count_exactly(write, address, pattern);
-  }
   const auto start = static_cast<double>(std::min(now, pattern.streaming_since));
   auto end = static_cast<double>(now);
-  const double path_clocks = config_.path_clocks(write);
   double busy = 0;
-  double last_activates = 0;  // within a bank refresh of the end
-  for (std::size_t i = 0; i < shares_.size(); ++i) {
-    if (shares_[i].bursts == 0) continue;
-    const auto [bursts, ecc_bursts, activates] = std::exchange(shares_[i], {});
-    const double held = std::max({bursts * path_clocks, (bursts + ecc_bursts) * burst_clocks_,
-                                  activates * activate_clocks_});
-    free_at_[i] = std::max(free_at_[i], start) + held * cycles_per_clock_;
-    // The last row has no other bank group to take turns with.
-    const double in_last_row = std::min(bursts / std::max(activates, 1.0), row_bursts_);
-    end = std::max(end, free_at_[i] + in_last_row * lone_row_clocks_ * cycles_per_clock_);
-    busy += held;
-    last_activates += activates * std::min(1.0, static_cast<double>(config_.timing.rfc_sb) / held);
+  double last_activates = 0;
+  const auto hold = [&](double& free_at, const Load& load) {
+    free_at = std::max(free_at, start) + load.held_clocks * cycles_per_clock_;
+    end = std::max(end, free_at + load.tail_cycles);
+    busy += load.held_clocks;
+    last_activates += load.last_activates;
+  };
+  if (pieces > kPiecesCountedExactly * std::ssize(shares_)) {
+    const Load load = load_of(even_share(write, address, pattern), write);
+    for (double& free_at : free_at_) hold(free_at, load);
+  } else {
+    count_exactly(write, address, pattern);
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+      if (shares_[i].bursts > 0) hold(free_at_[i], load_of(std::exchange(shares_[i], {}), write));
+    }
   }
   count_busy(pattern.layer, busy);
   end += wait_for_refreshing_bank(last_activates) * cycles_per_clock_;

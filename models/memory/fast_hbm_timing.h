@@ -20,10 +20,18 @@ class FastHbmTiming : public HbmTiming {
     double activates = 0;
   };
 
+  // What a share does to its pseudo-channel.
+  struct Load {
+    double held_clocks;
+    double tail_cycles;
+    double last_activates;  // within a bank refresh of the end
+  };
+
   Cycles serve(bool write, std::uint64_t address, const AccessPattern& pattern,
                Cycles now) override;
   void count_exactly(bool write, std::uint64_t address, const AccessPattern& pattern);
-  void spread_evenly(bool write, std::uint64_t address, const AccessPattern& pattern);
+  Share even_share(bool write, std::uint64_t address, const AccessPattern& pattern) const;
+  Load load_of(const Share& share, bool write) const;
 
   double wait_for_refreshing_bank(double activates) const;
 
@@ -32,9 +40,9 @@ class FastHbmTiming : public HbmTiming {
   double activate_clocks_;
   double lone_row_clocks_;  // that tCCD_L adds to a burst
   double row_bursts_;
-  std::vector<Share> shares_;    // of the access being booked
-  std::vector<double> free_at_;  // in cycles
-  std::vector<std::uint64_t> open_rows_;
+  std::vector<Share> shares_;             // of the access being booked
+  std::vector<double> free_at_;           // in cycles
+  std::vector<std::uint32_t> open_rows_;  // their numbers' low bits
 };
 
 }  // namespace tvp

@@ -20,8 +20,10 @@ Hbm::Hbm(const HbmConfig& config, const Clock& clock, Counters& counters, const 
   memory_ = std::make_unique<Memory>(
       "hbm", clock, Memory::Options{.size = config.size(), .queue = config.queue, .ecc = ecc},
       std::move(timing));
-  if (config.scrub_rate > 0 && config.ecc != Ecc::kNone)
+  if (config.scrub_rate > 0 && config.ecc != Ecc::kNone) {
+    clock.calendar().hold();
     sc_core::sc_spawn([this, log = ecc.log] { patrol(*log); }, "scrubber");
+  }
 }
 
 // It has one read in flight, of a microsecond's worth of pages or a single one.

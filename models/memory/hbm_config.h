@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
-#include <algorithm>
 #include "models/memory/dram/dram_timing.h"
 #include "models/memory/ecc/ecc_mode.h"
 

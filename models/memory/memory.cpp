@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
+
 #include "support/callback.h"
 
 namespace tvp {

@@ -2,15 +2,16 @@
 
 #include <tlm_utils/simple_target_socket.h>
 
+#include <map>
 #include <memory>
+#include <queue>
 #include <vector>
 
-#include <map>
-#include <queue>
 #include "models/common/bulk_target.h"
 #include "models/common/sparse_storage.h"
 #include "models/memory/ecc/ecc_unit.h"
 #include "models/memory/memory_timing.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
@@ -92,10 +93,10 @@ class Memory : public sc_core::sc_module {
   tlm_utils::simple_target_socket<Memory, kBusWidth> socket_{"socket"};
   BulkTarget bulk_;
   Alarm alarm_;
-  SparseStorage storage_;
-  std::priority_queue<InProgress, std::vector<InProgress>, std::greater<>> in_progress_;
+  std::priority_queue<InProgress, SmallVector<InProgress, 4>, std::greater<>> in_progress_;
   std::map<const AccessPattern*, InProgress> unfinished_;  // whose finish is not known yet
   std::uint64_t accepted_ = 0;
+  SparseStorage storage_;
   std::vector<Loan> loans_;
   bool has_granted_dmi_ = false;
   std::unique_ptr<EccUnit> ecc_;                     // made for the first fault or poison

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-
 #include <functional>
+
 #include "models/common/access_pattern.h"
 
 namespace tvp {

@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-
 #include <functional>
 #include <vector>
+
 #include "models/numerics/cell_rules.h"
 #include "models/numerics/element_type.h"
 

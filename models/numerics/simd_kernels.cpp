@@ -3,7 +3,6 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/numerics/simd_kernels.cpp"
 #include <hwy/foreach_target.h>
-
 #include <hwy/highway.h>
 
 // Where MulAdd rounds twice, or vectors have no fixed size, the reference stands in.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
-#include <algorithm>
 #include "models/memory/hbm_config.h"
 #include "models/numerics/matrix_product.h"
 #include "support/arithmetic.h"

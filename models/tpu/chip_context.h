@@ -1,8 +1,9 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <functional>
 
-#include <fmt/format.h>
 #include "models/common/base_protocol.h"
 #include "models/common/clock.h"
 #include "models/common/counters.h"
@@ -18,7 +19,7 @@ class ArrayBackend;
 
 // What all the modules of one chip share.
 struct ChipContext {
-  // `chip` and `ticking` must outlive it. A slice's chips share both.
+  // `chip` and `ticking` must outlive it. A slice's chips share the first.
   ChipContext(const ChipConfig& chip, const Clock& ticking, bool skips_data,
               ArrayBackend* backend = nullptr)
       : config(chip), clock(ticking), timing_only(skips_data), array_backend(backend) {}
@@ -38,6 +39,7 @@ struct ChipContext {
   std::vector<Cycles> core_links = std::vector<Cycles>(config.cores);
   EccLog ecc;
   std::function<void(Fault)> report_fault;
+  std::uint64_t pushed_commands = 0;
   std::uint64_t open_commands = 0;  // pushed, and not yet complete
   std::function<void()> on_drained = [] {};
   std::function<void()> on_run_end = [] {};  // the chip is done, or has faulted

@@ -1,4 +1,5 @@
 #include "models/tpu/ecc_registers.h"
+
 #include "support/callback.h"
 
 namespace tvp {

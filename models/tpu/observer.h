@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+
 #include "support/arithmetic.h"
 
 namespace tvp {

@@ -44,7 +44,7 @@ ExchangeStream::ExchangeStream(CommandStream& stream, const ChipConfig& chip,
       chip_(chip),
       hbm_used_(hbm_used),
       is_in_background_(is_in_background),
-      queue_(is_in_background ? stream.collectives() : stream.stores()) {}
+      queue_(stream.collectives()) {}
 
 std::int64_t ExchangeStream::allocate(std::int64_t bytes) {
   if (scratch_) return std::exchange(*scratch_, *scratch_ + room_for(bytes));

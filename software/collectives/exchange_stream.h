@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include <array>
+#include <cstdint>
 #include <functional>
 #include <optional>
+#include <vector>
+
 #include "models/isa/address_map.h"
 #include "models/isa/registers.h"
 #include "models/numerics/element_type.h"

@@ -1,9 +1,9 @@
 #include "software/collectives/ring_collectives.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
-#include <cmath>
 #include "software/graph/view.h"
 
 namespace tvp {

@@ -1,9 +1,10 @@
 #include "software/compiler/kernel_builder.h"
-#include "software/compiler/product_rows.h"
-#include "software/graph/attention.h"
 
 #include <algorithm>
 #include <ranges>
+
+#include "software/compiler/product_rows.h"
+#include "software/graph/attention.h"
 
 namespace tvp {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-
 #include <vector>
 
 #include "software/compiler/memory_plan.h"

@@ -1,6 +1,7 @@
 #include "software/graph/gradient.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <ranges>

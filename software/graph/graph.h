@@ -1,12 +1,12 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <array>
 #include "models/numerics/vector_op.h"
 #include "software/graph/view.h"
 

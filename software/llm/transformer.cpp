@@ -1,6 +1,7 @@
 #include "software/llm/transformer.h"
 
 #include <fmt/format.h>
+
 #include <cmath>
 
 #include "software/graph/attention.h"

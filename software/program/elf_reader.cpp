@@ -1,7 +1,7 @@
 
+#include <algorithm>
 #include <memory>
 
-#include <algorithm>
 #include "models/isa/address_map.h"
 #include "software/program/elf_file.h"
 #include "software/program/firmware_reader.h"

@@ -1,7 +1,7 @@
 """Cycles and counters, against what the platform allows."""
 
 import pytest
-from harness import make_model, node, normal, settings
+from harness import make_model, measures_memory, node, normal, settings
 from onnx import TensorProto
 
 MIB = 2**20
@@ -44,8 +44,12 @@ def test_a_thin_product_fills_hbm(tvp):
     assert result.report["layers"][0]["bound"] == "hbm"
 
 
-def test_a_huge_product_counts_without_overflow_in_little_memory(tvp):
+def test_a_huge_product_counts_without_overflow(tvp):
     assert tvp.time("gemm:16384x16384x16384").total("macs") == 2**42
+
+
+@measures_memory
+def test_a_huge_product_takes_little_memory(tvp):
     assert tvp.time("gemm:32768x32768x32768").report["host"]["peak_bytes"] < 300e6
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from embedding_jobs import pooled, ragged, updated, with_update, with_weights, write_job
-from harness import ROOT, normal, settings
+from harness import IS_SANITIZED, ROOT, normal, settings
 
 NO_SPARSECORES = settings(sparsecore__count=0)
 TINY = settings(sparsecore__count=3, sparsecore__tiles=2, sparsecore__tile_memory="4KiB")
@@ -112,7 +112,7 @@ def test_a_huge_table_gives_the_rows_that_were_updated(tvp):
     before, after = result.outputs
     assert result.report["outputs"][1]["name"] == "table_rows"
     assert_near(after, before[[3, 1, 0]] - [[1], [2], [1]])
-    assert result.report["host"]["peak_bytes"] < 100e6
+    assert IS_SANITIZED or result.report["host"]["peak_bytes"] < 100e6
 
 
 def test_zipf_ids_follow_their_law(tvp):

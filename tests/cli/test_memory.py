@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from harness import REFERENCE, ROOT, needs_reference, settings
+from harness import REFERENCE, ROOT, measures_memory, needs_reference, settings
 
 STACK = ("-p", "hbm2-stack")
 
@@ -118,6 +118,7 @@ def test_idle_time_costs_nothing(tvp):
     assert (report["commands"]["refresh"], report["violations"]) == (8 * 10**11, 0)
 
 
+@measures_memory
 def test_memory_does_not_grow_with_a_trace(tvp):
     def peak(lines):
         (tvp.folder / "long").write_text("".join(f"{64 * i:#x} READ {i}\n" for i in range(lines)))

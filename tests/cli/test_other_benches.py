@@ -5,11 +5,13 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import PROGRAM, ROOT, make_model, node, normal, settings
+from harness import IS_SANITIZED, PROGRAM, ROOT, make_model, node, normal, settings
 
 RTL = sorted(ROOT.glob("rtl/mxu/*.sv"))
 EXAMPLES = ROOT / "examples/own_bench"
 LIBRARY = PROGRAM.parent.parent / "lib"
+LINK = [f"-L{LIBRARY}", f"-Wl,-rpath,{LIBRARY}", "-ltvp_golden"]
+LINK += ["-fsanitize=address,undefined"] if IS_SANITIZED else []
 
 
 def call(folder, *command):
@@ -78,14 +80,14 @@ def test_the_golden_library_links_into_plain_c(tmp_path):
           return tvp_tile_create(0, 1) || tvp_tile_set_numerics(tile, TVP_TO_ODD, 0, 3, 0) != -1;
         }
     """)
-    paths = [f"-I{ROOT}/testbench/golden", f"-L{LIBRARY}", f"-Wl,-rpath,{LIBRARY}"]
-    succeed(tmp_path, "gcc", "-std=c99", "-Wall", "-Werror", "main.c", *paths, "-ltvp_golden")
+    include = f"-I{ROOT}/testbench/golden"
+    succeed(tmp_path, "gcc", "-std=c99", "-Wall", "-Werror", include, "main.c", *LINK)
     succeed(tmp_path, "./a.out")
     assert "systemc" not in succeed(tmp_path, "ldd", "a.out")
 
 
 def test_the_dpi_scoreboard_passes_and_can_fail(tmp_path):
-    library = ["-LDFLAGS", f"-L{LIBRARY} -Wl,-rpath,{LIBRARY} -ltvp_golden"]
+    library = ["-LDFLAGS", " ".join(LINK)]
     sources = [EXAMPLES / "dpi_scoreboard.sv", *RTL]
     succeed(tmp_path, "verilator", "--binary", "-j", "2", "-o", "bench", *sources, *library)
     assert "1000 rows agree" in succeed(tmp_path, "obj_dir/bench")

@@ -1,3 +1,5 @@
+#include "models/memory/dram/controller.h"
+
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
@@ -6,7 +8,6 @@
 #include <set>
 
 #include "models/memory/dram/address_map.h"
-#include "models/memory/dram/controller.h"
 #include "models/memory/dram/protocol_checker.h"
 #include "platforms/platform.h"
 

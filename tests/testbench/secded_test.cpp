@@ -1,9 +1,9 @@
+#include "models/memory/ecc/secded.h"
+
 #include <Vsecded_loop.h>
 #include <gtest/gtest.h>
 
 #include <random>
-
-#include "models/memory/ecc/secded.h"
 
 namespace tvp {
 namespace {

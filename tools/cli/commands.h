@@ -1,10 +1,10 @@
 #pragma once
 
+#include <ctime>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
-#include <ctime>
 #include "platforms/platform.h"
 #include "support/output_files.h"
 #include "support/stopwatch.h"

@@ -1,4 +1,5 @@
 #include <fmt/ranges.h>
+
 #include <iostream>
 
 #include "support/input_error.h"

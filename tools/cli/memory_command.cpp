@@ -1,4 +1,5 @@
 #include <fmt/ranges.h>
+
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"

@@ -1,7 +1,7 @@
 
+#include <iostream>
 #include <nlohmann/json.hpp>
 
-#include <iostream>
 #include "models/tpu/chip.h"
 #include "platforms/fault_file.h"
 #include "support/input_error.h"

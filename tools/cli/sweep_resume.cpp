@@ -1,6 +1,7 @@
 #include "tools/cli/sweep_resume.h"
 
 #include <fmt/ranges.h>
+
 #include "platforms/keys.h"
 #include "support/input_error.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "tools/cli/commands.h"
 
 namespace tvp {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <cstring>
-
 #include <random>
+
 #include "support/arithmetic.h"
 #include "support/forked_jobs.h"
 #include "support/input_error.h"

@@ -1,10 +1,10 @@
 #include "tools/pod/pod_plan.h"
 
-#include <random>
-
 #include <algorithm>
 #include <functional>
+#include <random>
 #include <utility>
+
 #include "models/fabric/optical_pod.h"
 #include "platforms/quantity.h"
 #include "platforms/yaml_file.h"

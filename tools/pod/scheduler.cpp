@@ -1,12 +1,12 @@
 #include "tools/pod/scheduler.h"
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <random>
 #include <set>
-
-#include <algorithm>
-#include <functional>
 #include <utility>
+
 #include "support/input_error.h"
 #include "support/uniform.h"
 

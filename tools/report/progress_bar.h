@@ -1,8 +1,9 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <string>
 
-#include <unistd.h>
 #include "support/stopwatch.h"
 
 namespace tvp {

@@ -1,7 +1,7 @@
-#include "tools/report/page.h"
-
 #include <fmt/ranges.h>
+
 #include "tools/report/json.h"
+#include "tools/report/page.h"
 
 namespace tvp {
 namespace {

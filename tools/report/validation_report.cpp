@@ -2,7 +2,9 @@
 
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
+
 #include <numeric>
+
 #include "support/csv.h"
 #include "support/text.h"
 #include "tools/report/table.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ostream>
+
 #include "tools/report/json.h"
 
 namespace tvp {

@@ -1,6 +1,7 @@
 #include "tools/sweep/sweep_plan.h"
 
 #include <fmt/format.h>
+
 #include <ranges>
 
 #include "platforms/keys.h"

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
-#include <cmath>
 #include "models/numerics/lanes.h"
 #include "support/input_error.h"
 

@@ -2,7 +2,9 @@
 
 #include <cxxabi.h>
 #include <fmt/ranges.h>
+
 #include <memory>
+
 #include "support/input_error.h"
 #include "support/text.h"
 

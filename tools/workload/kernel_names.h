@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "models/gpu/ptx/syntax.h"
 
 namespace tvp {

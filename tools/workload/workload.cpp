@@ -1,10 +1,11 @@
 #include "tools/workload/workload.h"
 
 #include <fmt/format.h>
-
 #include <unistd.h>
+
 #include <ranges>
 #include <set>
+
 #include "platforms/keys.h"
 #include "platforms/program_fit.h"
 #include "platforms/quantity.h"

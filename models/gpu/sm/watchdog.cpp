@@ -1,4 +1,5 @@
 #include "models/gpu/sm/watchdog.h"
+
 #include "support/arithmetic.h"
 
 namespace tvp::gpu {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <bit>
-
 #include <utility>
+
 #include "support/arithmetic.h"
 #include "support/input_error.h"
 #include "support/text.h"

@@ -1,6 +1,7 @@
 #include "models/memory/dram/config_rules.h"
 
 #include <algorithm>
+
 #include "models/memory/dram/address_map.h"
 #include "support/input_error.h"
 

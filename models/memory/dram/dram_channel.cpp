@@ -1,6 +1,7 @@
 #include "models/memory/dram/dram_channel.h"
 
 #include <fmt/format.h>
+
 #include <utility>
 
 namespace tvp {

@@ -1,8 +1,9 @@
 #include "models/memory/ecc/fault_overlay.h"
-#include "support/arithmetic.h"
 
 #include <algorithm>
 #include <random>
+
+#include "support/arithmetic.h"
 
 namespace tvp {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+
 #include "support/uniform.h"
 
 namespace tvp {

@@ -2,9 +2,9 @@
 
 #include <queue>
 #include <random>
+#include <set>
 #include <vector>
 
-#include <set>
 #include "models/memory/ecc/fault_overlay.h"
 
 namespace tvp {

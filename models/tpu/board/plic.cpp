@@ -1,6 +1,7 @@
 #include "models/tpu/board/plic.h"
 
 #include <algorithm>
+
 #include "support/arithmetic.h"
 
 namespace tvp {

@@ -1,6 +1,7 @@
 #include "models/tpu/board/uart.h"
 
 #include <utility>
+
 #include "models/isa/board_registers.h"
 
 namespace tvp {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+
 #include "support/callback.h"
 
 namespace tvp {
@@ -50,7 +51,8 @@ CommandUnit::CommandUnit(const sc_core::sc_module_name& name, ChipContext& chip,
       engine_(std::move(engine)),
       counters_(chip.counters.units[this->name()]),
       port_("port", chip.clock, callback<&CommandUnit::on_response>(this)),
-      alarm_(chip.clock, callback<&CommandUnit::step>(this)) {
+      alarm_(chip.clock, callback<&CommandUnit::step>(this)),
+      room_(chip.clock) {
   queue_socket_.register_b_transport(this, &CommandUnit::b_transport);
 }
 
@@ -67,21 +69,40 @@ void CommandUnit::b_transport(Payload& payload, sc_core::sc_time& delay) {
 
   // The pusher runs ahead of the kernel. Room now is room then; no room now may be room then.
   const auto is_full = [this] {
-    return queued_.size() >= (queue == isa::kCollectiveQueue ? chip_.config.dma.collective_depth
-                                                             : chip_.config.scalar.queue_depth);
+    return head_.size() + behind_head_.size() >= (queue == isa::kCollectiveQueue
+                                                      ? chip_.config.dma.collective_depth
+                                                      : chip_.config.scalar.queue_depth);
   };
   if (is_full()) {
     synchronise(delay);
     pusher_stalled_ = true;
-    while (is_full()) wait(room_);
+    while (is_full()) room_.wait();
     pusher_stalled_ = false;
   }
-  Entry& entry = queued_.emplace_back();
-  std::copy_n(data_of(payload), length, entry.job.descriptor.begin());
-  entry.next_step_at = chip_.clock.after(delay) + 1;
-  if (queued_.size() == 1) alarm_.at(entry.next_step_at);
+  const Pushed& pushed =
+      behind_head_.emplace_back(Pushed{(chip_.number << isa::kChipShift) + chip_.pushed_commands++,
+                                       chip_.clock.after(delay) + 1,
+                                       {data_of(payload), data_of(payload) + length}});
   ++chip_.open_commands;
-  chip_.tell(&Observer::on_push, *this, entry.job);
+  if (!chip_.observers.empty()) {
+    Job job;
+    job.renew(pushed.id, pushed.descriptor);
+    chip_.tell(&Observer::on_push, *this, job);
+  }
+  if (!head_.empty()) return;
+  alarm_.at(pushed.may_start_at);
+  fill_head();
+}
+
+void CommandUnit::fill_head() {
+  if (behind_head_.empty()) return;
+  if (spare_.empty()) spare_.emplace_back();
+  head_.splice(head_.end(), spare_, spare_.begin());
+  Entry& entry = head_.front();
+  const Pushed& pushed = behind_head_.front();
+  static_cast<Progress&>(entry) = {.next_step_at = pushed.may_start_at};
+  entry.job.renew(pushed.id, pushed.descriptor);
+  behind_head_.pop_front();
 }
 
 void CommandUnit::step(Cycles now) {
@@ -91,14 +112,14 @@ void CommandUnit::step(Cycles now) {
     }
     earlier_have_read = earlier_have_read && entry.phase != Phase::kReading;
   }
-  while (!failed_ && !running_.empty()) {
-    const Entry& oldest = running_.front();
-    if (oldest.phase != Phase::kWriting || !oldest.unanswered.empty() ||
-        oldest.next_step_at > now) {
-      break;
-    }
+  while (!running_.empty() && running_.front().phase == Phase::kWriting)
+    landing_.splice(landing_.end(), running_, running_.begin());
+  while (!failed_ && !landing_.empty()) {
+    Entry& oldest = landing_.front();
+    if (oldest.unanswered > 0 || oldest.next_step_at > now) break;
     retire(oldest, now);
-    running_.pop_front();
+    oldest.job.writes.clear();
+    spare_.splice(spare_.begin(), landing_, landing_.begin());
     if (--chip_.open_commands == 0) chip_.on_drained();
   }
   start_next(now);
@@ -117,10 +138,10 @@ void CommandUnit::check_header(Job& job) const {
 }
 
 void CommandUnit::start_next(Cycles now) {
-  if (failed_ || queued_.empty()) return;
-  Entry& entry = queued_.front();
-  const Cycles earliest =
-      std::max({entry.next_step_at, may_start_at_, engine_->ready_at(running_.size())});
+  if (failed_ || head_.empty()) return;
+  Entry& entry = head_.front();
+  const Cycles earliest = std::max(
+      {entry.next_step_at, may_start_at_, engine_->ready_at(running_.size() + landing_.size())});
   if (earliest > now) {
     if (earliest != kNever) alarm_.at(earliest);
     return;
@@ -144,17 +165,18 @@ void CommandUnit::start_next(Cycles now) {
     if (failed_) return;
     job.reads.clear();
   }
-  running_.splice(running_.end(), queued_, queued_.begin());
+  running_.splice(running_.end(), head_);
+  fill_head();
   if (pusher_stalled_) room_.notify();
   entry.phase = Phase::kReading;
   send(entry, tlm::TLM_READ_COMMAND, job.reads);
   may_start_at_ = now + 1;
-  if (job.reads.empty() || !queued_.empty()) alarm_.at(now + 1);
+  if (job.reads.empty() || !head_.empty()) alarm_.at(now + 1);
   entry.next_step_at = now + 1;
 }
 
 bool CommandUnit::advance(Entry& entry, Cycles now) {
-  if (failed_ || !entry.unanswered.empty() || entry.next_step_at > now) return false;
+  if (failed_ || entry.unanswered > 0 || entry.next_step_at > now) return false;
   Job& job = entry.job;
   if (entry.is_dropped && entry.phase != Phase::kWriting) {
     job.writes.clear();
@@ -176,7 +198,7 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
       send(entry, tlm::TLM_READ_COMMAND, job.reads);
       send(entry, tlm::TLM_WRITE_COMMAND, job.writes);
       entry.next_step_at = std::max(job.results_at, now + 1);
-      if (entry.unanswered.empty()) alarm_.at(entry.next_step_at);
+      if (entry.unanswered == 0) alarm_.at(entry.next_step_at);
       return false;
     }
   } catch (const CommandError& error) {
@@ -198,32 +220,29 @@ void CommandUnit::send(Entry& entry, tlm::tlm_command command, std::span<Transfe
         transfer.pattern.bytes();
     chip_.tell(&Observer::on_transfer, *this, entry.job, transfer,
                command == tlm::TLM_WRITE_COMMAND);
-    Payload& payload = payloads_.take(command, transfer);
-    entry.unanswered.push_back(&payload);
-    port_.send(0, payload);
+    transfer.owner = &entry;
+    ++entry.unanswered;
+    port_.send(0, payloads_.take(command, transfer));
   }
 }
 
 void CommandUnit::on_response(Payload& payload, Cycles cycle) {
-  for (Entry& entry : running_) {
-    if (std::erase(entry.unanswered, &payload) == 0) continue;
-    if (!payload.is_response_ok()) {
-      const Transfer& transfer = *transfer_of(payload);
-      const auto [low, high] = transfer.pattern.bounds();
+  const Transfer& transfer = *transfer_of(payload);
+  Entry& entry = *static_cast<Entry*>(transfer.owner);
+  if (!payload.is_response_ok()) {
+    const auto [low, high] = transfer.pattern.bounds();
 
-      const std::uint64_t window = isa::in_core(core, 0);
-      const std::uint64_t first =
-          transfer.address - (transfer.address - window < isa::kCoreWindowSize ? window : 0) + low;
-      CommandError error(fmt::format("a {} lies outside memory: it spans {} bytes from {} {:#x}",
-                                     payload.is_read() ? "source" : "destination", high - low,
-                                     works_in_vmem() ? "VMEM offset" : "address", first));
-      error.is_outside_memory = true;
-      fail(entry, error);
-    }
-    entry.next_step_at = std::max(entry.next_step_at, cycle + 1);
-    if (entry.unanswered.empty()) alarm_.at(entry.next_step_at);
-    break;
+    const std::uint64_t window = isa::in_core(core, 0);
+    const std::uint64_t first =
+        transfer.address - (transfer.address - window < isa::kCoreWindowSize ? window : 0) + low;
+    CommandError error(fmt::format("a {} lies outside memory: it spans {} bytes from {} {:#x}",
+                                   payload.is_read() ? "source" : "destination", high - low,
+                                   works_in_vmem() ? "VMEM offset" : "address", first));
+    error.is_outside_memory = true;
+    fail(entry, error);
   }
+  entry.next_step_at = std::max(entry.next_step_at, cycle + 1);
+  if (--entry.unanswered == 0) alarm_.at(entry.next_step_at);
   payload.release();
 }
 
@@ -300,22 +319,24 @@ void CommandUnit::drop(Entry& entry) {
 }
 
 void CommandUnit::drop_all() {
+  running_.splice(running_.begin(), landing_);
   for (Entry& entry : running_) {
     entry.job.header().signal = {};
     drop(entry);
   }
   // This also ends the sums that an MXU holds open.
   const Job none;
-  engine_->abandon(queued_.empty() ? none : queued_.front().job);
-  chip_.open_commands -= queued_.size();
-  queued_.clear();
+  engine_->abandon(head_.empty() ? none : head_.front().job);
+  chip_.open_commands -= head_.size() + behind_head_.size();
+  head_.clear();
+  behind_head_.clear();
   failed_ = pusher_stalled_ = false;
   alarm_.at(chip_.clock.now());
 }
 
 void CommandUnit::describe_waits(std::vector<Fault>& waits) const {
-  if (queued_.empty()) return;
-  const isa::Header& header = queued_.front().job.header();
+  if (head_.empty()) return;
+  const isa::Header& header = head_.front().job.header();
   for (const isa::Wait& wait : header.waits) {
     if (const std::optional<std::string> unmet = flags_.describe_unmet(wait)) {
       waits.push_back(

@@ -46,16 +46,25 @@ class CommandUnit : public sc_core::sc_module {
 
  private:
   enum class Phase : std::uint8_t { kQueued, kReading, kComputing, kWriting };
-  struct Entry {
-    Job job;
+  // A deep queue keeps only this of all but its first.
+  struct Pushed {
+    std::uint64_t id;
+    Cycles may_start_at;
+    std::vector<std::byte> descriptor;
+  };
+  struct Progress {
     Phase phase = Phase::kQueued;
     bool is_dropped = false;
     int awaited_flag = -1;  // the last that held it up
+    int unanswered = 0;
     Cycles next_step_at = 0;
-    std::vector<Payload*> unanswered;
+  };
+  struct Entry : Progress {
+    Job job;
   };
 
   void b_transport(Payload& payload, sc_core::sc_time& delay);
+  void fill_head();
   void on_response(Payload& payload, Cycles cycle);
   void step(Cycles now);
   void start_next(Cycles now);
@@ -76,9 +85,12 @@ class CommandUnit : public sc_core::sc_module {
   PayloadPool payloads_;
   BulkInitiator port_;
   Alarm alarm_;
-  sc_core::sc_event room_;
-  std::list<Entry> queued_;
+  Wakeup room_;
+  std::list<Pushed> behind_head_;
+  std::list<Entry> head_;  // one or none
   std::list<Entry> running_;
+  std::list<Entry> landing_;  // older ones, that only await their writes
+  std::list<Entry> spare_;
   bool failed_ = false;
   bool pusher_stalled_ = false;
   Cycles may_start_at_ = 0;

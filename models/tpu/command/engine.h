@@ -65,19 +65,35 @@ inline std::int64_t checked_volume(std::span<const std::uint32_t> extents) {
   return volume;
 }
 
-// A command on its way through a unit.
-struct Job {
-  alignas(8) std::array<std::byte, isa::kMaxCommandBytes> descriptor{};  // padded with zeros
+// What a unit works out about a command.
+struct JobState {
   bool moves_data = true;
   Cycles start = 0;
-  std::vector<Transfer> reads;
-  std::vector<Transfer> writes;
   Cycles results_at = 0;    // when the writes are sent
   std::uint64_t round = 0;  // how often execute() has returned false
   std::uint64_t macs = 0;
+  Cycles starved = 0;  // in which the engine waited for VMEM
   SparseCounters sparse;
   Tally<Event> events;
-  Cycles starved = 0;  // in which the engine waited for VMEM
+};
+
+// A command on its way through a unit.
+struct Job : JobState {
+  std::uint64_t id = 0;  // unique in the slice
+  std::vector<Transfer> reads;
+  std::vector<Transfer> writes;
+  std::size_t length = 0;
+  alignas(8) std::array<std::byte, isa::kMaxCommandBytes> descriptor{};  // padded with zeros
+
+  // Makes it another command's, and keeps its memory.
+  void renew(std::uint64_t new_id, std::span<const std::byte> bytes) {
+    static_cast<JobState&>(*this) = {};
+    id = new_id;
+    reads.clear();
+    writes.clear();
+    std::fill_n(descriptor.begin(), std::exchange(length, bytes.size()), std::byte{});
+    std::ranges::copy(bytes, descriptor.begin());
+  }
 
   template <class Command>
   const Command& as() const {

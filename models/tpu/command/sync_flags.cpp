@@ -10,6 +10,7 @@ SyncFlags::SyncFlags(const sc_core::sc_module_name& name, const ChipContext& chi
     : sc_module(name),
       chip_(chip),
       registers_("registers", entries()),
+      changed_(chip.clock),
       core_alarm_(chip.clock, [this](Cycles) { changed_.notify(); }),
       interrupt_alarm_(chip.clock, [this](Cycles) { set_interrupt(ringing() != 0); }) {}
 
@@ -54,7 +55,7 @@ void SyncFlags::reset() {
 
 void SyncFlags::stall_core(const isa::Wait& wait) {
   core_wait_ = wait;
-  while (!is_met(wait, core_alarm_)) sc_core::wait(changed_);
+  while (!is_met(wait, core_alarm_)) changed_.wait();
   core_wait_ = {};
 }
 
@@ -93,7 +94,7 @@ std::optional<std::size_t> SyncFlags::first_unmet(const isa::Wait& wait) const {
 bool SyncFlags::is_met(const isa::Wait& wait, Alarm& alarm) {
   const std::optional<std::size_t> flag = first_unmet(wait);
   if (!flag) return true;
-  std::erase_if(watchers_, [&](const Watcher& watcher) { return watcher.alarm == &alarm; });
+  erase_where(watchers_, [&](const Watcher& watcher) { return watcher.alarm == &alarm; });
   watchers_.push_back({*flag, &alarm});
   for (const Addition& addition : recent_) {
     if (addition.flag == *flag && addition.visible_at > chip_.clock.now()) {
@@ -105,7 +106,7 @@ bool SyncFlags::is_met(const isa::Wait& wait, Alarm& alarm) {
 
 void SyncFlags::add(std::size_t flag, std::uint32_t amount, Cycles latency) {
   const Cycles now = chip_.clock.now();
-  std::erase_if(recent_, [&](const Addition& addition) {
+  erase_where(recent_, [&](const Addition& addition) {
     if (addition.visible_at <= now) settled_[addition.flag] += addition.amount;
     return addition.visible_at <= now;
   });

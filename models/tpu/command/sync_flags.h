@@ -1,15 +1,16 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "models/common/alarm.h"
 #include "models/common/register_target.h"
 #include "models/isa/commands.h"
 #include "models/tpu/chip_context.h"
+#include "support/small_vector.h"
 
 namespace tvp {
 
@@ -56,15 +57,15 @@ class SyncFlags : public sc_core::sc_module {
 
   const ChipContext& chip_;
   RegisterTarget registers_;
-  sc_core::sc_event changed_;
+  Wakeup changed_;
   Alarm core_alarm_;
   Alarm interrupt_alarm_;
   std::map<std::uint64_t, std::uint64_t> alarms_;  // thresholds, by flag
   isa::Wait core_wait_{};
   std::vector<SyncFlags*> cores_{this};
   std::array<std::uint32_t, isa::kFlagCount> settled_{};
-  std::vector<Addition> recent_;
-  std::vector<Watcher> watchers_;
+  SmallVector<Addition, 4> recent_;
+  SmallVector<Watcher, 4> watchers_;
 };
 
 }  // namespace tvp

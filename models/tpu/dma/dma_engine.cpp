@@ -249,7 +249,7 @@ bool DmaEngine::execute(Job& job, Cycles now) {
                 {.walk = walk, .streaming_since = job.start + latency_of(job.as<DmaCommand>())},
                 std::move(data));
   job.writes.back().signal = {command.arrival.flag, command.arrival.core, command.arrival.amount,
-                              &job};
+                              job.id};
   return true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "models/tpu/chip_config.h"
 #include "models/tpu/command/engine.h"
 #include "models/tpu/vpu/streamed_sum.h"

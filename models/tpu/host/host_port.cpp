@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/common/alarm.h"
 #include "support/callback.h"
 
 namespace tvp {
@@ -20,6 +21,7 @@ HostPort::HostPort(const sc_core::sc_module_name& name, ChipContext& chip)
       registers_(entries()) {
   socket_.register_b_transport(this, &HostPort::b_transport);
   socket_.register_transport_dbg(this, &HostPort::transport_dbg);
+  chip.clock.calendar().hold();  // for the host, but while the chip runs
   chip.on_drained = callback<&HostPort::check_quiet>(this);
   // One process drives the signal, whichever unit causes the event.
   sc_core::sc_spawn_options options;
@@ -71,11 +73,15 @@ void HostPort::b_transport(Payload& payload, sc_core::sc_time& delay) {
 
 void HostPort::set_events(std::uint64_t events) {
   events_ = events;
-  events_changed_.notify(sc_core::SC_ZERO_TIME);
+  events_changed_.notify(chip_.clock.until(chip_.clock.now()));
 }
 
 void HostPort::set_status(ChipStatus status) {
-  if (std::exchange(status_, status) == ChipStatus::kRunning) ended_at_ = chip_.clock.now();
+  if (std::exchange(status_, status) == ChipStatus::kRunning) {
+    ended_at_ = chip_.clock.now();
+    chip_.clock.calendar().hold();
+  }
+  if (status == ChipStatus::kRunning) chip_.clock.calendar().release();
   if (status == ChipStatus::kDone) set_events(events_ | isa::kDoneEvent);
   if (status == ChipStatus::kFaulted) set_events(events_ | isa::kFaultEvent);
   if (status == ChipStatus::kIdle) set_events(isa::kResetEvent);

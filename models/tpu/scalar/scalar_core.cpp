@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <cmath>
+
+#include "models/common/alarm.h"
 #include "models/isa/address_map.h"
 
 namespace tvp {
@@ -41,6 +42,7 @@ void ScalarCore::launch(std::uint64_t entry, std::function<void()> on_halt) {
   failure_.reset();
   being_entered_.reset();
   on_halt_ = std::move(on_halt);
+  chip_.clock.calendar().hold();
   launched_.notify(sc_core::SC_ZERO_TIME);
 }
 
@@ -65,6 +67,7 @@ void ScalarCore::end_with(std::optional<Fault> failure) {
 }
 
 void ScalarCore::finish() {
+  chip_.clock.calendar().release();
   const std::function<void()> on_halt = std::exchange(on_halt_, nullptr);
   failure_ ? chip_.report_fault(*failure_) : on_halt();
 }

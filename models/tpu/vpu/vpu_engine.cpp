@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <list>
+
 #include "models/tpu/vpu/vector_program.h"
 
 namespace tvp {
