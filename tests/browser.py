@@ -59,7 +59,7 @@ class Browser:
 
     def open(self, file):
         self.url, self.events = file.as_uri(), []
-        self.call("Page.navigate", url=self.url)
+        assert "errorText" not in self.call("Page.navigate", url=self.url), self.url
         while self.value("document.readyState + location.href") != "complete" + self.url:
             pass
 

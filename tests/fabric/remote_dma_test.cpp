@@ -43,7 +43,7 @@ TEST_P(RemoteDma, TakesAsLongAsOnARealV4) {
   RunResult result =
       simulate(platform.chip, program, {}, {.topology = &topology, .ici = &platform.ici});
   const double measured = fixed_cycles + 24.77 * static_cast<double>(kib);
-  EXPECT_NEAR(static_cast<double>(result.counters.units["chip0.core0.dma2"].busy_cycles), measured,
+  EXPECT_NEAR(static_cast<double>(result.counters.units["chip0.core0.dma3"].busy_cycles), measured,
               0.02 * measured);
 }
 

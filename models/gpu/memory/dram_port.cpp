@@ -6,13 +6,13 @@ namespace tvp::gpu {
 
 DramPort::DramPort(const sc_core::sc_module_name& name, const Clock& clock, Memory& memory,
                    int ports, std::function<void()> on_idle)
-    : sc_module(name),
-      clock_(clock),
-      ports_(ports),
-      on_idle_(std::move(on_idle)),
-      bulk_("bulk", clock, callback<&DramPort::on_response>(this)) {
+    : sc_module(name), clock_(clock), on_idle_(std::move(on_idle)) {
   data_socket_.bind(memory.socket());
-  for (int port = 0; port < ports; ++port) bulk_.bind(memory.bulk_socket());
+  for (int port = 0; port < ports; ++port)
+    ports_
+        .emplace_back(sc_core::sc_gen_unique_name("bulk"), clock,
+                      callback<&DramPort::on_response>(this))
+        .bind(memory.bulk_socket());
   used_.set_extension(new HostRead);
 }
 
@@ -52,8 +52,8 @@ DramPort::Transaction& DramPort::send(tlm::tlm_command command, std::uint64_t li
                     [&](std::int64_t offset) { pattern.offsets.push_back(offset); });
   transaction.address = line * kLineBytes + first * kSectorBytes;
   transaction.moves_data = false;
-  last_port_ = (last_port_ + 1) % ports_;
-  bulk_.send(last_port_, payloads_.take(command, transaction));
+  last_port_ = (last_port_ + 1) % ports_.size();
+  ports_[last_port_].send(0, payloads_.take(command, transaction));
   return transaction;
 }
 

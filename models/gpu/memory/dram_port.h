@@ -39,10 +39,10 @@ class DramPort : public sc_core::sc_module {
   void on_response(Payload& payload, Cycles cycle);
 
   const Clock& clock_;
-  int ports_, last_port_ = 0;
+  std::size_t last_port_ = 0;
   std::function<void()> on_idle_;
   tlm_utils::simple_initiator_socket<DramPort, kBusWidth> data_socket_{"data"};
-  BulkInitiator bulk_;
+  std::deque<BulkInitiator> ports_;
   Payload plain_, used_;
   PayloadPool payloads_;
   std::deque<Transaction> all_;
