@@ -34,14 +34,19 @@ class IniFile {
     }
   }
 
+  // Keys that we have no use for are passed over, but a misspelt one must not be.
   const Setting* find(std::string_view key) const {
-    const auto found = settings_.find(lower_case(key));
-    return found == settings_.end() ? nullptr : &found->second;
+    const std::string wanted = lower_case(key);
+    if (settings_.contains(wanted)) return &settings_.at(wanted);
+    for (const auto& [typed, setting] : settings_)
+      require(edit_distance(typed, wanted) > 2, "{}: unknown key '{}'; the nearest is '{}'",
+              setting.place, setting.key, key);
+    return nullptr;
   }
 
   const Setting& at(std::string_view key) const {
-    require(find(key) != nullptr, "{}: {} is missing", name_, key);
-    return *find(key);
+    require(settings_.contains(lower_case(key)), "{}: {} is missing", name_, key);
+    return settings_.at(lower_case(key));
   }
 
   // The first of a list.

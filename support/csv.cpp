@@ -67,6 +67,14 @@ Mark mark_in(std::string_view field) {
   return after == 0 ? Mark() : Mark{field[before], before <= 3 && after == 3 && field[0] != '0'};
 }
 
+// The digits of 4,096 or 1.048.576, if `mark` parts them in threes.
+std::optional<std::int64_t> grouped_number(std::string_view text, char mark) {
+  const std::vector<std::string> groups = split(text, mark);
+  const bool is_grouped = std::all_of(groups.begin() + 1, groups.end(),
+                                      [](const auto& one) { return one.size() == 3; });
+  return is_grouped ? parse_integer(replaced(text, {&mark, 1}, "")) : std::nullopt;
+}
+
 std::string_view decimal_marks_of(const std::vector<CsvRow>& rows, char separator) {
   bool has_point = false, has_comma = false;
   for (const CsvRow& row : rows) {
@@ -91,8 +99,22 @@ void CsvRow::require_clear_mark(std::size_t column) const {
 
 std::optional<std::int64_t> CsvRow::whole(std::size_t column) const {
   const std::string_view text = at(column);
-  const bool has_zero = text.ends_with(".0") || (has_decimal_comma && text.ends_with(",0"));
-  return parse_integer(text.substr(0, text.size() - (has_zero ? 2 : 0)));
+  const auto [letter, may_group] = mark_in(text);
+  if (may_group && std::ranges::count(text, letter) > 1) return grouped_number(text, letter);
+  if (may_group && has_decimal_comma && text.ends_with("000"))
+    throw InputError("'{}' may be {} or a thousand times that; leave the '{}' out", text,
+                     text.substr(0, text.find(letter)), letter);
+  if (may_group && decimal_marks.find(letter) == std::string_view::npos)
+    return grouped_number(text, letter);
+  const double value = real(column).value_or(0.5);
+  return value == std::trunc(value) && std::abs(value) < 0x1p53
+             ? std::optional(static_cast<std::int64_t>(value))
+             : std::nullopt;
+}
+
+bool CsvRow::has_number(std::size_t column) const {
+  const auto [letter, may_group] = mark_in(at(column));
+  return real(column) || (may_group && grouped_number(at(column), letter));
 }
 
 std::optional<double> CsvRow::real(std::size_t column) const {

@@ -16,7 +16,7 @@ std::vector<std::string> split(std::string_view text, char separator);
 // What lies between runs of any of the separators.
 std::vector<std::string_view> words_of(std::string_view text, std::string_view separators);
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
-// The whole of `text` as a decimal integer.
+
 // All of the text, or nothing.
 template <class Number, class... Base>
 std::optional<Number> parse_number(std::string_view text, Base... base) {
@@ -28,6 +28,9 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 // In `base`, or in hexadecimal after 0x.
 std::optional<std::uint64_t> parse_address(std::string_view text, int base = 10);
+
+// How many letters must be added, removed or changed.
+std::size_t edit_distance(std::string_view from, std::string_view to);
 
 // The candidate that the fewest edits turn `word` into. Those that start with it come first.
 std::string nearest_name(std::string_view word, const std::vector<std::string>& candidates);

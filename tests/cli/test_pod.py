@@ -77,3 +77,9 @@ def test_one_to_many_switches_join_what_small_switches_keep_apart(tvp, one_to_ma
 def test_a_bad_plan_is_refused(tvp, text, message):
     (tvp.folder / "jobs.yaml").write_text(text)
     assert message in tvp.refusal("pod", "jobs.yaml")
+
+
+@pytest.mark.parametrize("duration", ["2H", "2 hours", "120m", "120 Minutes", "7200 sec"])
+def test_a_time_as_people_type_it(tvp, duration):
+    report = place(tvp, {"jobs": [{"slice": "4x4x4", "duration": duration}]})
+    assert report["optical"]["jobs"][0]["end_seconds"] == 2 * HOUR

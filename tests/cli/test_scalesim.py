@@ -127,10 +127,19 @@ def test_the_dataflow_changes_no_bit_and_the_rtl_takes_only_its_own(tvp):
         "Conv1,224.0,224,7,7,3,64,2,2:4,",
         CONV_HEADER.replace("\n", "Eh,\n") + "Conv1,224,224,7,7,3,64,2,110",
         "L,m,n,k\nConv1,12100,64,147,1:1,",
+        'Conv1,"12,100",64.00,1.47E+02',
+        "Layer;M;N;K\nConv1;12.100;64,00;147",
+        "Conv1\t12,100\t64\t147",
     ],
 )
 def test_a_topology_as_people_save_it(tvp, text):
     assert shapes_of(tvp, text) == [("Conv1", 110 * 110, 64, 147)]
+
+
+def test_a_size_whose_mark_may_group_thousands(tvp):
+    assert shapes_of(tvp, 'g,"1,000","1,048,576",1.000') == [("g", 1000, 1 << 20, 1)]
+    for text, cause in ("g;1.000;8;8", "may be 1 or a thousand"), ("g,1.500,8,8", "whole number"):
+        assert cause in tvp.refusal("run", write(tvp, "net.csv", text))
 
 
 def test_rounding_depthwise_rows_a_second_stride_and_a_batch(tvp):
@@ -215,6 +224,7 @@ def test_a_configuration_as_people_type_it(tvp):
     assert keys_of(typed) == keys_of(clean)
     for old, new, cause in [
         ("ArrayWidth", "ArrayWidht", "ArrayWidth is missing"),
+        ("InterfaceBandwidth", "InterfaceBandwith", "the nearest is 'InterfaceBandwidth'"),
         (": 16", ": 0", ":4: ArrayHeight takes"),
         (": is", ": rs", ":6: mxu.dataflow"),
         ("false", "true", "SparsitySupport is not modelled"),

@@ -162,3 +162,17 @@ def test_one_column_of_points_keeps_its_spaces_and_is_not_overwritten(tvp):
     assert "would be overwritten" in tvp.refusal(*command, "--csv=./points.csv")
     points = tvp.json(*command)["points"]
     assert [point["cycles"] / point["seconds"] for point in points] == pytest.approx([1.2e9, 2e9])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",mxu.rows\n0,64\n1,32\n",
+        "mxu.rows;Notes\n64;as built\n32;\n",
+        "Comment,mxu.rows\n,64\nhalf,32\n",
+    ],
+)
+def test_an_index_and_remarks_beside_the_points(tvp, text):
+    (tvp.folder / "points.csv").write_text(text)
+    points = tvp.json("sweep", "gemm:8x8x8", "--points=points.csv")["points"]
+    assert [point["set"] for point in points] == [{"mxu.rows": "64"}, {"mxu.rows": "32"}]

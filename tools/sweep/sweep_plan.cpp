@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ranges>
+#include <span>
 
 #include "platforms/keys.h"
 #include "support/csv.h"
@@ -13,6 +14,19 @@ namespace tvp {
 namespace {
 
 constexpr std::size_t kMostPoints = 1'000'000;
+
+// Columns that are for people: pandas' index, which has no title, and remarks.
+void drop_remarks(std::span<CsvRow> table) {
+  const std::vector<std::string> titles = table[0].fields;
+  for (std::size_t i = titles.size(); i-- > 0;) {
+    const std::string title = lower_case(titles[i]);
+    if ((i > 0 || !title.empty()) && !title.starts_with("note") && !title.starts_with("remark") &&
+        !title.starts_with("comment"))
+      continue;
+    for (CsvRow& row : table)
+      if (i < row.fields.size()) row.fields.erase(row.fields.begin() + std::ptrdiff_t(i));
+  }
+}
 
 }  // namespace
 
@@ -81,12 +95,15 @@ void SweepPlan::read_points(const std::string& file) {
   if (header == rows.end()) header = rows.begin();
   require(rows.end() - header > 1, "{}: it needs a row of keys, and then a row for each point",
           file);
+  const bool is_one_column = header->fields.size() == 1;
+  drop_remarks({header, rows.end()});
+  require(!header->fields.empty(), "{}: it names no key", header->place);
   std::vector<std::string> columns;
   for (const std::string& field : header->fields)
     columns.push_back(in_context(header->place, [&] { return add_key(field); }));
   std::vector<Point> axis;
   for (CsvRow& row : std::ranges::subrange(header + 1, rows.end())) {
-    if (columns.size() == 1 && row.has_decimal_comma)  // spaces were taken for the separator
+    if (is_one_column && row.has_decimal_comma)  // spaces were taken for the separator
       row.fields = {fmt::to_string(fmt::join(row.fields, " "))};
     require(row.fields.size() == columns.size() && std::ranges::count(row.fields, "") == 0,
             "{}: it needs one value for each of the {} keys", row.place, columns.size());

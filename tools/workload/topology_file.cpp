@@ -26,7 +26,7 @@ class TopologyReader {
   void read(CsvRow row) {
     give_one_name(row);
     std::size_t numbers = 0;
-    for (std::size_t i = 1; i < row.fields.size(); ++i) numbers += row.real(i) ? 1 : 0;
+    for (std::size_t i = 1; i < row.fields.size(); ++i) numbers += row.has_number(i) ? 1 : 0;
     if (row.fields.size() == 1 || row.fields[0].starts_with('#')) return check_title(row);
     if (numbers == 0 && take_header(row)) return;
     if (numbers < 2 && layers.empty() && header_.empty() &&
@@ -143,7 +143,7 @@ class TopologyReader {
     const std::vector<std::string_view> ratio = words_of(row.at(column), ":");
     if (ratio.size() == 2 && parse_integer(ratio[0]) && ratio[0] != ratio[1])
       note("sparsity is not modelled, so the layers are dense, as with SparsitySupport off");
-    if (!row.real(column)) return;
+    if (!row.has_number(column)) return;
     if (title.find("batch") != std::string::npos) {
       layer.batch = size_at(row, column, "the batch");
     } else if (layer.sizes.size() > kGemmColumns.size() &&
