@@ -52,6 +52,8 @@ class IniFile {
   // The first of a list.
   std::int64_t count(std::string_view key, std::int64_t highest) const {
     const Setting& setting = at(key);
+    require(setting.value.find(",0") == std::string::npos,
+            "{}: write {} without a mark for thousands", setting.place, key);
     const std::int64_t number =
         parse_integer(trimmed(setting.value.substr(
                           0, key == "Bandwidth" ? setting.value.find(',') : std::string::npos)))

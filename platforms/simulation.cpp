@@ -49,6 +49,15 @@ struct Machine {
     return chip_clocks.emplace_back(clock, std::min(fabric->lookahead(), config.scalar.quantum));
   }
 
+  // A run that is stuck or cut short may leave the kernel behind the chips' last events.
+  void catch_up() const {
+    Cycles latest = 0;
+    for (const Clock& own : chip_clocks) latest = std::max(latest, own.calendar().last_rung());
+    const sc_core::sc_time behind = clock.until(latest);
+    if (behind > sc_core::SC_ZERO_TIME && behind < sc_core::sc_time_to_pending_activity())
+      sc_core::sc_start(behind);
+  }
+
   SliceHost host;
   Clock clock;
   std::unique_ptr<Fabric> fabric;
@@ -125,6 +134,7 @@ RunResult simulate(const ChipConfig& config, const Program& program,
     if (result.launch_cycles.empty()) {
       for (Chip& chip : machine.chips) {
         if (options.on_loaded) options.on_loaded(chip);
+        chip.context().clock.calendar().end_after(limit);
         // Observers hear of all chips' events in the order of their times.
         if (!chip.context().observers.empty()) chip.context().clock.calendar().hold();
       }
@@ -133,6 +143,7 @@ RunResult simulate(const ChipConfig& config, const Program& program,
     machine.host.start();
     sc_core::sc_start(machine.clock.time_of(limit + 1) - sc_core::sc_time_stamp(),
                       sc_core::SC_EXIT_ON_STARVATION);
+    if (!machine.host.is_done()) machine.catch_up();
     result.cycles = std::min(
         result.cycles + result.launch_cycles.emplace_back(machine.host.run_cycles()), limit);
     is_done = machine.host.is_done();

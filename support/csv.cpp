@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <utility>
 
 #include "support/input_error.h"
 #include "support/line_reader.h"
@@ -17,7 +19,8 @@ constexpr std::uint64_t kLargestCsvFile = 16 << 20;
 // A quote counts only if it opens a field and is closed.
 std::vector<std::string> csv_fields(std::string_view line, char separator) {
   std::vector<std::string> fields;
-  for (line = trimmed(line); !line.empty();) {
+  while (!trimmed(line).empty()) {
+    line.remove_prefix(line.find_first_not_of(separator == '\t' ? " " : " \t"));
     std::size_t close = line[0] == '"' ? line.find('"', 1) : std::string_view::npos;
     while (close != std::string_view::npos && line.substr(close).starts_with("\"\""))
       close = line.find('"', close + 2);
@@ -27,11 +30,30 @@ std::vector<std::string> csv_fields(std::string_view line, char separator) {
                             ? replaced(trimmed(line.substr(1, close - 1)), "\"\"", "\"")
                             : std::string(trimmed(line.substr(0, end))));
     line.remove_prefix(std::min(end + 1, line.size()));
-    line.remove_prefix(
-        std::min(line.find_first_not_of(separator == '\t' ? " " : " \t"), line.size()));
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   return fields;
+}
+
+// A spreadsheet's cell may have several lines. A quote that is not closed soon is only a quote.
+void join_broken_cells(std::vector<CsvRow>& lines) {
+  constexpr std::size_t kMostLinesOfCell = 32;
+  const auto has_odd_quotes = [](const CsvRow& line) {
+    return std::ranges::count(line.fields[0], '"') % 2 == 1;
+  };
+  const auto is_edge = [](std::string_view text, std::size_t at) {
+    return at >= text.size() || std::string_view(",;\t\r").find(text[at]) != std::string_view::npos;
+  };
+  for (std::size_t first = 0; first < lines.size(); ++first) {
+    std::string& text = lines[first].fields[0];
+    if (!has_odd_quotes(lines[first]) || !is_edge(text, text.rfind('"') - 1)) continue;
+    const auto rest =
+        std::span(lines).subspan(first + 1, std::min(kMostLinesOfCell, lines.size() - first - 1));
+    const auto last = std::ranges::find_if(rest, has_odd_quotes);
+    if (last == rest.end() || !is_edge(last->fields[0], last->fields[0].find('"') + 1)) continue;
+    for (CsvRow& line : std::span(rest.begin(), last + 1))
+      text += ' ' + std::exchange(line.fields[0], "");
+  }
 }
 
 // The one that the most lines have. Commas come last among equals, since numbers may hold them.
@@ -51,36 +73,54 @@ char separator_of(const std::vector<CsvRow>& lines) {
   return best.second;
 }
 
+std::size_t leading_digits(std::string_view text) {
+  return std::min(text.find_first_not_of("0123456789"), text.size());
+}
+
 struct Mark {
   char letter = 0;  // in the number that a field starts with, if any
   bool may_group = false;
+  std::string_view rest;  // after that number
 };
 
 Mark mark_in(std::string_view field) {
-  const auto digits = [](std::string_view text) {
-    return std::min(text.find_first_not_of("0123456789"), text.size());
-  };
-  const std::size_t before = digits(field);
+  const std::size_t before = leading_digits(field);
   if (before == 0 || before == field.size() || (field[before] != '.' && field[before] != ','))
     return {};
-  const std::size_t after = digits(field.substr(before + 1));
-  return after == 0 ? Mark() : Mark{field[before], before <= 3 && after == 3 && field[0] != '0'};
+  const std::size_t after = leading_digits(field.substr(before + 1));
+  if (after == 0) return {};
+  return {field[before], before <= 3 && after == 3 && field[0] != '0',
+          field.substr(before + 1 + after)};
 }
 
-// The digits of 4,096 or 1.048.576, if `mark` parts them in threes.
-std::optional<std::int64_t> grouped_number(std::string_view text, char mark) {
-  const std::vector<std::string> groups = split(text, mark);
-  const bool is_grouped = std::all_of(groups.begin() + 1, groups.end(),
-                                      [](const auto& one) { return one.size() == 3; });
-  return is_grouped ? parse_integer(replaced(text, {&mark, 1}, "")) : std::nullopt;
+// Without the marks that can only group thousands, as in 1,048,576 or 1.024,00 or 1 024.
+std::string ungrouped(std::string_view field) {
+  const std::size_t head = leading_digits(field);
+  if (head == 0 || head > 3 || head == field.size() || field[0] == '0') return std::string(field);
+  const char mark = field[head];
+  std::string digits(field.substr(0, head));
+  std::string_view rest = field.substr(head);
+  for (; rest.starts_with(mark) && leading_digits(rest.substr(1)) == 3; rest.remove_prefix(4))
+    digits += rest.substr(1, 3);
+  const bool has_decimals = rest.size() > 1 && (rest[0] == '.' || rest[0] == ',') &&
+                            rest[0] != mark && leading_digits(rest.substr(1)) == rest.size() - 1;
+  const bool is_clear =
+      mark == ' ' || mark == '\'' ||
+      ((mark == '.' || mark == ',') && (has_decimals || digits.size() > head + 3));
+  return is_clear && (has_decimals || rest.empty()) ? digits + replaced(rest, ",", ".")
+                                                    : std::string(field);
 }
 
+// Numbers show it, with or without a unit. A name such as 1.5B, or a remark, does not.
 std::string_view decimal_marks_of(const std::vector<CsvRow>& rows, char separator) {
   bool has_point = false, has_comma = false;
   for (const CsvRow& row : rows) {
     for (const std::string& field : row.fields) {
-      const auto [letter, may_group] = mark_in(field);
-      if (letter != 0 && !may_group) (letter == '.' ? has_point : has_comma) = true;
+      const auto [letter, may_group, rest] = mark_in(field);
+      const std::string_view unit = trimmed(rest);
+      const bool is_number =
+          unit.size() != 1 && unit.size() <= 5 && unit.find(' ') == std::string_view::npos;
+      if (letter != 0 && !may_group && is_number) (letter == '.' ? has_point : has_comma) = true;
     }
   }
   if (has_point) return has_comma ? ".," : ".";
@@ -90,35 +130,36 @@ std::string_view decimal_marks_of(const std::vector<CsvRow>& rows, char separato
 }  // namespace
 
 void CsvRow::require_clear_mark(std::size_t column) const {
-  const auto [letter, may_group] = mark_in(at(column));
-  require(!may_group || decimal_marks.find(letter) != std::string_view::npos,
+  const Mark mark = mark_in(at(column));
+  require(!mark.may_group || decimal_marks.find(mark.letter) != std::string_view::npos ||
+              ungrouped(at(column)) != at(column),
           "the '{}' in '{}' may group thousands or start decimals; leave it out, or write a fourth "
           "decimal",
-          letter, at(column));
+          mark.letter, at(column));
 }
 
 std::optional<std::int64_t> CsvRow::whole(std::size_t column) const {
   const std::string_view text = at(column);
-  const auto [letter, may_group] = mark_in(text);
-  if (may_group && std::ranges::count(text, letter) > 1) return grouped_number(text, letter);
-  if (may_group && has_decimal_comma && text.ends_with("000"))
-    throw InputError("'{}' may be {} or a thousand times that; leave the '{}' out", text,
-                     text.substr(0, text.find(letter)), letter);
-  if (may_group && decimal_marks.find(letter) == std::string_view::npos)
-    return grouped_number(text, letter);
-  const double value = real(column).value_or(0.5);
-  return value == std::trunc(value) && std::abs(value) < 0x1p53
-             ? std::optional(static_cast<std::int64_t>(value))
-             : std::nullopt;
+  const auto [letter, may_group, rest] = mark_in(text);
+  // Where commas separate the fields, a point starts decimals.
+  if (may_group && rest.empty() && (has_decimal_comma || letter == ',')) {
+    require(!has_decimal_comma || !text.ends_with("000"),
+            "'{}' may be {} or a thousand times that; leave the '{}' out", text,
+            text.substr(0, text.find(letter)), letter);
+    return parse_integer(replaced(text, std::string(1, letter), ""));
+  }
+  const std::optional<double> value = real(column);
+  if (!value || *value != std::trunc(*value) || std::abs(*value) >= 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(*value);
 }
 
 bool CsvRow::has_number(std::size_t column) const {
-  const auto [letter, may_group] = mark_in(at(column));
-  return real(column) || (may_group && grouped_number(at(column), letter));
+  const Mark mark = mark_in(at(column));
+  return real(column) || (mark.may_group && mark.rest.empty());
 }
 
 std::optional<double> CsvRow::real(std::size_t column) const {
-  const std::string text = replaced(at(column), ",", has_decimal_comma ? "." : ",");
+  const std::string text = replaced(ungrouped(at(column)), ",", has_decimal_comma ? "." : ",");
   const std::optional<double> value = parse_number<double>(text);
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
@@ -131,8 +172,10 @@ std::vector<CsvRow> read_csv(const std::filesystem::path& path) {
             format_bytes(kLargestCsvFile));
     require(rows.size() <= kMostCsvRows, "{}: a CSV file may have {} rows", path.string(),
             kMostCsvRows);
-    if (!trimmed(*line).empty()) rows.push_back({{replaced(*line, "\u00A0", " ")}, lines.place()});
+    if (!trimmed(*line).empty())
+      rows.push_back({{replaced(replaced(*line, "\u00A0", " "), "\u202F", " ")}, lines.place()});
   }
+  join_broken_cells(rows);
   const char separator = separator_of(rows);
   for (CsvRow& row : rows) {
     row.fields = csv_fields(row.fields[0], separator);

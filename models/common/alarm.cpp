@@ -64,14 +64,15 @@ void Calendar::ask_to_run() {
 void Calendar::run(Cycles now) {
   while (!bookings_.empty()) {
     const Cycles cycle = bookings_.top().cycle;
-    if (cycle > now && (holds_ > 0 || cycle - now >= lookahead_)) return ask_to_run();
+    if (cycle > now && (holds_ > 0 || cycle - now >= lookahead_ || cycle > end_))
+      return ask_to_run();
     ring(cycle);
   }
 }
 
 // What an alarm sets off in its own cycle runs straight after it.
 void Calendar::ring(Cycles cycle) {
-  clock_.ringing_ = cycle;
+  clock_.ringing_ = last_rung_ = cycle;
   ++runs_;
   while (!bookings_.empty() && bookings_.top().cycle == cycle) {
     at_once_.assign(1, bookings_.top().alarm);

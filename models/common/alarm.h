@@ -47,6 +47,9 @@ class Calendar {
   // Whatever lives in the kernel's time, such as a thread, holds the calendar to it.
   void hold(int holders = 1) { holds_ += holders; }
   void release() { --holds_; }
+  // The kernel will stop after this cycle, and no chip may pass it.
+  void end_after(Cycles cycle) { end_ = cycle; }
+  Cycles last_rung() const { return last_rung_; }
 
  private:
   struct Booking {
@@ -67,7 +70,7 @@ class Calendar {
   const Clock& clock_;
   std::uint64_t booked_ = 0;
   std::uint64_t runs_ = 0;
-  Cycles lookahead_ = 0;
+  Cycles lookahead_ = 0, end_ = kNever, last_rung_ = 0;
   int holds_ = 0;
   SmallVector<Alarm*, 6> at_once_;
   std::priority_queue<Booking, SmallVector<Booking, 24>, std::greater<>> bookings_;

@@ -64,6 +64,7 @@ def test_one_to_many_switches_join_what_small_switches_keep_apart(tvp, one_to_ma
         ("jobs:\n  - {slice: 4x4x4, twist: true, duration: 1h}", "has no twist"),
         ("jobs:\n  - {slice: 32x32x32, duration: 1h}", "larger than any pod"),
         ("jobs:\n  - {slice: 4x4x4, duration: 5}", "is not a time in s, min, h or d"),
+        ("jobs:\n  - {slice: 4x4x4, duration: 3M}", "is not a time in s, min, h or d"),
         ("jobs:\n  - {slice: 4x4x4}", "'duration' is missing"),
         ("failures: {cube: 64}", "there is no cube 64"),
         ("job: []", "the nearest is 'jobs'"),

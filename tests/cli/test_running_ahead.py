@@ -1,5 +1,7 @@
 """The chips of a slice run ahead of each other, and no result may show it."""
 
+import json
+
 import numpy as np
 import pytest
 from embedding_jobs import ragged, with_update, write_job
@@ -57,3 +59,12 @@ def test_a_cycle_limit_just_short_of_the_end(tvp):
     assert tvp.time(*run, f"--max-cycles={cycles}").cycles == cycles
     done = tvp.call("run", *run, "--timing-only", f"--max-cycles={cycles - 2}")
     assert done.returncode == 1 and "still running" in done.stderr
+
+
+@pytest.mark.parametrize("limit", [3000, 5555, 9000])
+def test_a_run_that_is_cut_short_reports_the_same_state(tvp, limit):
+    run = "run", "allreduce:1MiB", "--slice=2x2", "--timing-only", f"--max-cycles={limit}"
+    ahead, in_step = (tvp.call(*run, "--json=-", *more) for more in ([], ["--trace=trace.json"]))
+    assert "still running" in ahead.stderr and ahead.stderr == in_step.stderr
+    for field in "cycles", "units":
+        assert json.loads(ahead.stdout)[field] == json.loads(in_step.stdout)[field]

@@ -130,6 +130,11 @@ def test_the_dataflow_changes_no_bit_and_the_rtl_takes_only_its_own(tvp):
         'Conv1,"12,100",64.00,1.47E+02',
         "Layer;M;N;K\nConv1;12.100;64,00;147",
         "Conv1\t12,100\t64\t147",
+        "Conv1\t12.100\t64\t147",
+        'Conv1,"12,100.00",64.00,147.00',
+        "Conv1;12\u202f100,00;64;147",
+        "\tLayer\tM\tN\tK\n0\tConv1\t12100\t64\t147",
+        'Layer,M,N,K,Notes,Batch\nConv1,121,64,147,"one\ntwo",100',
     ],
 )
 def test_a_topology_as_people_save_it(tvp, text):
@@ -140,6 +145,14 @@ def test_a_size_whose_mark_may_group_thousands(tvp):
     assert shapes_of(tvp, 'g,"1,000","1,048,576",1.000') == [("g", 1000, 1 << 20, 1)]
     for text, cause in ("g;1.000;8;8", "may be 1 or a thousand"), ("g,1.500,8,8", "whole number"):
         assert cause in tvp.refusal("run", write(tvp, "net.csv", text))
+
+
+def test_no_size_is_lost_or_shifted(tvp):
+    assert shapes_of(tvp, "Layer\tM\tN\tK\tBatch\n\t8\t16\t32\t2")[0][1:] == (16, 16, 32)
+    assert len(shapes_of(tvp, "a,1,2,3\nb,4,5,6\nSum,5,7,9")) == 2
+    assert len(shapes_of(tvp, "a,1,2,3\nb,4,5,6\nSum,5,7,8")) == 3
+    for text in "Layer,M,N,K,Batch\na,8,8,8,4x", "a,1k,1k,1k\nb,8,8,8":
+        assert "whole number" in tvp.refusal("run", write(tvp, "net.csv", text))
 
 
 def test_rounding_depthwise_rows_a_second_stride_and_a_batch(tvp):
@@ -224,6 +237,7 @@ def test_a_configuration_as_people_type_it(tvp):
     assert keys_of(typed) == keys_of(clean)
     for old, new, cause in [
         ("ArrayWidth", "ArrayWidht", "ArrayWidth is missing"),
+        (": 16", ": 1,016", "without a mark for thousands"),
         ("InterfaceBandwidth", "InterfaceBandwith", "the nearest is 'InterfaceBandwidth'"),
         (": 16", ": 0", ":4: ArrayHeight takes"),
         (": is", ": rs", ":6: mxu.dataflow"),

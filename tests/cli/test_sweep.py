@@ -169,10 +169,18 @@ def test_one_column_of_points_keeps_its_spaces_and_is_not_overwritten(tvp):
     [
         ",mxu.rows\n0,64\n1,32\n",
         "mxu.rows;Notes\n64;as built\n32;\n",
-        "Comment,mxu.rows\n,64\nhalf,32\n",
+        "Comment,mxu.rows\n#1 baseline,64\n# so\n,32\n",
+        "\tmxu.rows\n0\t64\n1\t32\n",
+        'Unnamed: 0,mxu.rows,Notes\n0,64,"one\r\ntwo, three"\n1,32,5" wide\n',
     ],
 )
 def test_an_index_and_remarks_beside_the_points(tvp, text):
     (tvp.folder / "points.csv").write_text(text)
     points = tvp.json("sweep", "gemm:8x8x8", "--points=points.csv")["points"]
     assert [point["set"] for point in points] == [{"mxu.rows": "64"}, {"mxu.rows": "32"}]
+
+
+@pytest.mark.parametrize("remark", ["2.5x faster", "1.5B"])
+def test_a_remark_does_not_say_what_a_mark_means(tvp, remark):
+    (tvp.folder / "points.csv").write_text(f"Notes;clock\n{remark};1.050 MHz\n")
+    assert "thousands" in tvp.refusal("sweep", "gemm:8x8x8", "--points=points.csv")

@@ -172,6 +172,8 @@ def test_other_titles_and_words(tvp):
     clean = validate(tvp, "chip,m,k,n,dtype,microseconds\nv6e,64,64,64,int8,3")
     typed = validate(tvp, "Platform,m,k,n,Precision,Time (us)\nTPU v6e,64,64,64,int8,3")
     assert typed["rows"] == clean["rows"]
+    typed = validate(tvp, "name\tdevice\tm\tk\tn\ttype\ttime_us\n\tv6e\t64\t64\t64\tint8\t3")
+    assert typed["rows"] == clean["rows"]
     rows = "m,n,k,trans_a,trans_b,time_us\n8,8,8,FALSE,0,3\n8,8,8,N,TRUE,3"
     report = validate(tvp, rows, "-p", "gpu-t4", "--precision=fp32")
     assert [row["place"] for row in report["skipped"]] == ["rows.csv:3"]

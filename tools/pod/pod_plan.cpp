@@ -23,12 +23,14 @@ double seconds_of(const YamlFields& fields, const std::string& name,
   const std::string text = word_of(fields.at(name));
   const std::size_t digits = std::min(text.find_first_not_of("0123456789.+-e "), text.size());
   static const std::map<std::string, double> units = {
-      {"s", 1},     {"sec", 1},     {"secs", 1},    {"second", 1},  {"seconds", 1},
-      {"m", 60},    {"min", 60},    {"mins", 60},   {"minute", 60}, {"minutes", 60},
-      {"h", 3600},  {"hr", 3600},   {"hrs", 3600},  {"hour", 3600}, {"hours", 3600},
-      {"d", 86400}, {"day", 86400}, {"days", 86400}};
+      {"s", 1},     {"sec", 1},     {"secs", 1},     {"second", 1},    {"seconds", 1},
+      {"m", 60},    {"min", 60},    {"mins", 60},    {"minute", 60},   {"minutes", 60},
+      {"h", 3600},  {"hr", 3600},   {"hrs", 3600},   {"hour", 3600},   {"hours", 3600},
+      {"d", 86400}, {"day", 86400}, {"days", 86400}, {"week", 604800}, {"weeks", 604800}};
   const auto unit = units.find(text == "0" ? "s" : text.substr(digits));
-  require(unit != units.end(), "{}: '{}' is not a time in s, min, h or d, as in 90min", name, text);
+  // 3M may be months.
+  require(unit != units.end() && !fields.at(name).Scalar().ends_with('M'),
+          "{}: '{}' is not a time in s, min, h or d, as in 90min", name, text);
   const double seconds = unit->second * in_context(name, [&] {
                            return parse_quantity(text.substr(0, digits), Unit::kNone);
                          });

@@ -15,14 +15,17 @@ namespace {
 
 constexpr std::size_t kMostPoints = 1'000'000;
 
-// Columns that are for people: pandas' index, which has no title, and remarks.
+// Columns that are for people: pandas' index, and remarks.
+bool is_remark(const CsvRow& header, std::size_t column) {
+  const std::string title = lower_case(header.at(column));
+  return (column == 0 && title.empty()) || title == "unnamed: 0" || title.starts_with("note") ||
+         title.starts_with("remark") || title.starts_with("comment");
+}
+
 void drop_remarks(std::span<CsvRow> table) {
-  const std::vector<std::string> titles = table[0].fields;
-  for (std::size_t i = titles.size(); i-- > 0;) {
-    const std::string title = lower_case(titles[i]);
-    if ((i > 0 || !title.empty()) && !title.starts_with("note") && !title.starts_with("remark") &&
-        !title.starts_with("comment"))
-      continue;
+  const CsvRow header = table[0];
+  for (std::size_t i = header.fields.size(); i-- > 0;) {
+    if (!is_remark(header, i)) continue;
     for (CsvRow& row : table)
       if (i < row.fields.size()) row.fields.erase(row.fields.begin() + std::ptrdiff_t(i));
   }
@@ -85,14 +88,23 @@ void SweepPlan::add_axis(std::vector<Point> axis) {
 
 void SweepPlan::read_points(const std::string& file) {
   std::vector<CsvRow> rows = read_csv(file);
-  std::erase_if(rows, [](const CsvRow& row) { return row.fields[0].starts_with('#'); });
+  const auto is_comment = [](const CsvRow& row) { return row.fields[0].starts_with('#'); };
   const auto names_a_key = [&](const CsvRow& row) {
-    return std::ranges::any_of(row.fields, [&](const std::string& field) {
+    return !is_comment(row) && std::ranges::any_of(row.fields, [&](const std::string& field) {
       return std::ranges::count(known_keys_, lower_case(field), lower_case) > 0;
     });
   };
-  auto header = std::ranges::find_if(rows, names_a_key);
-  if (header == rows.end()) header = rows.begin();
+  const auto find_header = [&] {
+    const auto found = std::ranges::find_if(rows, names_a_key);
+    return found == rows.end() ? std::ranges::find_if_not(rows, is_comment) : found;
+  };
+  // A remark may start with # too.
+  const bool starts_with_remark =
+      find_header() != rows.end() && !find_header()->at(0).empty() && is_remark(*find_header(), 0);
+  std::erase_if(rows, [&](const CsvRow& row) {
+    return is_comment(row) && (!starts_with_remark || row.fields.size() == 1);
+  });
+  const auto header = find_header();
   require(rows.end() - header > 1, "{}: it needs a row of keys, and then a row for each point",
           file);
   const bool is_one_column = header->fields.size() == 1;

@@ -11,10 +11,9 @@ namespace tvp {
 namespace {
 
 std::string column_name(const std::string& title) {
-  static const std::map<std::string, std::string> usual = {{"platform", "chip"},
-                                                           {"precision", "dtype"},
-                                                           {"data type", "dtype"},
-                                                           {"time (us)", "microseconds"}};
+  static const std::map<std::string, std::string> usual = {
+      {"platform", "chip"},  {"precision", "dtype"}, {"data type", "dtype"},
+      {"datatype", "dtype"}, {"data_type", "dtype"}, {"time (us)", "microseconds"}};
   const auto found = usual.find(lower_case(title));
   return found == usual.end() ? lower_case(title) : found->second;
 }
@@ -61,6 +60,11 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path,
   for (std::size_t i = 0; i < header->fields.size(); ++i)
     require(columns.emplace(column_name(header->fields[i]), i).second || header->fields[i].empty(),
             "{}: two columns are called {}", header->place, header->fields[i]);
+  // These titles may mean something else, so they count only where the usual one is absent.
+  if (columns.contains("device")) columns.emplace("chip", columns.at("device"));
+  if (columns.contains("type") && header + 1 != rows.end() &&
+      header[1].at(columns.at("type")).find_first_of("0123456789") != std::string_view::npos)
+    columns.emplace("dtype", columns.at("type"));
 
   const std::string time = columns.contains("time_us") ? "time_us" : "microseconds";
   std::vector<Measurement> all;

@@ -28,12 +28,13 @@ class TopologyReader {
     std::size_t numbers = 0;
     for (std::size_t i = 1; i < row.fields.size(); ++i) numbers += row.has_number(i) ? 1 : 0;
     if (row.fields.size() == 1 || row.fields[0].starts_with('#')) return check_title(row);
-    if (numbers == 0 && take_header(row)) return;
-    if (numbers < 2 && layers.empty() && header_.empty() &&
-        row.fields.size() <= kGemmColumns.size())
-      return;
-    if (!layers.empty() &&
-        (lower_case(row.fields[0]) == "total" || lower_case(row.fields[0]) == "totals"))
+    if (!has_three_sizes(row)) {
+      if (numbers == 0 && take_header(row)) return;
+      if (numbers < 2 && layers.empty() && header_.empty() &&
+          row.fields.size() <= kGemmColumns.size())
+        return;
+    }
+    if (in_context(row.place, [&] { return is_total(row); }))
       return note(row.place + ": this row is taken for a total, and is not run");
     in_context(row.place, [&] { add(row, numbers); });
   }
@@ -41,10 +42,26 @@ class TopologyReader {
   std::vector<TopologyLayer> layers;
 
  private:
+  // However badly they are written, such a row is no header.
+  static bool has_three_sizes(const CsvRow& row) {
+    return std::ranges::all_of(std::array{1, 2, 3}, [&](int column) {
+      return row.at(column).find_first_of("0123456789") == 0;
+    });
+  }
+
+  bool is_total(const CsvRow& row) const {
+    const std::string name = lower_case(row.fields[0]);
+    if (name == "total" || name == "totals" || name == "grand total") return !layers.empty();
+    if (layers.size() < 2 || (name != "sum" && !name.empty())) return false;
+    return std::ranges::all_of(std::array{0, 1, 2},
+                               [&](int i) { return row.whole(i + 1) == sums_.at(i); });
+  }
+
   // pandas puts an index before the names, and a table of products may have no names.
   void give_one_name(CsvRow& row) {
     const std::string second = lower_case(row.at(1));
-    if (layers.empty() && row.at(0).empty() && (second.starts_with("layer") || second == "name"))
+    if (layers.empty() && (row.at(0).empty() || row.at(0) == "Unnamed: 0") &&
+        (second.starts_with("layer") || second == "name"))
       has_index_ = true;
     if (layers.empty() && lower_case(row.at(0)) == "m" && second == "n") has_names_ = false;
     if (row.fields.size() == 1 || row.fields[0].starts_with('#')) return;
@@ -124,7 +141,9 @@ class TopologyReader {
     for (const std::string_view meaning : columns)
       layer.sizes.push_back(size_at(row, layer.sizes.size() + 1, meaning));
     if (!is_gemm) layer.sizes.push_back(layer.sizes.back());
-    read_extra(row, columns.size() + 1, layer);
+    for (std::size_t column = columns.size() + 1; column < row.fields.size(); ++column) {
+      if (column == columns.size() + 1 || !title_of(column).empty()) read_extra(row, column, layer);
+    }
     if (is_gemm) return keep(layer);
     const Shape& sizes = layer.sizes;
     require(sizes[2] <= sizes[0] && sizes[3] <= sizes[1],
@@ -138,13 +157,21 @@ class TopologyReader {
     }
   }
 
+  std::string title_of(std::size_t column) const {
+    return column < header_.size() ? header_[column] : "";
+  }
+
   void read_extra(const CsvRow& row, std::size_t column, TopologyLayer& layer) {
-    const std::string title = column < header_.size() ? header_[column] : "";
+    const std::string title = title_of(column);
     const std::vector<std::string_view> ratio = words_of(row.at(column), ":");
     if (ratio.size() == 2 && parse_integer(ratio[0]) && ratio[0] != ratio[1])
       note("sparsity is not modelled, so the layers are dense, as with SparsitySupport off");
-    if (!row.has_number(column)) return;
-    if (title.find("batch") != std::string::npos) {
+    const bool is_batch =
+        title.find("batch") != std::string::npos && title.find("norm") == std::string::npos;
+    if (is_batch ? row.at(column).empty() || row.at(column).starts_with('#')
+                 : !row.has_number(column))
+      return;
+    if (is_batch) {
       layer.batch = size_at(row, column, "the batch");
     } else if (layer.sizes.size() > kGemmColumns.size() &&
                (title.empty() || title.find("stride") != std::string::npos)) {
@@ -161,10 +188,12 @@ class TopologyReader {
     require(layers.size() < kMostTopologyLayers, "a topology may have {} layers",
             kMostTopologyLayers);
     layers.push_back(layer);
+    for (std::size_t i = 0; i < sums_.size(); ++i) sums_.at(i) += layer.sizes[i];
   }
 
   std::vector<std::string>& notes_;
   std::vector<std::string> header_;
+  std::array<std::int64_t, 3> sums_ = {};  // of the first sizes
   bool has_gemm_header_ = false, has_index_ = false, has_names_ = true;
 };
 
