@@ -158,9 +158,12 @@ bool CsvRow::has_number(std::size_t column) const {
   return real(column) || (mark.may_group && mark.rest.empty());
 }
 
+std::string CsvRow::plain(std::size_t column) const {
+  return replaced(ungrouped(at(column)), ",", has_decimal_comma ? "." : ",");
+}
+
 std::optional<double> CsvRow::real(std::size_t column) const {
-  const std::string text = replaced(ungrouped(at(column)), ",", has_decimal_comma ? "." : ",");
-  const std::optional<double> value = parse_number<double>(text);
+  const std::optional<double> value = parse_number<double>(plain(column));
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 

@@ -22,6 +22,8 @@ struct CsvRow {
   std::string_view at(std::size_t column) const {
     return column < fields.size() ? std::string_view(fields[column]) : "";
   }
+  // With a decimal point, and without the marks that can only group thousands.
+  std::string plain(std::size_t column) const;
   bool has_number(std::size_t column) const;
   // Also as a spreadsheet formats it: 8.00, 8E+00 or 4,096. Throws InputError if that is ambiguous.
   std::optional<std::int64_t> whole(std::size_t column) const;

@@ -140,6 +140,10 @@ CLEAN = "0x1F40 READ 0\n0x80000 WRITE 0\n0x1F80 READ 0\n"
         CLEAN.replace("0x", "").replace(" ", "\t"),
         CLEAN.replace("WRITE", "P_MEM_WR").replace("\n", "  # why\n\n"),
         "My trace\n,,\nAddress,Op,Cycle\n" + CLEAN.replace(" ", ","),
+        ",address,op,cycle\n0,0x1F40,READ,0\n1,0x80000,WRITE,0\n2,0x1F80,READ,0\n",
+        ";Address;Op;Cycle\n;0x1F40;READ;0\n;0x80000;WRITE;0\n;0x1F80;READ;0\n",
+        "Cycle,Address,Op\n0,0x1F40,READ\n0,0x80000,WRITE\n0,0x1F80,READ\n",
+        "op time addr\nREAD 0 0x1F40\nWRITE 0 0x80000\nREAD 0 0x1F80\n",
         "LD 0x1F40\nST 524288\nLD 8064\n",
         "0x1F40 R\n0x80000 W\n0x1F80 R\n",
         "R 3,0,0,0,0,29\nW 0,0,0,0,2,0\nR 3,0,0,0,0,30\n",
@@ -148,6 +152,11 @@ CLEAN = "0x1F40 READ 0\n0x80000 WRITE 0\n0x1F80 READ 0\n"
 )
 def test_one_trace_as_each_tool_or_person_writes_it(tvp, typed):
     assert replay(tvp, typed, *STACK) == replay(tvp, CLEAN, *STACK)
+
+
+@pytest.mark.parametrize("clock", ["1300.0", "1300.00", "1.3E+03", "1.300000000000000000e+03"])
+def test_a_clock_written_as_a_float(tvp, clock):
+    assert replay(tvp, f"0x0 READ {clock}\n", *STACK) == replay(tvp, "0x0 READ 1300\n", *STACK)
 
 
 def test_a_relative_trace_counts_from_the_request_before(tvp):
@@ -162,6 +171,8 @@ def test_a_relative_trace_counts_from_the_request_before(tvp):
         ("FETCH 0x40", "'fetch' is not an operation"),
         ("0xZZ READ 5", "'0xzz' is not an address"),
         ("0x40 READ -5", "'-5' is not a clock"),
+        ("0x40 READ 2.5", "'2.5' is not a clock"),
+        ("0x40 READ nan", "'nan' is not a clock"),
         ("0x40 READ 1 2", "there is more than"),
         ("0x40", "a request is written as"),
         ("5: (0) read 0x40", "a request has 1 to"),
@@ -185,7 +196,8 @@ def test_a_bad_line_is_refused_with_place_and_cause(tvp, before, line, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("address,op,size\n0x0,READ,64\n", "a.trace:1: three columns go in the order"),
+        ("address,op,size\n0x0,READ,64\n", "a.trace:1: three columns must be an address"),
+        ("cycle,op,address\n0,READ,64\n", "a.trace:2: the address '64' may be decimal"),
         ("0x40 RAED 5\naddress,op,clock\n0x0,READ,64\n", "a.trace:1: 'raed' is not"),
     ],
 )

@@ -64,6 +64,8 @@ def test_one_to_many_switches_join_what_small_switches_keep_apart(tvp, one_to_ma
         ("jobs:\n  - {slice: 4x4x4, twist: true, duration: 1h}", "has no twist"),
         ("jobs:\n  - {slice: 32x32x32, duration: 1h}", "larger than any pod"),
         ("jobs:\n  - {slice: 4x4x4, duration: 5}", "is not a time in s, min, h or d"),
+        ("jobs:\n  - {slice: 4x4x4, duration: '1:30'}", "is not a time in s, min, h or d"),
+        ("jobs:\n  - {slice: 4x4x4, duration: 1h30}", "is not a time in s, min, h or d"),
         ("jobs:\n  - {slice: 4x4x4, duration: 3M}", "is not a time in s, min, h or d"),
         ("jobs:\n  - {slice: 4x4x4}", "'duration' is missing"),
         ("failures: {cube: 64}", "there is no cube 64"),
@@ -80,7 +82,10 @@ def test_a_bad_plan_is_refused(tvp, text, message):
     assert message in tvp.refusal("pod", "jobs.yaml")
 
 
-@pytest.mark.parametrize("duration", ["2H", "2 hours", "120m", "120 Minutes", "7200 sec"])
+@pytest.mark.parametrize(
+    "duration",
+    ["2H", "2 hours", "120m", "120 Minutes", "7200 sec", "1h60min", "1 h 59 min 60 s", "1:59:60"],
+)
 def test_a_time_as_people_type_it(tvp, duration):
     report = place(tvp, {"jobs": [{"slice": "4x4x4", "duration": duration}]})
     assert report["optical"]["jobs"][0]["end_seconds"] == 2 * HOUR

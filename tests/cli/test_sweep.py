@@ -184,3 +184,10 @@ def test_an_index_and_remarks_beside_the_points(tvp, text):
 def test_a_remark_does_not_say_what_a_mark_means(tvp, remark):
     (tvp.folder / "points.csv").write_text(f"Notes;clock\n{remark};1.050 MHz\n")
     assert "thousands" in tvp.refusal("sweep", "gemm:8x8x8", "--points=points.csv")
+
+
+@pytest.mark.parametrize("row", ['a,"16,777,216"', "a;16.777.216", "a;16 777 216", "a\t16'777'216"])
+def test_a_point_with_grouped_digits(tvp, row):
+    (tvp.folder / "points.csv").write_text(f"Notes{row[1]}vmem.size\n{row}\n")
+    [point] = tvp.json("sweep", "gemm:8x8x8", "--points=points.csv")["points"]
+    assert point["set"] == {"vmem.size": "16777216"}

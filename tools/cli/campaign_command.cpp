@@ -1,6 +1,5 @@
 
 #include "platforms/fault_file.h"
-#include "support/forked_jobs.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
@@ -72,7 +71,7 @@ ExitCode campaign_command(const Arguments& arguments) {
                              options.trials,
                              arguments.fault_seed.value_or(arguments.seed),
                              options.tolerance,
-                             arguments.jobs > 0 ? arguments.jobs : usable_cores()};
+                             arguments.jobs_at_once()};
   if (std::ranges::all_of(campaign.faults, [](const PlannedFault& fault) {
         return !fault.bits.empty() && fault.mean_interval == 0;
       }))

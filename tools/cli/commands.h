@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "platforms/platform.h"
+#include "support/forked_jobs.h"
 #include "support/output_files.h"
 #include "support/stopwatch.h"
 #include "tools/cli/cosim_options.h"
@@ -99,6 +100,7 @@ struct Arguments {
     return host_usage(seconds_before_main + since_main.seconds(), compile_seconds,
                       simulate_seconds);
   }
+  std::size_t jobs_at_once() const { return jobs > 0 ? jobs : usable_cores(); }
   Platform chosen_platform() const {
     return load_platform(platform.empty() ? std::string(kDefaultPlatform) : platform, overrides);
   }

@@ -354,8 +354,8 @@ int dispatch(int argc, char** argv) {
       add_command(app, "platforms", "List the presets, or show one platform's keys",
                   "platforms tpu-v4 --set mxu.rows=256", arguments);
   platforms.add_option("name", arguments.platform, "A preset or a platform file")->type_name("");
-  add_command(app, "operators", "List the ONNX operators that run", "operators --json -",
-              arguments);
+  const CLI::App& operators = add_command(app, "operators", "List the ONNX operators that run",
+                                          "operators --json -", arguments);
 
   try {
     app.parse(argc, argv);
@@ -364,22 +364,27 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see --help", error.what());
   }
-  require(!app.get_subcommands().empty(),
-          "give a command: run, sweep, validate, compare, compile, cosim, memory, campaign, "
-          "network, pod, mma, platforms or operators; see --help");
+  const std::vector<std::pair<const CLI::App*, std::function<ExitCode(Arguments&)>>> commands = {
+      {&run, run_command},
+      {&sweep, sweep_command},
+      {&validate, validate_command},
+      {&compare, compare_command},
+      {&compile, compile_command},
+      {&cosim, cosim_command},
+      {&memory, memory_command},
+      {&campaign, campaign_command},
+      {&network, network_command},
+      {&pod, pod_command},
+      {&mma, mma_command},
+      {&platforms, platforms_command},
+      {&operators, operators_command}};
   check_output_names(arguments);
-  if (run.parsed()) return run_command(arguments);
-  if (sweep.parsed()) return sweep_command(arguments);
-  if (validate.parsed()) return validate_command(arguments);
-  if (compare.parsed()) return compare_command(arguments);
-  if (cosim.parsed()) return cosim_command(arguments);
-  if (memory.parsed()) return memory_command(arguments);
-  if (campaign.parsed()) return campaign_command(arguments);
-  if (network.parsed()) return network_command(arguments);
-  if (mma.parsed()) return mma_command(arguments);
-  if (pod.parsed()) return pod_command(arguments);
-  if (compile.parsed()) return compile_command(arguments);
-  return platforms.parsed() ? platforms_command(arguments) : operators_command(arguments);
+  std::vector<std::string> names;
+  for (const auto& [command, carry_out] : commands) {
+    if (command->parsed()) return carry_out(arguments);
+    names.push_back(command->get_name());
+  }
+  throw InputError("give a command, one of {}; see --help", fmt::join(names, ", "));
 }
 
 }  // namespace tvp

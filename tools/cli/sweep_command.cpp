@@ -119,9 +119,8 @@ ExitCode sweep_command(Arguments& arguments) {
   check_shared_options(plan, arguments);
   ForkedJobs jobs([&](std::size_t number) { return run_point(plan, number, arguments); });
   Cluster* cluster = join_cluster();
-  const std::size_t at_once = arguments.jobs > 0   ? arguments.jobs
-                              : cluster != nullptr ? 1
-                                                   : usable_cores();
+  const std::size_t at_once =
+      cluster != nullptr && arguments.jobs == 0 ? 1 : arguments.jobs_at_once();
   if (cluster != nullptr && cluster->rank() > 0) {
     follow_sweep(jobs, at_once, *cluster);
     cluster->finish();

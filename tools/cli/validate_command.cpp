@@ -77,7 +77,7 @@ ExitCode validate_command(const Arguments& arguments) {
   std::optional<ProgressBar> bar(std::in_place);
   double done = 0;
   run_forked(
-      measurements.size(), arguments.jobs > 0 ? arguments.jobs : usable_cores(),
+      measurements.size(), arguments.jobs_at_once(),
       [&](std::size_t i) {
         const Measurement& one = measurements[i];
         return in_context(one.place, [&] {

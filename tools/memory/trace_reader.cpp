@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <cmath>
 #include <span>
-#include <utility>
 
 #include "models/memory/dram/address_map.h"
 #include "support/input_error.h"
@@ -41,12 +41,12 @@ std::uint64_t number(std::string_view word, std::string_view what, int base = 10
   return *value;
 }
 
+// Also as a float, which NumPy and spreadsheets write.
 Cycles clock_of(std::string_view word) {
-  const std::int64_t clock =
-      parse_integer(word.substr(0, word.size() - (word.ends_with(".0") ? 2 : 0))).value_or(-1);
-  require(clock >= 0 && std::cmp_less_equal(clock, kLatestClock),
+  const double clock = parse_number<double>(word).value_or(-1);
+  require(clock >= 0 && clock <= static_cast<double>(kLatestClock) && clock == std::trunc(clock),
           "'{}' is not a clock from 0 to 10^15", shown(word));
-  return clock;
+  return static_cast<Cycles>(clock);
 }
 
 bool looks_like_request(Words words) {
@@ -61,6 +61,44 @@ bool names_a_clock(std::string_view word) {
       std::array{"cycle", "clock", "clk", "time", "tick"},
       [&](const char* name) { return word.find(name) != std::string_view::npos; });
 }
+
+bool names_an_address(std::string_view word) { return word.find("addr") != std::string_view::npos; }
+
+bool is_header(Words words) {
+  const auto is_number = [](std::string_view word) {
+    return std::isdigit(static_cast<unsigned char>(word[0])) != 0;
+  };
+  return words.size() <= 3 && std::ranges::any_of(words, names_an_address) &&
+         std::ranges::none_of(words, is_number);
+}
+
+// Where a header puts a table's columns.
+class Columns {
+ public:
+  Columns(Words names, bool starts_unnamed)
+      : count_(names.size()),
+        address_(std::ranges::find_if(names, names_an_address) - names.begin()),
+        clock_(std::ranges::find_if(names, names_a_clock) - names.begin()),
+        may_have_index_(starts_unnamed) {
+    require(count_ < 3 || (clock_ < count_ && clock_ != address_),
+            "three columns must be an address, an operation and a clock");
+  }
+
+  // Leaves a row as DRAMsim3 writes it.
+  void arrange(std::vector<std::string_view>& row) const {
+    if (may_have_index_ && row.size() == count_ + 1 && parse_integer(row[0]))
+      row.erase(row.begin());
+    if (count_ != 3 || row.size() != 3 || (address_ == 0 && clock_ == 2)) return;
+    require(row[address_].starts_with("0x"),
+            "the address '{}' may be decimal or hexadecimal; write it with 0x",
+            shown(row[address_]));
+    row = {row[address_], row[3 - address_ - clock_], row[clock_]};
+  }
+
+ private:
+  std::size_t count_, address_, clock_;
+  bool may_have_index_;  // as pandas writes one
+};
 
 // A field such as a spreadsheet's #REF! is no comment.
 std::string_view without_comment(std::string_view line) {
@@ -87,15 +125,18 @@ class Trace : public RequestSource {
     int problems = 0;
     while (const std::optional<std::string_view> line = lines_.next()) {
       const std::string text = replaced(lower_case(without_comment(*line)), "\xC2\xA0", " ");
-      const std::vector<std::string_view> words = words_of(text, " \t,;\"");
+      std::vector<std::string_view> words = words_of(text, " \t,;\"");
       if (words.empty()) continue;
       try {
+        if (columns_) columns_->arrange(words);
         const MemoryRequest request = parse(words);
         if (!problem.empty()) break;
         has_started_ = true;
         return request;
       } catch (const InputError& error) {
         if (!has_started_ && is_header(words)) {
+          const bool starts_unnamed = words[0].data() != text.data();
+          in_context(lines_.place(), [&] { columns_.emplace(words, starts_unnamed); });
           problem.clear();
           has_started_ = true;
           continue;
@@ -112,21 +153,6 @@ class Trace : public RequestSource {
   }
 
  private:
-  bool is_header(Words words) const {
-    const auto is_address = [](std::string_view word) {
-      return word.find("addr") != std::string_view::npos;
-    };
-    const auto is_number = [](std::string_view word) {
-      return std::isdigit(static_cast<unsigned char>(word[0])) != 0;
-    };
-    if (words.size() > 3 || std::ranges::none_of(words, is_address) ||
-        std::ranges::any_of(words, is_number))
-      return false;
-    require(words.size() < 3 || (is_address(words[0]) && names_a_clock(words[2])),
-            "{}: three columns go in the order address, operation, clock", lines_.place());
-    return true;
-  }
-
   MemoryRequest parse(Words words) const {
     require(words.size() >= 2, "a request is written as in '0x1F40 READ 120'");
     MemoryRequest request = words[0].ends_with(':') ? dramsys(words)
@@ -204,6 +230,7 @@ class Trace : public RequestSource {
   std::uint64_t request_bytes_;
   bool is_relative_;
   std::uint64_t file_bytes_;
+  std::optional<Columns> columns_;
   bool has_started_ = false;
 };
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "models/fabric/optical_pod.h"
-#include "platforms/quantity.h"
 #include "platforms/yaml_file.h"
 #include "support/input_error.h"
+#include "support/text.h"
 
 namespace tvp {
 namespace {
@@ -16,26 +16,44 @@ namespace {
 constexpr std::uint64_t kMostJobs = 10'000;
 constexpr double kLongest = 1e9;
 
+// "90min", "1h 30min" or "1:30:00". With one colon, it could be hours or minutes.
+std::optional<double> parse_duration(std::string_view text) {
+  static const std::map<std::string_view, double> units = {
+      {"s", 1},     {"sec", 1},     {"secs", 1},     {"second", 1},    {"seconds", 1},
+      {"m", 60},    {"min", 60},    {"mins", 60},    {"minute", 60},   {"minutes", 60},
+      {"h", 3600},  {"hr", 3600},   {"hrs", 3600},   {"hour", 3600},   {"hours", 3600},
+      {"d", 86400}, {"day", 86400}, {"days", 86400}, {"week", 604800}, {"weeks", 604800}};
+  if (text == "0") return 0;
+  const std::vector<std::string> parts = split(text, ':');
+  const std::string terms = parts.size() == 3
+                                ? fmt::format("{}h{}m{}s", parts[0], parts[1], parts[2])
+                                : std::string(text);
+  double seconds = 0;
+  std::string_view rest = terms;
+  do {
+    const std::string_view number = rest.substr(0, rest.find_first_not_of("0123456789.+-e "));
+    rest.remove_prefix(number.size());
+    const std::string_view name = rest.substr(0, rest.find_first_of("0123456789"));
+    rest.remove_prefix(name.size());
+    const std::optional<double> count = parse_number<double>(trimmed(number));
+    const auto unit = units.find(trimmed(name));
+    if (!count || unit == units.end()) return std::nullopt;
+    seconds += *count * unit->second;
+  } while (!rest.empty());
+  return seconds;
+}
+
 double seconds_of(const YamlFields& fields, const std::string& name,
                   std::optional<double> otherwise = std::nullopt) {
   require(otherwise || fields.contains(name), "'{}' is missing", name);
   if (!fields.contains(name)) return *otherwise;
   const std::string text = word_of(fields.at(name));
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789.+-e "), text.size());
-  static const std::map<std::string, double> units = {
-      {"s", 1},     {"sec", 1},     {"secs", 1},     {"second", 1},    {"seconds", 1},
-      {"m", 60},    {"min", 60},    {"mins", 60},    {"minute", 60},   {"minutes", 60},
-      {"h", 3600},  {"hr", 3600},   {"hrs", 3600},   {"hour", 3600},   {"hours", 3600},
-      {"d", 86400}, {"day", 86400}, {"days", 86400}, {"week", 604800}, {"weeks", 604800}};
-  const auto unit = units.find(text == "0" ? "s" : text.substr(digits));
+  const std::optional<double> seconds = parse_duration(text);
   // 3M may be months.
-  require(unit != units.end() && !fields.at(name).Scalar().ends_with('M'),
-          "{}: '{}' is not a time in s, min, h or d, as in 90min", name, text);
-  const double seconds = unit->second * in_context(name, [&] {
-                           return parse_quantity(text.substr(0, digits), Unit::kNone);
-                         });
-  require(seconds >= 0 && seconds <= kLongest, "{}: it must be from 0 to 30 years", name);
-  return seconds;
+  require(seconds && !fields.at(name).Scalar().ends_with('M'),
+          "{}: '{}' is not a time in s, min, h or d, as in 90min or 1:30:00", name, text);
+  require(*seconds >= 0 && *seconds <= kLongest, "{}: it must be from 0 to 30 years", name);
+  return *seconds;
 }
 
 class PlanReader {

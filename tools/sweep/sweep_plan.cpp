@@ -123,9 +123,7 @@ void SweepPlan::read_points(const std::string& file) {
       in_context(row.place, [&] { row.require_clear_mark(i); });
     Point& point = axis.emplace_back();
     for (std::size_t i = 0; i < columns.size(); ++i)
-      point.emplace_back(columns[i], row.has_decimal_comma && columns[i] != "parallel"
-                                         ? replaced(row.fields[i], ",", ".")
-                                         : row.fields[i]);
+      point.emplace_back(columns[i], columns[i] == "parallel" ? row.fields[i] : row.plain(i));
   }
   add_axis(std::move(axis));
 }
