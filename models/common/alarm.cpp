@@ -75,7 +75,8 @@ void Calendar::ring(Cycles cycle) {
   clock_.ringing_ = last_rung_ = cycle;
   ++runs_;
   while (!bookings_.empty() && bookings_.top().cycle == cycle) {
-    at_once_.assign(1, bookings_.top().alarm);
+    at_once_.resize(1);
+    at_once_[0] = bookings_.top().alarm;
     bookings_.pop();
     if (!bookings_.empty()) prefetch_owner(bookings_.top().alarm);
     // One ring serves all its bookings. Each might book again, and they would multiply.

@@ -47,10 +47,14 @@ std::vector<Coordinates> Lattice::shortest_ways(int from, int to) const {
     if (hops <= shortest) ways.push_back(way);
     shortest = std::min(shortest, hops);
   };
-  const auto most = [&](int axis) { return wraps[axis] ? 1 : 0; };
-  for (int x = -most(0); x <= most(0); ++x) {
-    for (int y = -most(1); y <= most(1); ++y) {
-      for (int z = -most(2); z <= most(2); ++z) consider({x, y, z});
+  // Without a twist, going round pays only from halfway along an axis.
+  const auto most = [&](int axis, int turn) {
+    const bool may_pay = is_twisted || 2 * turn * (start[axis] - end[axis]) >= shape[axis];
+    return wraps[axis] && may_pay ? turn : 0;
+  };
+  for (int x = most(0, -1); x <= most(0, 1); ++x) {
+    for (int y = most(1, -1); y <= most(1, 1); ++y) {
+      for (int z = most(2, -1); z <= most(2, 1); ++z) consider({x, y, z});
     }
   }
   return ways;

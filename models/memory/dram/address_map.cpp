@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "support/arithmetic.h"
@@ -49,6 +50,12 @@ DramAddressMap::DramAddressMap(const HbmConfig& config)
   require(config.stack_size % one_row_each == 0 || counts_[kRow] == 1 || order_.back() == kRow,
           "it must start with row, unless hbm.stack_size is a multiple of {}",
           format_bytes(one_row_each));
+  for (const Field field : order_) {
+    if (!std::has_single_bit(counts_[field])) break;
+    bits_[field] = {bits_used_, counts_[field] - 1};
+    bits_used_ += std::countr_zero(counts_[field]);
+    ++bit_fields_;
+  }
 }
 
 std::vector<DramAddressMap::Field> DramAddressMap::parse(const std::string& text) const {
@@ -69,9 +76,14 @@ std::vector<DramAddressMap::Field> DramAddressMap::parse(const std::string& text
 }
 
 DramLocation DramAddressMap::locate(std::uint64_t address) const {
-  std::array<std::uint64_t, kFields> digits{};
   take_digit(address, burst_);
-  for (const Field field : order_) digits[field] = take_digit(address, counts_[field]);
+  std::array<std::uint64_t, kFields> digits;
+#pragma GCC unroll 8
+  for (std::size_t field = 0; field < kFields; ++field)
+    digits[field] = address >> bits_[field].lowest & bits_[field].mask;
+  address >>= bits_used_;
+  for (const Field field : std::span(order_).subspan(bit_fields_))
+    digits[field] = take_digit(address, counts_[field]);
   const std::uint64_t row = digits[kRow];
   std::uint64_t bank =
       (digits[kSid] * counts_[kGroup] + digits[kGroup]) * counts_[kBank] + digits[kBank];

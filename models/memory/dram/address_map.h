@@ -44,10 +44,20 @@ class DramAddressMap {
     kFields
   };
 
+  struct Bits {
+    int lowest = 0;
+    std::uint64_t mask = 0;
+  };
+
   std::vector<Field> parse(const std::string& text) const;
 
   std::array<std::uint64_t, kFields> counts_;
   std::vector<Field> order_;  // lowest first, without those that have one value
+  // The first fields of that order are bits of a burst's number, if their radixes are powers of
+  // two.
+  std::array<Bits, kFields> bits_;
+  std::size_t bit_fields_ = 0;
+  int bits_used_ = 0;
   std::uint64_t burst_;
   std::uint64_t banks_;
   std::uint64_t pseudo_channels_;
