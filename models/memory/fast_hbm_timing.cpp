@@ -84,10 +84,9 @@ void FastHbmTiming::count_exactly(bool write, std::uint64_t address, const Acces
       if (write && config_.ecc != Ecc::kNone)
         share.ecc_bursts += static_cast<double>(range.partial_among(first, last, burst));
       if (config_.ecc == Ecc::kInline) {
-        const bool is_fetched =
-            std::exchange(last_checks, last / kBurstsPerCheck) == first / kBurstsPerCheck;
-        share.ecc_bursts +=
-            static_cast<double>(last_checks - first / kBurstsPerCheck + (is_fetched ? 0 : 1));
+        const std::uint64_t first_checks = first / kBurstsPerCheck;
+        const bool is_fetched = std::exchange(last_checks, last / kBurstsPerCheck) == first_checks;
+        share.ecc_bursts += static_cast<double>(last_checks - first_checks + (is_fetched ? 0 : 1));
       }
       at += bursts * burst;
     }
