@@ -100,7 +100,9 @@ class Builder:
 
     def reduce(self, x, shape):
         axes = sorted({self.axis(shape), self.axis(shape)})
-        y = self.op(self.pick("ReduceMean", "ReduceMax", "ReduceL2"), x, axes=axes)
+        y = self.op(kind := self.pick("ReduceMean", "ReduceMax", "ReduceL2"), x, axes=axes)
+        if kind == "ReduceL2":  # values in the hundreds would drown later ones in their rounding
+            y = self.op("Div", y, self.constant(np.float32(np.take(shape, axes).prod() ** 0.5)))
         if self.pick(True, False):
             return self.op("Add", x, y), shape
         return y, [1 if i in axes else n for i, n in enumerate(shape)]
@@ -233,6 +235,16 @@ def check_on_random_platform(tvp, seed, reference):
     assert_close(result.outputs, reference(model, inputs), tolerance)
     assert tvp.run(model, inputs, *options, "--timing-only").cycles == result.cycles
     assert tvp.run(model, inputs, *options, "--set=scalar.quantum=0").cycles == result.cycles
+
+
+def check_on_a_slice(tvp, seed, reference):
+    model, inputs = random_graph(seed)
+    batch = len(next(iter(inputs.values())))
+    data = max(ways for ways in range(1, 8) if batch % ways == 0)
+    options = ["--precision=fp32", f"--parallel=data={data},tensor={1 + seed % 3}"]
+    result = tvp.run(model, inputs, *options)
+    assert_close(result.outputs, reference(model, inputs), 1e-4)
+    assert tvp.run(model, inputs, *options, "--timing-only").cycles == result.cycles
 
 
 def assert_close(outputs, expected_outputs, tolerance):

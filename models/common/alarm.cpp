@@ -27,7 +27,7 @@ Calendar& Clock::calendar() const {
 }
 
 Alarm::Alarm(const Clock& clock, std::function<void(Cycles)> action)
-    : calendar_(clock.calendar()), action_(std::move(action)) {}
+    : calendar_(clock.calendar()), number_(calendar_.next_number()), action_(std::move(action)) {}
 
 void Alarm::at(Cycles cycle) {
   if (cycle != latest_[0] && cycle != latest_[1]) calendar_.book(*this, cycle);
@@ -52,7 +52,7 @@ void Calendar::book(Alarm& alarm, Cycles cycle) {
   alarm.latest_ = {cycle, alarm.latest_[0] == kNever ? alarm.latest_[1] : alarm.latest_[0]};
   if (cycle == clock_.ringing_) return at_once_.push_back(&alarm);
   const bool is_first = bookings_.empty() || cycle < bookings_.top().cycle;
-  bookings_.push({cycle, booked_++, &alarm});
+  bookings_.push({cycle, alarm.number_, &alarm});
   if (is_first && clock_.ringing_ == kNever) ask_to_run();
 }
 

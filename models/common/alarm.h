@@ -26,6 +26,7 @@ class Alarm {
   friend class Calendar;
 
   Calendar& calendar_;
+  std::uint64_t number_;
   std::array<Cycles, 2> latest_ = {kNever, kNever};  // that are booked and still to come
   std::uint64_t last_run_ = 0;                       // of the calendar, in which it has rung
   std::function<void(Cycles)> action_;
@@ -43,6 +44,8 @@ class Calendar {
   // As an alarm of `shared`. Other calendars must book at least `lookahead` cycles in advance.
   Calendar(const Clock& clock, const Clock& shared, Cycles lookahead);
 
+  // Within a cycle, alarms ring in the order of these numbers, however early each was booked.
+  std::uint64_t next_number() { return alarms_++; }
   void book(Alarm& alarm, Cycles cycle);
   // Whatever lives in the kernel's time, such as a thread, holds the calendar to it.
   void hold(int holders = 1) { holds_ += holders; }
@@ -68,7 +71,7 @@ class Calendar {
 
   std::optional<Alarm> in_shared_;
   const Clock& clock_;
-  std::uint64_t booked_ = 0;
+  std::uint64_t alarms_ = 0;
   std::uint64_t runs_ = 0;
   Cycles lookahead_ = 0, end_ = kNever, last_rung_ = 0;
   int holds_ = 0;

@@ -188,6 +188,8 @@ Value gather(const Value& data, const Value& indices, int axis) {
     }
   }
 
+  // A DMA cannot gather and pad at once.
+  if (!data.view.windows.empty()) return gather(materialise(data), indices, axis);
   Value source = data;
   source.view.shape[axis] = count;
   if (source.elements() == 0) {

@@ -18,6 +18,20 @@ TEST(Alarm, RingsOnceInACycleHoweverOftenItIsBooked) {
   EXPECT_THAT(rings, testing::ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
+TEST(Alarm, ThoseOfOneCycleRingInOneOrderHoweverTheyWereBooked) {
+  const Clock clock(1'000'000'000);
+  std::string rings;
+  Alarm first(clock, [&](Cycles) { rings += 'a'; });
+  Alarm second(clock, [&](Cycles) { rings += 'b'; });
+  sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  first.at(1);
+  second.at(1);
+  second.at(2);
+  first.at(2);
+  sc_core::sc_start();
+  EXPECT_EQ(rings, "abab");
+}
+
 // Each ring, with the kernel's cycle at that moment.
 struct ChipOfASlice {
   static constexpr Cycles kLookahead = 100;
