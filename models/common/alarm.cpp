@@ -73,14 +73,14 @@ void Calendar::run(Cycles now) {
 // What an alarm sets off in its own cycle runs straight after it.
 void Calendar::ring(Cycles cycle) {
   clock_.ringing_ = last_rung_ = cycle;
-  ++runs_;
+  const Alarm* previous = nullptr;
   while (!bookings_.empty() && bookings_.top().cycle == cycle) {
     at_once_.resize(1);
     at_once_[0] = bookings_.top().alarm;
     bookings_.pop();
     if (!bookings_.empty()) prefetch_owner(bookings_.top().alarm);
-    // One ring serves all its bookings. Each might book again, and they would multiply.
-    if (std::exchange(at_once_[0]->last_run_, runs_) == runs_) continue;
+    // One ring serves all its bookings, which are adjacent. Each might book again, and multiply.
+    if (std::exchange(previous, at_once_[0]) == at_once_[0]) continue;
     for (std::size_t next = 0; next < at_once_.size(); ++next) {
       Alarm& alarm = *at_once_[next];
       std::ranges::replace(alarm.latest_, cycle, kNever);

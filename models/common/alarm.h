@@ -28,7 +28,6 @@ class Alarm {
   Calendar& calendar_;
   std::uint64_t number_;
   std::array<Cycles, 2> latest_ = {kNever, kNever};  // that are booked and still to come
-  std::uint64_t last_run_ = 0;                       // of the calendar, in which it has rung
   std::function<void(Cycles)> action_;
 };
 
@@ -72,7 +71,6 @@ class Calendar {
   std::optional<Alarm> in_shared_;
   const Clock& clock_;
   std::uint64_t alarms_ = 0;
-  std::uint64_t runs_ = 0;
   Cycles lookahead_ = 0, end_ = kNever, last_rung_ = 0;
   int holds_ = 0;
   SmallVector<Alarm*, 6> at_once_;

@@ -59,7 +59,7 @@ void split_long_rows(Graph& graph, std::int64_t limit) {
     if (std::max(length, row_span(x.view, node->along)) <= limit && fits_command) continue;
 
     graph.resume_origin(node->origin);
-    if (!x.view.windows.empty()) x = materialise(x);
+    x = without_windows(x);
     // As many of the innermost axes as fit go together; the rest go one by one.
     Axes together;
     while (!scans && together.size() + 1 < isa::kMaxRank && !axes.empty() &&

@@ -188,14 +188,13 @@ Value gather(const Value& data, const Value& indices, int axis) {
     }
   }
 
-  // A DMA cannot gather and pad at once.
-  if (!data.view.windows.empty()) return gather(materialise(data), indices, axis);
-  Value source = data;
+  const Value table = without_windows(data);  // a DMA cannot gather and pad at once
+  Value source = table;
   source.view.shape[axis] = count;
   if (source.elements() == 0) {
     return regroup(full(data.graph(), data.type(), source.shape(), 0), axis, 1, indices.shape());
   }
-  const Axes order = data.view.memory_order();
+  const Axes order = table.view.memory_order();
   source.view.strides[axis] = 0;
   Node node = {.primitive = Primitive::kGather,
                .type = data.type(),
@@ -203,7 +202,7 @@ Value gather(const Value& data, const Value& indices, int axis) {
                .along = std::vector(data.rank(), false),
                .inputs = {{source.node, source.view.permuted(order)}, list},
                .index_limit = limit,
-               .index_stride = data.view.strides[axis]};
+               .index_stride = table.view.strides[axis]};
   node.along[inverse(order)[axis]] = true;
   Node& added = data.graph().add(std::move(node));
   return regroup({&added, added.layout().permuted(inverse(order))}, axis, 1, indices.shape());

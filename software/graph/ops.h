@@ -39,6 +39,7 @@ Value unfold(const Value& x, const std::vector<Slide>& slides, double fill);
 
 // Copies.
 Value materialise(const Value& x);
+Value without_windows(const Value& x);  // only if it has any
 Value pad(const Value& x, const Shape& before, const Shape& after, double fill);
 Value pad_axis(const Value& x, int axis, std::int64_t before, std::int64_t after, double fill);
 Value concat(const std::vector<Value>& pieces, int axis);

@@ -36,9 +36,9 @@ void add_slide(View& view, int dim, int kernel_dim, const Slide& slide) {
   window.steps[kernel_dim] = kernel_step;
 }
 
-Value plain(const Value& x) { return x.view.windows.empty() ? x : materialise(x); }
-
 }  // namespace
+
+Value without_windows(const Value& x) { return x.view.windows.empty() ? x : materialise(x); }
 
 Value full(Graph& graph, ElementType type, const Shape& shape, double value) {
   const Tensor one = make_tensor(std::vector{value}, {}).converted(type);
@@ -88,7 +88,7 @@ Value slice(const Value& x, int axis, std::int64_t start, std::int64_t count, st
   const auto is_inside = [&](std::int64_t at) { return at >= 0 && at < x.size(axis); };
   require(count == 0 || (count > 0 && is_inside(start) && is_inside(start + (count - 1) * step)),
           "{} positions from {} on do not fit an axis of {}", count, start, x.size(axis));
-  const Value source = step < 0 ? plain(x) : x;
+  const Value source = step < 0 ? without_windows(x) : x;
   return {source.node, source.view.sliced(axis, start, count, step)};
 }
 
@@ -110,7 +110,7 @@ Value along_axis(const Value& vector, int axis, int rank) {
 
 Value unfold(const Value& x, const std::vector<Slide>& slides, double fill) {
   const int count = static_cast<int>(slides.size());
-  Value result = regroup(plain(x), x.rank(), 0, Shape(count, 1));
+  Value result = regroup(without_windows(x), x.rank(), 0, Shape(count, 1));
   for (int i = 0; i < count; ++i) {
     add_slide(result.view, x.rank() - count + i, x.rank() + i, slides[i]);
   }
@@ -122,7 +122,8 @@ Value unfold(const Value& x, const std::vector<Slide>& slides, double fill) {
 }
 
 Value pad(const Value& x, const Shape& before, const Shape& after, double fill) {
-  Value result = regroup(plain(x), x.rank(), 0, {1});  // the kernel axis that all slides share
+  Value result =
+      regroup(without_windows(x), x.rank(), 0, {1});  // the kernel axis that all slides share
   for (int d = 0; d < x.rank(); ++d) {
     const std::int64_t size = x.size(d) + before[d] + after[d];
     add_slide(result.view, d, x.rank(), {.pad_before = before[d], .positions = size});
