@@ -21,7 +21,7 @@ def dots(tvp, platform, rows, *options, types="fp16:fp32"):
 
 
 @needs_reference("gpu/vectors")
-@pytest.mark.parametrize("file", CAPTURES, ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", CAPTURES, ids=[file.stem for file in CAPTURES])
 def test_every_capture_matches(tvp, file):
     gpu, inputs, sums = file.stem.split("_")
     with open(file) as text:
