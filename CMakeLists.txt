@@ -38,10 +38,20 @@ set(TVP_SDK_FOLDER share/tensorvp/sdk)
 include(cmake/Dependencies.cmake)
 include(cmake/Rtl.cmake)
 
+# Sets `result` to the sources that lie directly in these folders.
+function(tvp_sources_in result)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # One library for each layer of the tree, linked only to the layers that it may use.
 function(tvp_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
-  add_library(${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;SOURCES;USES;HIDES")
+  if(arg_FOLDERS)
+    tvp_sources_in(found ${arg_FOLDERS})
+  endif()
+  add_library(${name} STATIC ${found} ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ${TVP_UNITY})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})

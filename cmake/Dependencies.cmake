@@ -8,6 +8,9 @@ find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(Inih REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 include(${CMAKE_CURRENT_LIST_DIR}/SystemC.cmake)
 

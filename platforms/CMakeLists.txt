@@ -8,20 +8,7 @@ endforeach()
 configure_file(presets.cpp.in presets.cpp @ONLY)
 
 tvp_library(tvp_platforms
-  SOURCES
-    fault_file.cpp
-    fault_list.cpp
-    gpu_keys.cpp
-    key_values.cpp
-    keys.cpp
-    link_faults.cpp
-    memory_places.cpp
-    platform.cpp
-    program_fit.cpp
-    quantity.cpp
-    scalesim_config.cpp
-    simulation.cpp
-    yaml_file.cpp
-    ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
+  FOLDERS .
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
   USES tvp_graph tvp_network yaml-cpp
-  HIDES tvp_driver tvp_tpu)
+  HIDES tvp_driver tvp_tpu PkgConfig::Inih)

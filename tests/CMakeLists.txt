@@ -2,32 +2,9 @@ find_package(GTest REQUIRED)
 pkg_check_modules(Mpfr REQUIRED IMPORTED_TARGET mpfr)
 include(GoogleTest)
 
-add_executable(unit_tests
-  common/alarm_test.cpp
-  common/storage_test.cpp
-  fabric/groups_test.cpp
-  fabric/network_test.cpp
-  fabric/remote_dma_test.cpp
-  fabric/topology_test.cpp
-  gpu/lanes_test.cpp
-  memory/checker_test.cpp
-  memory/controller_test.cpp
-  memory/ecc_test.cpp
-  memory/timing_test.cpp
-  numerics/scalar_rules_test.cpp
-  numerics/simd_test.cpp
-  protocol/bulk_test.cpp
-  protocol/phase_checker_test.cpp
-  protocol/target_audit.cpp
-  protocol/target_audit_test.cpp
-  protocol/targets_test.cpp
-  test_main.cpp
-  testbench/bench_test.cpp
-  testbench/cell_rules_test.cpp
-  testbench/exact_reference.cpp
-  tpu/array_schedule_test.cpp
-  tpu/commands_test.cpp
-  tpu/register_map_test.cpp)
+tvp_sources_in(model_tests common fabric gpu memory numerics protocol tpu)
+add_executable(unit_tests ${model_tests} test_main.cpp
+  testbench/bench_test.cpp testbench/cell_rules_test.cpp testbench/exact_reference.cpp)
 target_link_libraries(unit_tests PRIVATE tvp_compiler tvp_gpu tvp_isa tvp_platforms tvp_testbench PkgConfig::Highway PkgConfig::Mpfr
   GTest::gmock)
 # The audit's rules have the same names as the phase checker's.
