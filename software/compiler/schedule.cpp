@@ -1,5 +1,6 @@
 #include "software/compiler/schedule.h"
 
+#include "models/isa/address_map.h"
 #include "software/compiler/attention_buffers.h"
 #include "software/compiler/tiling.h"
 #include "support/input_error.h"

@@ -1,5 +1,7 @@
 #include "tools/workload/job_file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 

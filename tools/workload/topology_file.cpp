@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "software/graph/layers.h"
+#include "support/arithmetic.h"
 #include "support/csv.h"
 #include "support/input_error.h"
 #include "support/text.h"
