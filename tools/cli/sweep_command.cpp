@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "platforms/fault_list.h"
+#include "platforms/keys.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
