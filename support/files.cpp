@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "support/input_error.h"
+#include "support/input_files.h"
 
 namespace tvp {
 namespace {
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 std::string last_error() { return std::generic_category().message(errno); }
 
 SharedBytes map_file(const fs::path& path) {
+  record_input(path);
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   require(!error, "{}: {}", path.string(), error.message());
