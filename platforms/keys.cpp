@@ -25,7 +25,9 @@ std::vector<Key> compiler_keys(CompilerConfig& compiler) {
           {"compiler.stream_rows", &compiler.stream_rows,
            "most rows that stream past one load of weights; 0 for any", kNone, 0, 1e9},
           {"compiler.preload", &compiler.preloads,
-           "whether a lone core first fetches the largest matrix operand that fits in VMEM, whole"},
+           "whether the largest matrix operand that fits on the chip is fetched first, whole"},
+          {"compiler.preload_cores", &compiler.preload_cores,
+           "the most cores with which that is done", kNone, 1, 64},
           {"compiler.keep_on_chip", &compiler.keeps_on_chip,
            "whether values between kernels stay in VMEM or CMEM when they fit"},
           {"compiler.reduction_passes", &compiler.has_reduction_passes,
@@ -91,8 +93,9 @@ std::vector<Key> fabric_keys(IciConfig& ici, PodConfig& pod) {
       {"ici.link_bandwidth", &ici.link_bandwidth, "nominal rate of a link, each way",
        kBytesPerSecond, 1e6, 1e13},
       {"ici.efficiency", &ici.efficiency, "share of that rate that carries data", kNone, 0.01, 1},
-      {"ici.hop_latency", &ici.hop_latency, "through a router and a link; at least five flit times",
-       kSeconds, 0, 1e-5},
+      {"ici.hop_latency", &ici.hop_latency,
+       "through a router and a link, in whole flit times; at least five, or 0 for that", kSeconds,
+       0, 1e-5},
       {"ici.port_latency", &ici.port_latency, "from a chip's router to its memories", kSeconds, 0,
        1e-3},
       {"ici.ack_latency", &ici.ack_latency,
@@ -242,8 +245,8 @@ std::vector<Key> keys_of(Platform& platform) {
        16},
       {"mxu.weight_rows_per_cycle", &mxu.weight_rows_per_cycle,
        "rows of weights that shift in together", kNone, 1, 1024},
-      {"mxu.latency", &mxu.set_latency,
-       "cycles from a row to its sums, if fewer than rows + cols - 1; 0 for that", kNone, 0, 2047},
+      {"mxu.latency", &mxu.set_latency, "cycles from a row to its sums; 0 for rows + cols - 1",
+       kNone, 0, kLongest},
       {"mxu.swap_latency", &mxu.swap_latency,
        "cycles in which no row enters, at each change of weights", kNone, 0, 4096},
       shaping({"mxu.accumulator_size", &mxu.accumulator_size, "buffer of running sums in an MXU",
@@ -332,7 +335,7 @@ std::vector<Key> keys_of(Platform& platform) {
 std::map<std::string, std::string> code_shaping_keys(Platform platform) {
   std::map<std::string, std::string> values;
   for (const Key& key : keys_of(platform)) {
-    if (key.shapes_code) values.emplace(key.name, key.text());
+    if (key.shapes_code || is_compiler_habit(key.name)) values.emplace(key.name, key.text());
   }
   return values;
 }

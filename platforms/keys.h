@@ -44,13 +44,17 @@ Key choice(std::string_view name, Field& field, std::string_view meaning,
           .choices = std::move(choices)};
 }
 
-// The table of keys. The loader, `tensorvp platforms` and the manual all read it.
+// The table of keys. The loader, `tensorvp platforms` and the manual all read it. key_needs.cpp
+// says where each has an effect.
 std::vector<Key> keys_of(Platform& platform);
 
 // Those of TPUs and then those of GPUs, bound to `scratch`.
 std::vector<Key> keys_of_either(Platform& scratch);
 
-// The keys that shape code, as text.
+// Only the compiler reads it, so a program that is compiled already runs whatever its value.
+inline bool is_compiler_habit(std::string_view key) { return key.starts_with("compiler."); }
+
+// The keys that shape code, and the compiler's habits, as text.
 std::map<std::string, std::string> code_shaping_keys(Platform platform);
 
 }  // namespace tvp

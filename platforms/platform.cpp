@@ -8,6 +8,7 @@
 
 #include "models/memory/dram/config_rules.h"
 #include "platforms/gpu_keys.h"
+#include "platforms/key_needs.h"
 #include "platforms/keys.h"
 #include "platforms/presets.h"
 #include "platforms/scalesim_config.h"
@@ -61,12 +62,20 @@ class Loader {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos) return report(place, "write it as KEY=VALUE");
     set(lower_case(trimmed(assignment.substr(0, equals))), assignment.substr(equals + 1),
-        {"", "", place});
+        {.mark = "", .note = "", .place = place, .is_override = true});
   }
 
-  Platform finish(const std::string& name) {
+  // Two commands are there to study the finer model.
+  void choose_models_for(PlatformUse use) {
+    if (use == PlatformUse::kMemory) platform_.chip.hbm.model = HbmModel::kDetailed;
+    if (use == PlatformUse::kNetwork && platform_.provenance["ici.model"].is_preset)
+      platform_.ici.model = IciModel::kPacket;
+  }
+
+  Platform finish(const std::string& name, PlatformUse use) {
     if (problems_.empty()) finish_hbm();
-    platform_.is_gpu ? finish_gpu() : check_tpu();
+    platform_.is_gpu ? finish_gpu() : finish_tpu();
+    if (problems_.empty() && use != PlatformUse::kListing) check_overrides(use);
     throw_problems();
     platform_.name = preset_texts().contains(lower_case(name)) ? lower_case(name)
                                                                : fs::path(name).stem().string();
@@ -74,6 +83,16 @@ class Loader {
   }
 
  private:
+  void check_overrides(PlatformUse use) {
+    const auto is_override = [](const auto& entry) { return entry.second.is_override; };
+    if (std::ranges::none_of(platform_.provenance, is_override)) return;
+    const KeyNeeds needs(platform_, use);
+    for (const auto& [key, provenance] : platform_.provenance) {
+      const std::string obstacle = provenance.is_override ? needs.obstacle_to(key) : "";
+      if (!obstacle.empty()) report(provenance.place, obstacle);
+    }
+  }
+
   void finish_gpu() {
     for (const auto& [keys, what] :
          problems_.empty() ? complete_gpu(platform_) : std::vector<Contradiction>())
@@ -90,8 +109,15 @@ class Loader {
     report(fmt::to_string(fmt::join(places, " and ")), what);
   }
 
-  void check_tpu() {
-    const MxuConfig& mxu = platform_.chip.mxu;
+  void finish_tpu() {
+    MxuConfig& mxu = platform_.chip.mxu;
+    // A preset's latency is that of its own array, and a smaller array is no slower than a plain
+    // one.
+    if (Provenance& source = platform_.provenance["mxu.latency"];
+        source.is_preset && mxu.set_latency > mxu.systolic_latency()) {
+      mxu.set_latency = mxu.systolic_latency();
+      source = {"derived", "rows + cols - 1, which is less than the preset's", source.place, true};
+    }
     if (problems_.empty() && mxu.rows % mxu.numerics.products_per_rounding != 0) {
       report(platform_.provenance["mxu.numerics.products_per_rounding"].place,
              fmt::format("mxu.numerics.products_per_rounding must divide mxu.rows, which is {}",
@@ -275,11 +301,13 @@ std::vector<std::string> preset_names() {
   return names;
 }
 
-Platform load_platform(const std::string& name_or_file, const std::vector<std::string>& overrides) {
+Platform load_platform(const std::string& name_or_file, const std::vector<std::string>& overrides,
+                       PlatformUse use) {
   Loader loader;
   loader.load(name_or_file, {});
+  loader.choose_models_for(use);
   for (const std::string& assignment : overrides) loader.override(assignment);
-  return loader.finish(name_or_file);
+  return loader.finish(name_or_file, use);
 }
 
 }  // namespace tvp

@@ -19,6 +19,22 @@ struct Provenance {
   std::string note;
   std::string place;  // "file:line", or the --set argument
   bool is_preset = false;
+  bool is_override = false;
+};
+
+// What a platform is loaded for, which decides the keys that are read.
+enum class PlatformUse : std::uint8_t {
+  kAny,      // whatever its models can do, as in the library
+  kListing,  // to show it, so every key counts
+  // The commands of these names.
+  kRun,
+  kValidate,
+  kCampaign,
+  kCosim,
+  kMemory,
+  kNetwork,
+  kPod,
+  kMma
 };
 
 // A checked description of a chip.
@@ -59,8 +75,10 @@ struct Platform {
 std::vector<std::string> preset_names();
 
 // Reads a preset or a file, then applies each KEY=VALUE. Throws one InputError with all the
-// problems.
+// problems. An override that could have no effect in that use is one; a file describes the chip for
+// all models, and may hold any key.
 Platform load_platform(const std::string& name_or_file,
-                       const std::vector<std::string>& overrides = {});
+                       const std::vector<std::string>& overrides = {},
+                       PlatformUse use = PlatformUse::kAny);
 
 }  // namespace tvp

@@ -54,11 +54,19 @@ void check_in_memory(std::uint64_t address, std::uint64_t bytes, const ChipConfi
 }
 
 void check_fits(const Program& program, const Platform& platform) {
-  if (program.firmware) return check_firmware(program, platform.chip);
+  if (program.firmware) {
+    for (const auto& [key, source] : platform.provenance)
+      require(!source.is_override || !is_compiler_habit(key),
+              "{}: {} has no effect on firmware, which brings its own commands", source.place, key);
+    return check_firmware(program, platform.chip);
+  }
   const std::map<std::string, std::string> actual = code_shaping_keys(platform);
   std::vector<std::string> differences;
   for (const auto& [key, value] : program.platform_keys) {
     const std::string here = actual.contains(key) ? actual.at(key) : "unknown";
+    const auto source = platform.provenance.find(key);
+    const bool is_asked_for = source != platform.provenance.end() && source->second.is_override;
+    if (is_compiler_habit(key) && !is_asked_for) continue;
     if (here != value) differences.push_back(fmt::format("{}={} (here {})", key, value, here));
   }
   require(differences.empty(),

@@ -204,7 +204,7 @@ def random_graph(seed):
 
 def random_platform(seed):
     pick = Builder([seed, 1]).pick
-    return settings(
+    keys = dict(
         cores=pick(1, 1, 2, 3, 8, 64),
         mxu__count=pick(1, 2, 3, 4, 16),
         mxu__rows=pick(1, 7, 32, 128, 1024),
@@ -225,6 +225,9 @@ def random_platform(seed):
         scalar__queue_depth=pick(1, 4, 32),
         hbm__stack_bandwidth=pick("1GB/s", "300GB/s", "50TB/s"),
     )
+    if keys["mxu__dataflow"] != "ws":
+        del keys["compiler__stream_rows"]
+    return settings(**keys)
 
 
 def check_on_random_platform(tvp, seed, reference):

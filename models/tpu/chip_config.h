@@ -49,9 +49,7 @@ struct MxuConfig {
 
   // From a row entering the array to its sums being available.
   Cycles systolic_latency() const { return rows + cols - 1; }
-  Cycles latency() const {
-    return set_latency == 0 ? systolic_latency() : std::min(set_latency, systolic_latency());
-  }
+  Cycles latency() const { return set_latency == 0 ? systolic_latency() : set_latency; }
   // To shift an array-full in or out.
   Cycles load_cycles() const { return ceil_div(rows, weight_rows_per_cycle); }
   std::uint64_t rows_per_cycle(ProductMode mode) const {
@@ -132,6 +130,7 @@ struct CompilerConfig {
   std::uint64_t tile_memory = 0;
   std::uint64_t stream_rows = 0;
   bool preloads = false;
+  std::uint64_t preload_cores = 1;  // the most on which it does
   bool keeps_on_chip = true;
   bool has_reduction_passes = false;
   bool wants_fewest_folds = false;

@@ -120,6 +120,7 @@ compiler:
   tile_memory: {value: 0, assumed: "our own compiler's way"}
   stream_rows: {value: 0, assumed: "our own compiler's way"}
   preload: {value: false, assumed: "our own compiler's way"}
+  preload_cores: {value: 64, assumed: "our own compiler's way"}
   keep_on_chip: {value: true, assumed: "our own compiler's way"}
   reduction_passes: {value: false, assumed: "our own compiler's way"}
   tiled_attention: {value: true, assumed: "as serving and training libraries do"}

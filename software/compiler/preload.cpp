@@ -1,5 +1,7 @@
 #include "software/compiler/preload.h"
 
+#include <algorithm>
+
 #include "software/compiler/memory_plan.h"
 
 namespace tvp {
@@ -21,12 +23,34 @@ int array_to_preload(const KernelList& list, std::uint64_t room) {
   return chosen;
 }
 
+// As many elements from `first` on as one command can take.
+void push_preload_piece(CommandStream& stream, const Kernel& kernel, const Array& source,
+                        const Array& copy, std::int64_t first) {
+  const std::int64_t bytes = size_of(source.type);
+  const auto count =
+      static_cast<std::uint32_t>(std::min(source.elements - first, isa::kMaxTileElements));
+  // The queue of stores, since that is the one that a kernel's end waits for.
+  stream.push(stream.stores(), {isa::CommandKind::kDma, sizeof(isa::DmaCommand), kernel.is_live},
+              [&](int, Draft& draft) {
+                auto& command = draft.as<isa::DmaCommand>();
+                command.source = source.address + first * bytes;
+                command.target = copy.address + first * bytes;
+                command.element_bytes = static_cast<std::uint8_t>(bytes);
+                command.rank = 1;
+                command.dims[0] = {count, 0, 0, 0, bytes, bytes};
+              });
+}
+
 }  // namespace
 
 void add_preload(KernelList& list, const ChipConfig& chip) {
-  const int source =
-      array_to_preload(list, (chip.vmem.size - guaranteed_tile_bytes(chip)) / kKiB * kKiB);
-  if (chip.cores > 1 || source < 0) return;
+  if (chip.cores > chip.compiler.preload_cores) return;
+  // Several cores share the copy, as they do the values between kernels: in CMEM, or else in the
+  // VMEM of the first.
+  const std::uint64_t room = std::max<std::uint64_t>(chip.vmem.size - guaranteed_tile_bytes(chip),
+                                                     chip.cores > 1 ? chip.cmem.size : 0);
+  const int source = array_to_preload(list, room / kKiB * kKiB);
+  if (source < 0) return;
   const auto shift = [](int& kernel) { kernel += kernel >= 0 ? 1 : 0; };
   for (Array& array : list.arrays) {
     for (int* kernel : {&array.first_writer, &array.last_writer, &array.last_reader})
@@ -65,25 +89,11 @@ void add_preload(KernelList& list, const ChipConfig& chip) {
 void emit_preload(CommandStream& stream, const Kernel& kernel, const std::vector<Array>& arrays) {
   const Array& source = arrays[kernel.find(Use::kLoad)->array];
   const Array& copy = arrays[kernel.find(Use::kStore)->array];
-  const std::int64_t bytes = size_of(source.type);
-  for (std::int64_t done = 0; done < source.elements; done += isa::kMaxTileElements) {
-    // The queue of stores, since that is the one that a kernel's end waits for.
-    stream.push(stream.stores(), {isa::CommandKind::kDma, sizeof(isa::DmaCommand), kernel.is_live},
-                [&](int, Draft& draft) {
-                  auto& command = draft.as<isa::DmaCommand>();
-                  command.source = source.address + done * bytes;
-                  command.target = copy.address + done * bytes;
-                  command.element_bytes = static_cast<std::uint8_t>(bytes);
-                  command.rank = 1;
-                  command.dims[0] = {static_cast<std::uint32_t>(
-                                         std::min(source.elements - done, isa::kMaxTileElements)),
-                                     0,
-                                     0,
-                                     0,
-                                     bytes,
-                                     bytes};
-                });
-  }
+  // One core's DMA engine can draw all of the HBM's rate, so the first core fetches for all.
+  stream.code().when_zero(stream.core(), [&] {
+    for (std::int64_t done = 0; done < source.elements; done += isa::kMaxTileElements)
+      push_preload_piece(stream, kernel, source, copy, done);
+  });
   stream.end_kernel();
 }
 

@@ -4,7 +4,7 @@
 #include "software/compiler/kernel.h"
 
 // `compiler.preload`, which is XLA's cross-program prefetch: nothing computes until the largest
-// matrix operand that fits is in VMEM.
+// matrix operand that fits is on the chip.
 namespace tvp {
 
 // Puts a kernel in front, and points the operand's readers at its copy.

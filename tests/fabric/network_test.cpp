@@ -70,7 +70,8 @@ TEST(Network, EveryMessageOfAFloodArrivesOnce) {
         one_of("priority_size", {"0", "64"}),
         one_of("error_rate", {"0", "0.02"})};
     SCOPED_TRACE(testing::PrintToString(settings));
-    const IciConfig config = load_platform("noc-router", settings).ici;
+    // The flow model passes over the routers' keys, which only a listing accepts beside it.
+    const IciConfig config = load_platform("noc-router", settings, PlatformUse::kListing).ici;
     Topology topology(std::array{Lattice{{5, 4, 1}}, Lattice{{6, 3, 2}, {true, true, true}},
                                  Lattice{{3, 3, 6}, {true, true, true}, true}}[trial % 3]);
     if (trial % 2 == 0) topology.kill_node(7);

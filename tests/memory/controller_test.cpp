@@ -20,7 +20,7 @@ using testing::IsEmpty;
 using testing::Pair;
 
 HbmConfig hbm_of(const std::string& preset, const std::vector<std::string>& overrides = {}) {
-  return load_platform(preset, overrides).chip.hbm;
+  return load_platform(preset, overrides, PlatformUse::kMemory).chip.hbm;
 }
 
 // One controller, with a checker and a log behind it.

@@ -3,6 +3,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/memory/campaign.h"
 #include "tools/report/json.h"
 #include "tools/report/progress_bar.h"
@@ -53,7 +54,7 @@ Json tabulate(const std::vector<Trial>& trials, const Campaign& campaign, TextRo
 
 ExitCode campaign_command(const Arguments& arguments) {
   const CampaignOptions& options = arguments.campaign;
-  const Platform platform = arguments.chosen_platform().as_tpu("'campaign'");
+  const Platform platform = platform_for(arguments, PlatformUse::kCampaign).as_tpu("'campaign'");
   require(platform.mxu_model == "tlm", "a campaign runs with mxu.model=tlm");
   const std::string& name = arguments.workload.workload;
   Workload workload = prepare_workload(arguments.workload, platform, {});

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
+#include "platforms/key_needs.h"
 #include "platforms/keys.h"
 #include "software/onnx/operators.h"
+#include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/report/comparison.h"
 #include "tools/report/energy.h"
 #include "tools/report/gpu_report.h"
@@ -18,6 +21,17 @@ ExitCode show(const Arguments& arguments, const Json& json, const std::string& t
   OutputFiles files;
   deliver(arguments, files, json, text);
   return kDone;
+}
+
+void refuse_seed(const Arguments& arguments, std::string_view command) {
+  require(arguments.seed == WorkloadOptions().seed, "'{}' draws nothing, so it takes no --seed",
+          command);
+}
+
+void refuse_platform_and_seed(const Arguments& arguments, std::string_view command) {
+  require(arguments.platform.empty() && arguments.overrides.empty(),
+          "'{}' is the same on every platform, so it takes no -p or --set", command);
+  refuse_seed(arguments, command);
 }
 
 Json area_of(const Platform& platform) {
@@ -68,19 +82,25 @@ std::vector<std::string> summary_row(const Platform& platform) {
 }
 
 ExitCode show_platform(const Arguments& arguments) {
-  Platform platform = arguments.chosen_platform();
+  Platform platform = platform_for(arguments, PlatformUse::kListing);
+  const KeyNeeds needs(platform, PlatformUse::kAny);
   Json json = summary_json(platform);
-  TextRows rows = {{"key", "value", "mark", "source"}};
+  TextRows rows = {{"key", "value", "in effect", "mark", "source"}};
   for (const Key& key : keys_of(platform)) {
     const std::string name(key.name);
-    const auto& [mark, note, place, is_preset] = platform.provenance[name];
+    const auto& [mark, note, place, is_preset, is_override] = platform.provenance[name];
     const Json value = !key.choices.empty()
                            ? Json(key.text())
                            : std::visit([](const auto* field) { return Json(*field); }, key.field);
     json["keys"][name] = {{"value", value},         {"text", key.text()},
                           {"mark", mark},           {"source", mark.empty() ? place : note},
                           {"meaning", key.meaning}, {"legal", key.legal_values()}};
-    rows.push_back({name, key.text(), mark, mark.empty() ? place : note});
+    if (key.highest > 0) json["keys"][name]["range"] = {key.lowest, key.highest};
+    const std::string obstacle = needs.obstacle_to(name);
+    if (!obstacle.empty()) json["keys"][name]["obstacle"] = obstacle;
+    if (!obstacle.empty() && is_override) tell("note", "for a run, " + obstacle);
+    rows.push_back(
+        {name, key.text(), obstacle.empty() ? "" : "no", mark, mark.empty() ? place : note});
   }
   json["area"] = area_of(platform);
   json["unmodelled"] = platform.unmodelled;
@@ -88,13 +108,14 @@ ExitCode show_platform(const Arguments& arguments) {
   summary.push_back(summary_row(platform));
   return show(arguments, json,
               fmt::format("{}\n{}\nNot modelled: {}.\n", format_table(summary, "lrrrrrl"),
-                          format_table(rows, "llll"),
+                          format_table(rows, "lllll"),
                           printable(fmt::to_string(fmt::join(platform.unmodelled, "; ")))));
 }
 
 }  // namespace
 
 ExitCode platforms_command(const Arguments& arguments) {
+  refuse_seed(arguments, "platforms");
   if (!arguments.platform.empty() || !arguments.overrides.empty()) return show_platform(arguments);
   Json json;
   TextRows rows = summary_header();
@@ -107,11 +128,13 @@ ExitCode platforms_command(const Arguments& arguments) {
 }
 
 ExitCode compare_command(const Arguments& arguments) {
+  refuse_platform_and_seed(arguments, "compare");
   const Json comparison = compare_runs(arguments.files.at(0), arguments.files.at(1));
   return show(arguments, comparison, comparison_text(comparison));
 }
 
 ExitCode operators_command(const Arguments& arguments) {
+  refuse_platform_and_seed(arguments, "operators");
   Json json;
   std::string text;
   for (const onnx::OperatorFamily& family : onnx::operator_families()) {

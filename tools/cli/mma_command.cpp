@@ -7,6 +7,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/workload/dot_file.h"
 
 namespace tvp {
@@ -45,8 +46,14 @@ TensorRule rule_for(const Arguments& arguments, const Platform& platform) {
       rule.input.bits() == 8 && types[1] == "fp32" && platform.gpu.capability >= 90;
   require(arguments.mma_instruction != "wgmma" || has_short_path,
           "--instruction wgmma is for fp8 with fp32 sums, on sm_90");
-  if (has_short_path && (arguments.mma_instruction.empty() || arguments.mma_instruction == "wgmma"))
+  require(arguments.mma_instruction != "wmma" || rule.input.bits() > 8,
+          "--instruction wmma has no fp8; that takes mma or wgmma");
+  if (has_short_path && arguments.mma_instruction != "mma") {
+    for (const char* key : {"gpu.tensor.block", "gpu.tensor.aligned_bits"})
+      require(!platform.provenance.at(key).is_override,
+              "{} has no effect on wgmma, whose rule for fp8 is fixed; add --instruction mma", key);
     return {rule.input, rule.output, kWgmmaFp8Block, kWgmmaFp8Bits, kWgmmaFp8Bits};
+  }
   if (rule.input == formats::kTf32 && arguments.mma_instruction == "wmma")
     rule.block = std::min<std::size_t>(rule.block, 4);
   return rule;
@@ -74,8 +81,8 @@ float dot_of(const TensorRule& rule, const std::vector<float>& a, const std::vec
 }  // namespace
 
 ExitCode mma_command(const Arguments& arguments) {
-  const Platform platform = load_platform(
-      arguments.platform.empty() ? "gpu-v100" : arguments.platform, arguments.overrides);
+  require(arguments.seed == WorkloadOptions().seed, "'mma' draws nothing, so it takes no --seed");
+  const Platform platform = platform_for(arguments, PlatformUse::kMma, "gpu-v100");
   const TensorRule rule = rule_for(arguments, platform);
   std::vector<std::string> results;
   std::uint64_t compared = 0, mismatches = 0;

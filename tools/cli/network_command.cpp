@@ -4,6 +4,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/network/gpcnet.h"
 #include "tools/network/synthetic_traffic.h"
 #include "tools/report/json.h"
@@ -16,6 +17,9 @@ namespace {
 Topology topology_of(const Arguments& arguments, const IciConfig& ici) {
   const NetworkOptions& options = arguments.network;
   const auto gratings = static_cast<int>(ici.awg_ports);
+  require(gratings == 0 || (options.topology == "torus" && !arguments.slice.is_twisted),
+          "--topology and --twist wire links, and with ici.awg.ports={} a switch takes their place",
+          gratings);
   const Coordinates usual = gratings > 0          ? Coordinates{gratings, gratings, 1}
                             : ici.ports == kPorts ? Coordinates{4, 4, 4}
                                                   : Coordinates{8, ici.ports > 2 ? 8 : 1, 1};
@@ -144,9 +148,8 @@ std::string play_gpcnet(const Arguments& arguments, const IciConfig& ici, const 
 }  // namespace
 
 ExitCode network_command(const Arguments& arguments) {
-  const Platform platform = arguments.chosen_platform().as_tpu("'network'");
-  IciConfig ici = platform.ici;
-  if (platform.provenance.at("ici.model").is_preset) ici.model = IciModel::kPacket;
+  const Platform platform = platform_for(arguments, PlatformUse::kNetwork).as_tpu("'network'");
+  const IciConfig& ici = platform.ici;
   const Topology topology = topology_of(arguments, ici);
   const std::string wiring = ici.awg_ports > 0
                                  ? fmt::format("switch of gratings with {} nodes", topology.nodes())

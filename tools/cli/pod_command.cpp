@@ -1,6 +1,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/pod/scheduler.h"
 #include "tools/report/json.h"
 #include "tools/report/table.h"
@@ -47,9 +48,12 @@ std::vector<std::string> row_of(const std::string& wiring, const PodOutcome& out
 }  // namespace
 
 ExitCode pod_command(const Arguments& arguments) {
-  const Platform platform = arguments.chosen_platform().as_tpu("'pod'");
+  require(!arguments.pod.lists_circuits || !arguments.json.empty(),
+          "--circuits adds to the JSON, so it needs --json");
+  const Platform platform = platform_for(arguments, PlatformUse::kPod).as_tpu("'pod'");
   const PodConfig& pod = platform.pod;
   require(pod.cube > 0, "{} has no optical switches: its pod.cube is 0", platform.name);
+  require(!platform.ici.is_boardfly, "{}: its Boardfly network is not modelled", platform.name);
   const std::string& file = arguments.pod.jobs;
   const PodPlan plan = read_pod_plan(file, platform.ici, pod, arguments.seed);
   const int switches = OpticalPod(pod).switches();
