@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "software/embedding/job_size.h"
 #include "software/embedding/ragged_bags.h"
 #include "software/embedding/sparse_job.h"
 #include "software/graph/ops.h"
@@ -18,9 +19,23 @@ using enum ElementType;
 // A larger matrix that is made on touch gives only the rows that the ids name.
 constexpr std::uint64_t kLargestWholeOutput = 256 * kMiB;
 
+void require_supported(const std::vector<EmbeddingTable>& tables, const ChipConfig& chip,
+                       const CompileOptions& options) {
+  const bool has_sparsecores = chip.sparsecore.count > 0;
+  require(has_sparsecores || options.slice == nullptr,
+          "on a slice, a job needs SparseCores; set sparsecore.count");
+  for (const EmbeddingTable& table : tables) {
+    if (!table.update) continue;
+    require(has_sparsecores,
+            "an update needs SparseCores, since a DMA cannot sort or scatter; set "
+            "sparsecore.count, or leave the gradient out");
+    require(options.precision != Precision::kBf16,
+            "an update needs a float32 table; leave --precision out");
+  }
+}
+
 CompiledJob compile_for_tensor_cores(const std::vector<EmbeddingTable>& tables,
                                      const ChipConfig& chip, const CompileOptions& options) {
-  require(options.slice == nullptr, "on a slice, a job needs SparseCores; set sparsecore.count");
   Graph graph;
   CompiledJob job;
   const auto add_list = [&](const std::string& name, const Tensor& list) {
@@ -30,17 +45,14 @@ CompiledJob compile_for_tensor_cores(const std::vector<EmbeddingTable>& tables,
     return value;
   };
   for (const EmbeddingTable& table : tables) {
-    require(!table.update,
-            "an update needs SparseCores, since a DMA cannot sort or scatter; set "
-            "sparsecore.count, or leave the gradient out");
     const Value rows =
         graph.input(table.name_of("table"), kF32, {table.table.rows, table.table.width});
-    const Value ids = add_list(table.name_of("ids"), table.ids);
+    const Value ids = add_list(table.name_of("ids"), table.ids.values());
     std::optional<Value> weights;
-    if (table.weights) weights = add_list(table.name_of("weights"), *table.weights);
+    if (table.weights) weights = add_list(table.name_of("weights"), table.weights->values());
     graph.begin_origin({table.name_of("lookup"), "EmbeddingBag"});
     const Value pooled =
-        pool_ragged_bags(rows, ids, table.offsets.integers(), weights, table.combiner);
+        pool_ragged_bags(rows, ids, table.offsets.values().integers(), weights, table.combiner);
     graph.add_output(table.name_of("pooled"), pooled);
   }
   job.program = compile(graph, chip, options);
@@ -57,7 +69,7 @@ void give_back(const std::string& name, const EmbeddingTable& table, Program& pr
   if (output.generated && output.stored_bytes() > kLargestWholeOutput &&
       name != table.name_of("gradient")) {
     output.name += "_rows";
-    output.picked_rows = table.ids.integers();
+    output.picked_rows = table.ids.values().integers();
     std::ranges::sort(output.picked_rows);
     output.picked_rows.erase(std::ranges::unique(output.picked_rows).begin(),
                              output.picked_rows.end());
@@ -72,6 +84,8 @@ void give_back(const std::string& name, const EmbeddingTable& table, Program& pr
 CompiledJob compile_job(const std::vector<EmbeddingTable>& tables,
                         const std::vector<std::string>& dumped, const ChipConfig& chip,
                         const CompileOptions& options) {
+  require_supported(tables, chip, options);
+  require_room_for(tables, chip, options);
   CompiledJob job = chip.sparsecore.count > 0 ? compile_for_sparsecores(tables, chip, options)
                                               : compile_for_tensor_cores(tables, chip, options);
   for (const EmbeddingTable& table : tables) {

@@ -20,6 +20,11 @@ std::int64_t class_of(std::int64_t size) {
       size, std::max<std::uint64_t>(1, std::bit_floor<std::uint64_t>(size) / 2));
 }
 
+std::int64_t size_of_bag(const std::vector<std::int64_t>& offsets, std::int64_t bag,
+                         std::int64_t id_count) {
+  return (bag + 1 < std::ssize(offsets) ? offsets[bag + 1] : id_count) - offsets[bag];
+}
+
 Value pool_class(const Value& table, const Value& ids, const std::optional<Value>& weights,
                  isa::Combiner combiner, const std::vector<Bag>& bags) {
   Graph& graph = table.graph();
@@ -58,6 +63,7 @@ Value pool_class(const Value& table, const Value& ids, const std::optional<Value
     Value divisor =
         !scales ? cast(lengths, table.type()) : sum(takes_root ? *scales * *scales : *scales);
     if (takes_root) divisor = sqrt(divisor);
+    divisor.node->stored = ElementType::kF32;  // bf16 cannot count past 256
     pooled = select(equal(divisor, 0), scalar_like(pooled, 0), pooled / divisor);
   }
   return reshape(pooled, {count, table.size(1)});
@@ -71,8 +77,7 @@ Value pool_ragged_bags(const Value& table, const Value& ids,
   if (offsets.empty()) return full(table.graph(), table.type(), {0, table.size(1)}, 0);
   std::map<std::int64_t, std::vector<Bag>> classes;
   for (std::int64_t i = 0; i < std::ssize(offsets); ++i) {
-    const std::int64_t size =
-        (i + 1 < std::ssize(offsets) ? offsets[i + 1] : ids.size(0)) - offsets[i];
+    const std::int64_t size = size_of_bag(offsets, i, ids.size(0));
     classes[class_of(size)].push_back({i, offsets[i], size});
   }
   std::vector<Value> pieces;
@@ -84,6 +89,16 @@ Value pool_ragged_bags(const Value& table, const Value& ids,
   }
   return pieces.size() == 1 ? pieces[0]
                             : gather(concat(pieces, 0), integers(table.graph(), places), 0);
+}
+
+std::int64_t most_rows_gathered(const std::vector<std::int64_t>& offsets, std::int64_t id_count) {
+  std::map<std::int64_t, std::int64_t> rows_by_class;
+  std::int64_t most = 0;
+  for (std::int64_t i = 0; i < std::ssize(offsets); ++i) {
+    const std::int64_t size = size_of_bag(offsets, i, id_count);
+    if (size > 1) most = std::max(most, rows_by_class[class_of(size)] += size);
+  }
+  return most;
 }
 
 }  // namespace tvp

@@ -13,7 +13,7 @@ constexpr std::int64_t kMostEntries = std::int64_t{1} << 28;
 
 std::vector<double> scales_of(const EmbeddingTable& table, const Shape& bounds) {
   std::vector<double> scales =
-      table.weights ? table.weights->reals() : std::vector(table.id_count(), 1.0);
+      table.weights ? table.weights->values().reals() : std::vector(table.id_count(), 1.0);
   const bool takes_root = table.combiner == isa::Combiner::kSqrtN;
   for (std::size_t bag = 0; table.combiner != isa::Combiner::kSum && bag + 1 < bounds.size();
        ++bag) {
@@ -28,20 +28,24 @@ std::vector<double> scales_of(const EmbeddingTable& table, const Shape& bounds) 
 
 }  // namespace
 
+void require_short_lists(std::int64_t chips, std::int64_t length) {
+  require(chips * length <= kMostEntries,
+          "the chips' lists would have more than {} entries; use fewer chips, bags or ids",
+          kMostEntries);
+}
+
 RowShards shard_rows(const EmbeddingTable& table, std::int64_t chips) {
   const std::int64_t rows = ceil_div(table.table.rows, chips);
   const std::int64_t bags = round_up(std::max<std::int64_t>(table.bag_count(), 1), chips);
-  const Shape ids = table.ids.integers();
-  Shape bounds = table.offsets.integers();
+  const Shape ids = table.ids.values().integers();
+  Shape bounds = table.offsets.values().integers();
   bounds.resize(bags + 1, table.id_count());
-  const std::vector<double> scales = scales_of(table, bounds);
 
   Shape counts(chips);
   for (const std::int64_t id : ids) ++counts[id / rows];
   const std::int64_t longest = std::max<std::int64_t>(1, std::ranges::max(counts));
-  require(chips * std::max(longest, bags) <= kMostEntries,
-          "the chips' lists would have more than {} entries; use fewer chips, bags or ids",
-          kMostEntries);
+  require_short_lists(chips, std::max(longest, bags));
+  const std::vector<double> scales = scales_of(table, bounds);
   Shape local_ids(chips * longest);
   Shape offsets(chips * bags);
   std::vector<double> weights(local_ids.size());

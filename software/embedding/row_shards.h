@@ -15,6 +15,9 @@ struct RowShards {
   std::optional<Tensor> weights;  // with the combiner's divisor in them, so that shares add up
 };
 
+// Throws InputError if a list of this length for each chip would be too much for the host.
+void require_short_lists(std::int64_t chips, std::int64_t length);
+
 RowShards shard_rows(const EmbeddingTable& table, std::int64_t chips);
 
 }  // namespace tvp

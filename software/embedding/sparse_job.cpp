@@ -1,14 +1,12 @@
 #include "software/embedding/sparse_job.h"
 
 #include <bit>
-#include <cmath>
 
 #include "software/collectives/collective_program.h"
 #include "software/collectives/direct_collectives.h"
 #include "software/compiler/sparse_emitter.h"
+#include "software/embedding/job_size.h"
 #include "software/embedding/row_shards.h"
-#include "support/input_error.h"
-#include "support/text.h"
 
 namespace tvp {
 namespace {
@@ -62,9 +60,7 @@ class SparseJob {
 
   std::uint64_t allocate(std::uint64_t bytes) {
     std::uint64_t& used = job_.program.hbm_bytes;
-    require(fits(used, bytes, chip_.hbm.size()),
-            "the job does not fit in HBM: it needs at least {}, and a chip has {}",
-            format_bytes(used + bytes), format_bytes(chip_.hbm.size()));
+    require_hbm(used + bytes, chip_);
     return isa::kHbm +
            std::exchange(used, std::min(round_up(used + bytes, kKiB), chip_.hbm.size()));
   }
@@ -140,7 +136,8 @@ class SparseJob {
     lookup.command.bag_rows = add_pooled(table, 0);
     if (table.update && table.combiner != isa::Combiner::kSum)
       lookup.command.divisors = allocate_rows(table.bag_count(), 1);
-    return start(lookup, table.ids, table.offsets, table.weights);
+    return start(lookup, table.ids.values(), table.offsets.values(),
+                 table.weights ? std::optional(table.weights->values()) : std::nullopt);
   }
 
   TableLookup look_up_share(const EmbeddingTable& table) {
@@ -199,7 +196,6 @@ class SparseJob {
   }
 
   void update(const TableLookup& lookup) {
-    require(stored_ == kF32, "an update needs a float32 table; leave --precision out");
     const EmbeddingTable& table = *lookup.table;
     const auto& [gradient, optimizer, rate, epsilon, beta1, beta2, step, states] = *table.update;
     isa::SparseCommand command = lookup.command;
@@ -212,9 +208,7 @@ class SparseJob {
           add_matrix(table.name_of(state_names(optimizer)[i]), states[i], lookup.rows_a_chip);
     command.scratch = allocate(chip_.sparsecore.count * isa::kSortBytesPerId * command.id_count);
 
-    const auto steps = static_cast<double>(step);
-    const double correction = std::sqrt(1 - std::pow(beta2, steps)) / (1 - std::pow(beta1, steps));
-    command.learning_rate = bits_of(optimizer == isa::Optimizer::kAdam ? rate * correction : rate);
+    command.learning_rate = bits_of(table.update->step_size());
     command.epsilon = bits_of(epsilon);
     command.one_minus_beta1 = bits_of(1 - beta1);
     command.one_minus_beta2 = bits_of(1 - beta2);
@@ -237,7 +231,7 @@ class SparseJob {
 
 void supply(const Matrix& matrix, ProgramTensor& input, CompiledJob& job) {
   if (matrix.given) {
-    job.inputs[input.name] = *matrix.given;
+    job.inputs[input.name] = matrix.given->values();
   } else {
     input.generated = matrix.generated(input.stored);
   }

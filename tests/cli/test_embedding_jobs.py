@@ -165,6 +165,7 @@ def test_a_fault_in_a_table_reaches_the_sparsecore(tvp):
 
 SMALL = {"table": normal(10, 4), "ids": np.array([1, 2, 3]), "offsets": np.array([0, 2])}
 SGD = {"gradient": normal(2, 4), "optimizer": {"name": "sgd", "learning_rate": 0.1}}
+ADAM = {"name": "adam", "learning_rate": 0.1}
 
 
 @pytest.mark.parametrize(
@@ -189,6 +190,13 @@ SGD = {"gradient": normal(2, 4), "optimizer": {"name": "sgd", "learning_rate": 0
         ({"kind": "embeding"}, "it runs embedding"),
         ({"format": 2}, "format"),
         ({**SGD, "gradient": normal(3, 4)}, "must be [2,4]"),
+        ({"table": np.full((10, 4), 1e39)}, "1e+39"),
+        ({"weights": np.array([1, -1e39, 1])}, "1e+39"),
+        ({"ids": np.ones((2, 3), int), "offsets": None, "bag_size": 2}, "makes bags of 3"),
+        ({**SGD, "gradient": np.full((2, 4), 1e39)}, "1e+39"),
+        ({**SGD, "optimizer": {**ADAM, "epsilon": 1e-60}}, "float32 cannot hold"),
+        ({**SGD, "optimizer": {**ADAM, "learning_rate": 1e29, "beta1": 1 - 1e-14}}, "cannot hold"),
+        ({**SGD, "optimizer": {**ADAM, "exp_avg_sq": -np.ones((10, 4))}}, "is negative"),
         ({**SGD, "optimizer": None}, "'optimizer' is missing"),
         ({**SGD, "optimizer": {**SGD["optimizer"], "beta1": 0.5}}, "sgd has no beta1"),
     ],

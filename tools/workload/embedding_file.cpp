@@ -12,6 +12,7 @@
 #include "platforms/yaml_file.h"
 #include "support/arithmetic.h"
 #include "support/input_error.h"
+#include "tools/workload/inputs.h"
 #include "tools/workload/job_file.h"
 #include "tools/workload/npy.h"
 
@@ -27,27 +28,56 @@ constexpr std::size_t kMostTables = 1024;
 const std::vector<std::string> kTableKeys = {
     "name", "table", "ids", "offsets", "bag_size", "weights", "combiner", "gradient", "optimizer"};
 
-// An empty array's type says nothing: NumPy makes it float64.
-Tensor as_indices(const Tensor& tensor) {
-  const std::int64_t count = element_count(tensor.shape);
-  require(count == 0 || info(tensor.type).kind == 'i' || info(tensor.type).kind == 'u',
-          "it holds {}, and must hold integers", name_of(tensor.type));
-  require(count <= kMostIds, "it may hold at most {} numbers", kMostIds);
-  return Tensor{tensor.type, {count}, tensor.bytes}.converted(tensor.type == kI32 ? kI32 : kI64);
+// Tables that share a file read it once.
+using ReadFiles = std::map<std::filesystem::path, Tensor>;
+using ValueCheck = std::function<void(const Tensor&)>;
+
+void check_ids(const Tensor& list, ElementType given_type, std::int64_t rows) {
+  const std::vector<std::int64_t> ids = list.integers();
+  const auto bad = std::ranges::find_if(ids, [&](std::int64_t id) { return id < 0 || id >= rows; });
+  if (bad == ids.end()) return;
+  throw InputError(
+      "id {} at position {} is outside the table, which has {} rows",
+      given_type == kU64 ? std::to_string(static_cast<std::uint64_t>(*bad)) : std::to_string(*bad),
+      bad - ids.begin(), rows);
 }
 
-Tensor as_floats(const Tensor& tensor) {
-  require(is_float(tensor.type), "it holds {}, and must hold floats", name_of(tensor.type));
-  return tensor.converted(kF32);
+void check_offsets(const Tensor& list, std::int64_t id_count) {
+  const std::vector<std::int64_t> offsets = list.integers();
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    require(i > 0 || offsets[i] == 0, "the first bag must start at 0, not at {}", offsets[i]);
+    if (i > 0)
+      require(offsets[i] >= offsets[i - 1],
+              "offset {} at position {} falls below the one before it, {}", offsets[i], i,
+              offsets[i - 1]);
+    require(offsets[i] <= id_count, "offset {} at position {} overruns the {} ids", offsets[i], i,
+            id_count);
+  }
 }
 
+// The optimiser takes their roots.
+void check_sums_of_squares(const Tensor& floats) {
+  for (std::size_t at = 0; at < floats.bytes.size(); at += sizeof(float)) {
+    const auto value = load_unaligned<float>(floats.bytes.data() + at);
+    if (value < 0)
+      throw InputError("{} at position {} is negative, and it holds squares", value,
+                       at / sizeof(float));
+  }
+}
+
+// Checks what the job file and the arrays' headers say. The arrays' values are left for later.
 class TableReader {
  public:
   TableReader(const std::filesystem::path& path, YamlFields fields, std::string place,
-              std::uint64_t seed)
-      : path_(path), fields_(std::move(fields)), place_(std::move(place)), seeds_(seed) {}
+              std::uint64_t seed, ReadFiles& files)
+      : path_(path),
+        fields_(std::move(fields)),
+        place_(std::move(place)),
+        seeds_(seed),
+        files_(files) {}
 
-  EmbeddingTable read() {
+  EmbeddingTable read(const std::string& name) {
+    job_.name = name;
     // Each seed is drawn whether it is used or not, so that one key does not change another's data.
     const std::uint64_t table_seed = seeds_();
     const std::uint64_t ids_seed = seeds_();
@@ -56,10 +86,9 @@ class TableReader {
     with("ids", [&](const YAML::Node& node) { read_ids(node, ids_seed); });
     require(!has("offsets") || !has("bag_size"), "{}: give offsets or bag_size, not both", place_);
     if (has("bag_size")) {
-      with("bag_size",
-           [&](const YAML::Node&) { make_offsets(count_of(fields_, "bag_size", 1, kMostIds)); });
+      with("bag_size", [&](const YAML::Node&) { read_bag_size(); });
     } else if (ids_shape_.size() == 2 && !has("offsets")) {
-      job_.offsets = even_offsets(ids_shape_[0], ids_shape_[1]);
+      make_even_bags(ids_shape_[0], ids_shape_[1]);
     } else {
       require(has("offsets"),
               "{}: 'offsets' is missing; give that, bag_size, or ids of shape [bags, size]",
@@ -92,16 +121,46 @@ class TableReader {
   // Calls use(tensor), with the file's name in any message.
   void with_file(const YAML::Node& node, const std::function<void(const Tensor&)>& use) const {
     require(node.IsScalar(), "it takes the name of a .npy file");
-    const Tensor tensor = read_tensor_file(path_beside(path_, node.Scalar()));
-    in_context(node.Scalar(), [&] { use(tensor); });
+    const std::filesystem::path file = path_beside(path_, node.Scalar());
+    if (!files_.contains(file)) files_.emplace(file, read_tensor_file(file));
+    in_context(node.Scalar(), [&] { use(files_.at(file)); });
   }
 
-  Matrix matrix_of(const YAML::Node& node, std::int64_t rows) const {
+  // The file that `node` names under `key`, as a vector that `check` will see first.
+  DeferredTensor indices_from(const Tensor& tensor, const std::string& key, const YAML::Node& node,
+                              const ValueCheck& check) const {
+    const std::int64_t count = element_count(tensor.shape);
+    // An empty array's type says nothing: NumPy makes it float64.
+    require(count == 0 || info(tensor.type).kind == 'i' || info(tensor.type).kind == 'u',
+            "it holds {}, and must hold integers", name_of(tensor.type));
+    require(count <= kMostIds, "it may hold at most {} numbers", kMostIds);
+    const ElementType type = tensor.type == kI32 ? kI32 : kI64;
+    return {type, {count}, [=, place = job_.name_of(key) + ": " + node.Scalar()] {
+              Tensor list = Tensor{tensor.type, {count}, tensor.bytes}.converted(type);
+              in_context(place, [&] { check(list); });
+              return list;
+            }};
+  }
+
+  DeferredTensor floats_from(const Tensor& tensor, const std::string& key,
+                             const YAML::Node& node) const {
+    require(is_float(tensor.type), "it holds {}, and must hold floats", name_of(tensor.type));
+    const bool holds_squares = key == "accumulator" || key == "exp_avg_sq";
+    return {kF32, tensor.shape, [=, name = job_.name_of(key), file = node.Scalar()] {
+              return in_context(name + ": " + file, [&] {
+                Tensor floats = as_declared(tensor, kF32, name);
+                if (holds_squares) check_sums_of_squares(floats);
+                return floats;
+              });
+            }};
+  }
+
+  Matrix matrix_of(const std::string& key, const YAML::Node& node, std::int64_t rows) const {
     Matrix matrix = {rows, job_.table.width};
     with_file(node, [&](const Tensor& tensor) {
       require(tensor.shape == Shape{rows, matrix.width}, "its shape is {}, and must be {}",
               to_string(tensor.shape), to_string({rows, matrix.width}));
-      matrix.given = as_floats(tensor);
+      matrix.given = floats_from(tensor, key, node);
     });
     return matrix;
   }
@@ -119,7 +178,7 @@ class TableReader {
                   shape[1] <= kWidest,
               "its shape is {}, and must be [rows, dim], from [1, 1] to [{}, {}]", to_string(shape),
               kMostRows, kWidest);
-      job_.table = {shape[0], shape[1], as_floats(tensor)};
+      job_.table = {shape[0], shape[1], floats_from(tensor, "table", node)};
     });
   }
 
@@ -132,9 +191,10 @@ class TableReader {
                                : how.contains("exponent");
       require(is_zipf || !how.contains("exponent"), "uniform ids have no exponent");
       ids_shape_ = {count_of(how, "count", 0, kMostIds)};
-      job_.ids = make_tensor(
-          seeded_ids(ids_shape_[0], rows, is_zipf ? real_of(how, "exponent", 1.05, 10) : 0, seed),
-          ids_shape_);
+      const double exponent = is_zipf ? real_of(how, "exponent", 1.05, 10) : 0;
+      job_.ids = {kI64, ids_shape_, [=, count = ids_shape_[0]] {
+                    return make_tensor(seeded_ids(count, rows, exponent, seed), {count});
+                  }};
       return;
     }
     with_file(node, [&](const Tensor& tensor) {
@@ -143,44 +203,38 @@ class TableReader {
                   (ids_shape_.size() == 2 && !has("offsets") && ids_shape_[0] <= kMostIds),
               "its shape is {}, and must be [ids], or [bags, size] without offsets",
               to_string(ids_shape_));
-      job_.ids = as_indices(tensor);
-      const std::vector<std::int64_t> ids = job_.ids.integers();
-      const auto bad =
-          std::ranges::find_if(ids, [&](std::int64_t id) { return id < 0 || id >= rows; });
-      if (bad == ids.end()) return;
-      throw InputError("id {} at position {} is outside the table, which has {} rows",
-                       tensor.type == kU64 ? std::to_string(static_cast<std::uint64_t>(*bad))
-                                           : std::to_string(*bad),
-                       bad - ids.begin(), rows);
+      job_.ids = indices_from(tensor, "ids", node, [type = tensor.type, rows](const Tensor& list) {
+        check_ids(list, type, rows);
+      });
     });
   }
 
-  static Tensor even_offsets(std::int64_t bags, std::int64_t size) {
-    std::vector<std::int64_t> offsets(bags);
-    for (std::int64_t bag = 0; bag < bags; ++bag) offsets[bag] = bag * size;
-    return make_tensor(std::move(offsets), {bags});
+  void make_even_bags(std::int64_t bags, std::int64_t size) {
+    job_.bag_size = size;
+    job_.offsets = {kI64, {bags}, [bags, size] {
+                      std::vector<std::int64_t> offsets(bags);
+                      for (std::int64_t bag = 0; bag < bags; ++bag) offsets[bag] = bag * size;
+                      return make_tensor(std::move(offsets), {bags});
+                    }};
   }
-  void make_offsets(std::int64_t size) {
-    job_.offsets = even_offsets(ceil_div(job_.id_count(), size), size);
+
+  void read_bag_size() {
+    const std::int64_t size = count_of(fields_, "bag_size", 1, kMostIds);
+    // A single row or column is a plain list.
+    require(ids_shape_.size() == 1 || ids_shape_[1] == size || std::ranges::min(ids_shape_) <= 1,
+            "it is {}, but the ids' shape of {} makes bags of {}", size, to_string(ids_shape_),
+            ids_shape_.back());
+    make_even_bags(ceil_div(job_.id_count(), size), size);
   }
 
   void read_offsets(const YAML::Node& node) {
     with_file(node, [&](const Tensor& tensor) {
       require(tensor.shape.size() == 1, "its shape is {}, and must be [bags]",
               to_string(tensor.shape));
-      job_.offsets = as_indices(tensor);
-      const std::vector<std::int64_t> offsets = job_.offsets.integers();
-      require(!offsets.empty() || job_.id_count() == 0, "it has no bag for the {} ids",
-              job_.id_count());
-      for (std::size_t i = 0; i < offsets.size(); ++i) {
-        require(i > 0 || offsets[i] == 0, "the first bag must start at 0, not at {}", offsets[i]);
-        if (i > 0)
-          require(offsets[i] >= offsets[i - 1],
-                  "offset {} at position {} falls below the one before it, {}", offsets[i], i,
-                  offsets[i - 1]);
-        require(offsets[i] <= job_.id_count(), "offset {} at position {} overruns the {} ids",
-                offsets[i], i, job_.id_count());
-      }
+      const std::int64_t count = job_.id_count();
+      job_.offsets = indices_from(tensor, "offsets", node,
+                                  [count](const Tensor& list) { check_offsets(list, count); });
+      require(job_.bag_count() > 0 || count == 0, "it has no bag for the {} ids", count);
     });
   }
 
@@ -188,14 +242,14 @@ class TableReader {
     with_file(node, [&](const Tensor& tensor) {
       require(tensor.shape == ids_shape_, "its shape is {}, and that of the ids is {}",
               to_string(tensor.shape), to_string(ids_shape_));
-      job_.weights = as_floats({tensor.type, {job_.id_count()}, tensor.bytes});
+      job_.weights = floats_from({tensor.type, {job_.id_count()}, tensor.bytes}, "weights", node);
     });
   }
 
   void read_gradient(const YAML::Node& node, std::uint64_t seed) {
     job_.update = {word_of(node) == "seeded"
                        ? Matrix{job_.bag_count(), job_.table.width, std::nullopt, seed}
-                       : matrix_of(node, job_.bag_count())};
+                       : matrix_of("gradient", node, job_.bag_count())};
   }
 
   // The defaults are PyTorch's.
@@ -222,10 +276,15 @@ class TableReader {
     update.beta1 = real_of(fields, "beta1", update.beta1, 1);
     update.beta2 = real_of(fields, "beta2", update.beta2, 1);
     if (fields.contains("step")) update.step = count_of(fields, "step", 1, std::int64_t{1} << 40);
+    for (const auto& [name, value] :
+         {std::pair{"learning_rate", update.step_size()}, {"epsilon", update.epsilon}})
+      require(value == 0 || std::isnormal(static_cast<float>(value)),
+              "{}: it comes to {}, which float32 cannot hold", name, value);
     for (const std::string& name : states) {
-      const bool is_file = fields.contains(name) && word_of(fields.at(name)).ends_with(".npy");
+      const std::string given = fields.contains(name) ? word_of(fields.at(name)) : "";
+      const bool is_file = given.ends_with(".npy") || given.ends_with(".npz");
       update.states.push_back(
-          is_file ? matrix_of(fields.at(name), job_.table.rows)
+          is_file ? matrix_of(name, fields.at(name), job_.table.rows)
                   : Matrix{.rows = job_.table.rows,
                            .width = job_.table.width,
                            .fill = static_cast<float>(real_of(fields, name, 0, kLargest))});
@@ -236,6 +295,7 @@ class TableReader {
   YamlFields fields_;
   std::string place_;
   std::mt19937_64 seeds_;
+  ReadFiles& files_;
   EmbeddingTable job_;
   Shape ids_shape_;
 };
@@ -256,7 +316,8 @@ std::vector<EmbeddingTable> read_embedding_file(
   const YamlFields top = in_context(file, [&] { return fields_of(root, keys); });
   in_context(file, [&] { check_format(top); });
   std::mt19937_64 seeds(seed);
-  if (!top.contains("tables")) return {TableReader(path, top, file, seeds()).read()};
+  ReadFiles files;
+  if (!top.contains("tables")) return {TableReader(path, top, file, seeds(), files).read("")};
 
   const YAML::Node& list = top.at("tables");
   require(list.IsSequence() && list.size() >= 1 && list.size() <= kMostTables,
@@ -276,8 +337,7 @@ std::vector<EmbeddingTable> read_embedding_file(
       if (!has_bags || (shared.first != "offsets" && shared.first != "bag_size"))
         fields.insert(shared);
     }
-    tables.push_back(TableReader(path, fields, place, seeds()).read());
-    tables.back().name = name;
+    tables.push_back(TableReader(path, fields, place, seeds(), files).read(name));
   }
   return tables;
 }
