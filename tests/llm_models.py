@@ -100,13 +100,18 @@ def named_outputs(result):
     }
 
 
-def logits_of(config, weights, ids):
+def plain_frequencies(config):
+    size = head_size(config)
+    return config.get("rope_theta", 1e4) ** (-np.arange(0, size, 2) / size)
+
+
+def logits_of(config, weights, ids, windows=None, frequencies=None, magnitude=1):
     """With no cache, in the weights' type, which may be complex."""
     (batch, length), size = ids.shape, head_size(config)
     places = np.arange(length)
-    angles = places[:, None] * config.get("rope_theta", 1e4) ** (-np.arange(0, size, 2) / size)
+    angles = places[:, None] * (plain_frequencies(config) if frequencies is None else frequencies)
     ago = places[:, None] - places
-    is_seen = (ago >= 0) & (ago < config.get("sliding_window", length))
+    windows = windows or [config.get("sliding_window")] * config["num_hidden_layers"]
 
     def norm(x, name):
         return (
@@ -124,12 +129,13 @@ def logits_of(config, weights, ids):
 
     def rotated(x):
         a, b = np.split(x, 2, -1)
-        return np.concatenate(
+        return magnitude * np.concatenate(
             [a * np.cos(angles) - b * np.sin(angles), b * np.cos(angles) + a * np.sin(angles)], -1
         )
 
     x = weights["model.embed_tokens.weight"][ids]
-    for layer in (f"model.layers.{number}." for number in range(config["num_hidden_layers"])):
+    for number, window in enumerate(windows):
+        layer, is_seen = f"model.layers.{number}.", (ago >= 0) & (ago < (window or length))
         q, k, v = (
             heads(linear(norm(x, layer + "input_layernorm"), f"{layer}self_attn.{it}"))
             for it in "qkv"
@@ -150,16 +156,16 @@ def logits_of(config, weights, ids):
     )
 
 
-def loss_of(config, weights, ids):
-    logits = logits_of(config, weights, ids)[:, :-1]
+def loss_of(config, weights, ids, **how):
+    logits = logits_of(config, weights, ids, **how)[:, :-1]
     chosen = np.take_along_axis(logits, ids[:, 1:, None], 2)[..., 0]
     return (np.log(np.exp(logits).sum(-1)) - chosen).mean()
 
 
-def slope_along(config, weights, ids, directions):
+def slope_along(config, weights, ids, directions, **how):
     """The loss's exact derivative, from a step in the imaginary direction."""
     moved = {
         name: np.complex128(value) + 1e-20j * np.float64(directions.get(name, 0))
         for name, value in weights.items()
     }
-    return loss_of(config, moved, ids).imag * 1e20
+    return loss_of(config, moved, ids, **how).imag * 1e20

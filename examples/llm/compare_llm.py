@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from chat import PROGRAM, generate, model_folder
+from compare_configs import compare_configs
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 TEXT = "A systolic array is a network of simple processors that"
@@ -123,4 +124,6 @@ def compare_training(family: str) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(0 if all([*map(compare_training, FAMILIES), compare_tokens()]) else 1)
+    sys.exit(
+        0 if all([compare_configs(), *map(compare_training, FAMILIES), compare_tokens()]) else 1
+    )

@@ -1,51 +1,65 @@
 #include "software/llm/checkpoint.h"
 
-#include <set>
+#include <algorithm>
+#include <utility>
 
 #include "software/llm/json_file.h"
+#include "software/llm/weight_files.h"
 #include "support/arithmetic.h"
 #include "support/files.h"
+#include "support/input_error.h"
+#include "support/text.h"
 
 namespace tvp::llm {
 namespace {
 
 constexpr std::uint64_t kLargestHeader = 16 * kMiB;
 
+// Older code saved the rotary embedding's tables and the positions, which follow from the config.
+// TRL saves the value head that it trains beside the model.
+bool is_known_extra(const std::string& name) {
+  return name.ends_with("rotary_emb.inv_freq") || name.ends_with("rotary_emb.cos_cached") ||
+         name.ends_with("rotary_emb.sin_cached") || name.ends_with("position_ids") ||
+         name.starts_with("v_head.");
+}
+
+bool have_same_values(const Tensor& a, const Tensor& b) {
+  const ElementType common = a.type == b.type ? a.type : ElementType::kF32;
+  return std::ranges::equal(a.converted(common).bytes.span(), b.converted(common).bytes.span());
+}
+
 }  // namespace
 
-Checkpoint::Checkpoint(const std::filesystem::path& folder) : folder_(folder.string()) {
-  std::error_code error;
-  const std::set<std::filesystem::path> files(std::filesystem::directory_iterator(folder, error),
-                                              {});
-  require(!error, "{}: {}", folder_, error.message());
-  // A folder may hold the weights in other forms too, such as consolidated.safetensors.
-  const std::filesystem::path whole = folder / "model.safetensors",
-                              index = folder / "model.safetensors.index.json";
+Checkpoint::Checkpoint(const std::filesystem::path& folder, const std::string& named)
+    : folder_(folder.string()) {
+  const std::vector<std::filesystem::path> files = find_weight_files(folder, named);
   for (const std::filesystem::path& file : files) {
-    const std::string name = file.filename().string();
-    // macOS leaves a hidden twin of each file on other systems' disks.
-    if (lower_case(file.extension().string()) != ".safetensors" || name.starts_with("._") ||
-        (files.contains(whole) && file != whole) ||
-        (files.contains(index) && name.starts_with("consolidated")))
-      continue;
     const SharedBytes contents = map_file(file);
     in_context(file.string(), [&] { add_entries(file.string(), contents); });
   }
-  for (const std::filesystem::path& file : files) {
-    require(!is_empty() || !file.filename().string().starts_with("pytorch_model") ||
-                file.extension() != ".bin",
-            "{}: only safetensors weights are read; save the model again with save_pretrained()",
-            file.string());
-  }
-  require(!is_empty() || !files.contains(index),
-          "{}: the safetensors files that it lists are missing", index.string());
+  if (is_empty() && !files.empty()) throw InputError("{}: it holds no weights", files[0].string());
 }
 
-bool Checkpoint::has_own_head() const {
-  const auto head = entries_.find("lm_head.weight"),
-             table = entries_.find("model.embed_tokens.weight");
-  if (head == entries_.end() || table == entries_.end()) return false;
-  return !std::ranges::equal(head->second.bytes.span(), table->second.bytes.span());
+bool Checkpoint::tie_head() {
+  const auto head = entries_.find(kHeadName);
+  if (head == entries_.end()) return true;
+  const Shape& shape = head->second.shape;
+  const auto [table, was_missing] = entries_.emplace(kTableName, head->second);
+  if (!was_missing && (table->second.shape != shape ||
+                       !have_same_values(weight(kTableName, shape), weight(kHeadName, shape))))
+    return false;
+  entries_.erase(head);
+  return true;
+}
+
+void Checkpoint::require_exactly(const WeightSpecs& specs) const {
+  for (const auto& [name, spec] : specs) weight(name, spec.shape);
+  for (const auto& [name, entry] : entries_) {
+    require(specs.contains(name) || is_known_extra(name), "{}: config.json leaves '{}' unused; {}",
+            entry.file, printable(name),
+            name.ends_with(".bias") ? "see its model_type, attention_bias and mlp_bias"
+                                    : "see its model_type and num_hidden_layers");
+  }
 }
 
 void Checkpoint::add_entries(const std::string& file, const SharedBytes& contents) {
@@ -59,14 +73,14 @@ void Checkpoint::add_entries(const std::string& file, const SharedBytes& content
           format_bytes(kLargestHeader));
   require(length <= contents.size() - 8,
           "it is truncated: its header takes {} bytes, and it has {}", length + 8, contents.size());
-  const nlohmann::json header = parse_json_object(contents.span().subspan(8, length));
+  const Json header = parse_json_object(contents.span().subspan(8, length));
   const SharedBytes data = contents.slice(8 + length, contents.size() - 8 - length);
   for (const auto& item : header.items()) {
     if (item.key() == "__metadata__") continue;
-    const nlohmann::json& entry = item.value();
+    const Json& entry = item.value();
     const auto is_list = [&](const char* key) {
       return entry.contains(key) && entry[key].is_array() &&
-             std::ranges::all_of(entry[key], &nlohmann::json::is_number_unsigned);
+             std::ranges::all_of(entry[key], &Json::is_number_unsigned);
     };
     require(is_list("shape") && is_list("data_offsets") && entry["data_offsets"].size() == 2 &&
                 entry["data_offsets"][0] <= entry["data_offsets"][1] && entry.contains("dtype") &&

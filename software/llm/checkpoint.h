@@ -4,6 +4,7 @@
 #include <map>
 
 #include "software/graph/tensor.h"
+#include "software/llm/weight_specs.h"
 
 namespace tvp::llm {
 
@@ -11,11 +12,15 @@ namespace tvp::llm {
 class Checkpoint {
  public:
   Checkpoint() = default;
-  explicit Checkpoint(const std::filesystem::path& folder);
+  // `named` is the config's `transformers_weights`, or empty.
+  explicit Checkpoint(const std::filesystem::path& folder, const std::string& named = "");
 
   bool is_empty() const { return entries_.empty(); }
-  // Whether it has a head that is no copy of the embedding table.
-  bool has_own_head() const;
+  // Makes one weight of the embedding table and the head, whichever of them it has. Returns false,
+  // and keeps both, if their values differ.
+  bool tie_head();
+  // It must have these weights, and no others that could change a logit.
+  void require_exactly(const WeightSpecs& specs) const;
   Tensor weight(const std::string& name, const Shape& shape) const;
 
  private:

@@ -51,15 +51,19 @@ class StepCompiler {
 double forward_macs(const Job& job) {
   const ModelConfig& model = job.model;
   const auto real = [](std::int64_t count) { return static_cast<double>(count); };
-  const double length = real(job.length()),
-               seen = model.window == 0 ? length : std::min(length, real(model.window));
-  const double scores = seen * (seen + 1) / 2 + (length - seen) * seen;
-  const double layer =
-      length * real(model.hidden * (2 * (model.heads + model.key_heads) * model.head_size +
-                                    3 * model.intermediate)) +
+  const double length = real(job.length());
+  double scores = 0;
+  for (const std::int64_t window : model.windows) {
+    const double seen = window == 0 ? length : std::min(length, real(window));
+    scores += seen * (seen + 1) / 2 + (length - seen) * seen;
+  }
+  const double layers =
+      length *
+          real(model.layers * model.hidden *
+               (2 * (model.heads + model.key_heads) * model.head_size + 3 * model.intermediate)) +
       2 * scores * real(model.heads * model.head_size);
-  return real(job.batch()) * (real(model.layers) * layer +
-                              (job.trains ? length : 1) * real(model.hidden * model.vocabulary));
+  return real(job.batch()) *
+         (layers + (job.trains ? length : 1) * real(model.hidden * model.vocabulary));
 }
 
 void list_residents(const Residents& residents, JobProgram& result) {
@@ -88,13 +92,6 @@ void check_split(const Job& job, const Split& split) {
           "the MLP's width of {} does not divide by tensor={}", model.intermediate, split.tensor);
   require(job.batch() % split.data == 0, "the batch of {} does not divide by {}={}", job.batch(),
           split.shards_weights ? "fsdp" : "data", split.data);
-}
-
-std::uint64_t resident_bytes(const Job& job, const Split& split, Precision precision) {
-  Residents residents;
-  Graph graph;
-  add_step({job, split, precision, true, residents}, job.steps - 1, graph);
-  return residents.bytes();
 }
 
 JobProgram compile_job(const std::shared_ptr<const Job>& job, const Split& split,

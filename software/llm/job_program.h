@@ -25,9 +25,6 @@ struct JobProgram {
 // Throws InputError if the job does not divide so.
 void check_split(const Job& job, const Split& split);
 
-// What stays in a chip's HBM. This is much quicker than compiling.
-std::uint64_t resident_bytes(const Job& job, const Split& split, Precision precision);
-
 // A program for each step. The last, and the prefill, are compiled here and list their layers. Each
 // other is one layer, and is compiled when its turn comes. The caller checks that it fits in HBM.
 JobProgram compile_job(const std::shared_ptr<const Job>& job, const Split& split,

@@ -1,29 +1,33 @@
+// The JSON files of a Hugging Face folder. All here throws InputError.
 #pragma once
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <span>
-
-#include "support/input_error.h"
-#include "support/text.h"
+#include <string>
 
 namespace tvp::llm {
 
-// Throws InputError unless the text is one JSON object.
-inline nlohmann::json parse_json_object(std::span<const std::byte> text) {
-  constexpr int kDeepest = 32;
-  const auto check_depth = [](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
-    require(depth <= kDeepest, "its JSON nests more than {} deep", int{kDeepest});
-    return true;
-  };
-  const auto* first = reinterpret_cast<const char*>(text.data());
-  try {
-    nlohmann::json json = nlohmann::json::parse(first, first + text.size(), check_depth);
-    require(json.is_object(), "it is not a JSON object");
-    return json;
-  } catch (const nlohmann::json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError("{}", printable(message.substr(message.find(' ') + 1, 200)));
-  }
-}
+using Json = nlohmann::json;
+
+// The text must be one JSON object.
+Json parse_json_object(std::span<const std::byte> text);
+// Its messages name the file.
+Json read_json_object(const std::filesystem::path& file, std::uint64_t most_bytes);
+
+// A field that is null counts as left out. It then takes the value `otherwise`, or is an error.
+bool has(const Json& object, const std::string& key);
+bool flag_at(const Json& object, const std::string& key, bool otherwise = false);
+// In lower case.
+std::string word_at(const Json& object, const std::string& key, const std::string& otherwise);
+// One that float32 can hold, from 0 up.
+double number_at(const Json& object, const std::string& key,
+                 std::optional<double> otherwise = std::nullopt);
+double positive_at(const Json& object, const std::string& key,
+                   std::optional<double> otherwise = std::nullopt);
+// From 1 up.
+std::int64_t count_at(const Json& object, const std::string& key, std::int64_t most,
+                      std::optional<double> otherwise = std::nullopt);
 
 }  // namespace tvp::llm

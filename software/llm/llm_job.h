@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "software/graph/deferred_tensor.h"
 #include "software/llm/checkpoint.h"
 #include "software/llm/model_config.h"
 
@@ -19,15 +20,16 @@ struct Job {
   std::uint64_t seed = 0;
 
   bool trains = false;
-  Tensor prompt;           // int32, [batch, length]
+  DeferredTensor prompt;   // int32, [batch, length]
   std::int64_t steps = 1;  // tokens to generate, or steps to train
   std::optional<ElementType> quantised;
+  double repetition_penalty = 1;
   bool recomputes = false;
   AdamW optimizer;
   std::set<std::string> dumped;  // logits, gradients or weights
 
-  std::int64_t batch() const { return prompt.shape[0]; }
-  std::int64_t length() const { return prompt.shape[1]; }
+  std::int64_t batch() const { return prompt.shape()[0]; }
+  std::int64_t length() const { return prompt.shape()[1]; }
 };
 
 // How a job is shared over chips.

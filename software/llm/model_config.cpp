@@ -1,108 +1,115 @@
 #include "software/llm/model_config.h"
 
-#include <cmath>
-#include <numbers>
+#include <algorithm>
 
 #include "software/llm/json_file.h"
+#include "software/llm/rotary.h"
 #include "support/arithmetic.h"
-#include "support/files.h"
+#include "support/input_error.h"
 
 namespace tvp::llm {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr std::int64_t kMostLayers = 512, kWidest = 1 << 20, kLargestVocabulary = 1 << 22,
-                       kLargestHead = 4096;
+                       kLargestHead = 4096, kWidestWindow = INT32_MAX;
 
-bool has(const Json& config, const std::string& key) {
-  return config.contains(key) && !config[key].is_null();
+// What transformers' class for the family takes for a field that is left out.
+Json defaults_of(const std::string& family) {
+  Json defaults = {{"vocab_size", 32000},        {"hidden_size", 4096},
+                   {"intermediate_size", 11008}, {"num_hidden_layers", 32},
+                   {"num_attention_heads", 32},  {"max_position_embeddings", 2048}};
+  if (family == "mistral" || family == "ministral")
+    defaults.update({{"intermediate_size", 14336},
+                     {"num_key_value_heads", 8},
+                     {"max_position_embeddings", 131072},
+                     {"sliding_window", 4096}});
+  if (family == "qwen2")
+    defaults.update({{"vocab_size", 151936},
+                     {"intermediate_size", 22016},
+                     {"num_key_value_heads", 32},
+                     {"max_position_embeddings", 32768},
+                     {"sliding_window", 4096}});
+  return defaults;
 }
 
-double number_at(const Json& config, const std::string& key,
-                 std::optional<double> otherwise = std::nullopt) {
-  if (!has(config, key) && otherwise) return *otherwise;
-  require(has(config, key), "'{}' is missing", key);
-  require(config[key].is_number() && config[key] > 0, "'{}' must be a positive number", key);
-  return config[key];
+std::string family_of(const Json& config) {
+  if (!has(config, "model_type")) {
+    require(!has(config, "architectures") ||
+                config["architectures"] == Json::array({"LlamaForCausalLM"}),
+            "'model_type' is missing, and 'architectures' does not name Llama");
+    return "llama";
+  }
+  std::string family = word_at(config, "model_type", "");
+  require(family == "llama" || family == "mistral" || family == "ministral" || family == "qwen2",
+          "model_type '{}' is not supported; llama, mistral, ministral and qwen2 are", family);
+  return family;
 }
 
-std::int64_t count_at(const Json& config, const std::string& key, std::int64_t most,
-                      std::optional<double> otherwise = std::nullopt) {
-  const double count = number_at(config, key, otherwise);
-  require(count == std::round(count) && count <= static_cast<double>(most),
-          "'{}' must be a whole number of at most {}", key, most);
-  return static_cast<std::int64_t>(count);
-}
-
-bool flag_at(const Json& config, const std::string& key) {
-  require(!has(config, key) || config[key].is_boolean(), "'{}' must be true or false", key);
-  return has(config, key) && config[key];
-}
-
-std::string word_at(const Json& config, const std::string& key, const std::string& otherwise) {
-  require(!has(config, key) || config[key].is_string(), "'{}' must be a string", key);
-  return has(config, key) ? printable(lower_case(config[key].get<std::string>())) : otherwise;
-}
-
-std::string check_family(const Json& config) {
-  for (const char* key : {"num_local_experts", "num_experts", "n_routed_experts"})
-    require(!has(config, key) || config[key] <= 1,
-            "it is a mixture of experts ('{}'), which is not supported", key);
-  std::string family = word_at(config, "model_type", "llama");
-  require(family == "llama" || family == "mistral" || family == "qwen2",
-          "model_type '{}' is not supported; llama, mistral and qwen2 are", family);
+void refuse_other_architectures(const Json& config) {
   const std::string activation = word_at(config, "hidden_act", "silu");
   require(activation == "silu" || activation == "swish",
           "hidden_act '{}' is not supported; silu is", activation);
   require(!has(config, "quantization_config"),
-          "quantised checkpoints are not supported; give the plain one, and 'weights: int8' in the "
-          "job");
-  require(!flag_at(config, "use_sliding_window") ||
-              (has(config, "max_window_layers") &&
-               config["max_window_layers"] >= number_at(config, "num_hidden_layers")),
-          "use_sliding_window, for a window in only some layers, is not supported");
-  return family;
+          "quantised checkpoints ('quantization_config') are not supported; give the plain one, "
+          "and 'weights: int8' in the job");
+  // transformers takes a null for false here.
+  require(flag_at(config, "is_causal", !config.contains("is_causal")),
+          "'is_causal' must be true: attention to later tokens is not supported");
+  require(!flag_at(config, "is_encoder_decoder"), "'is_encoder_decoder' is not supported");
+  for (const char* key : {"per_layer_config", "kv_sharing_modes", "configuration_files"})
+    require(!has(config, key) || config[key].empty(), "'{}' is not supported", key);
 }
 
-// Llama 3 slows the waves that are longer than the context that it first had, and blends those
-// between.
-double llama3_frequency(double frequency, const Json& rope) {
-  const double low = number_at(rope, "low_freq_factor"), high = number_at(rope, "high_freq_factor");
-  require(low < high, "low_freq_factor must be below high_freq_factor");
-  const double waves =
-      number_at(rope, "original_max_position_embeddings") * frequency / (2 * std::numbers::pi);
-  return std::lerp(frequency / number_at(rope, "factor"), frequency,
-                   std::clamp((waves - low) / (high - low), 0.0, 1.0));
-}
-
-std::vector<double> rotary_frequencies(const Json& config, std::int64_t head_size) {
-  Json rope = Json::object();
-  for (const char* key : {"rope_parameters", "rope_scaling"}) {  // the older key wins, whole
-    require(!has(config, key) || config[key].is_object(), "'{}' must be an object", key);
-    if (has(config, key) && !config[key].empty()) rope = config[key];
+// Which layers `layer_types` gives a window.
+std::vector<bool> listed_sliding_layers(const Json& config, std::int64_t layers) {
+  const Json& types = config["layer_types"];
+  require(types.is_array() && std::ssize(types) == layers,
+          "'layer_types' must be a list with an entry for each of the {} layers", layers);
+  std::vector<bool> slides;
+  for (const Json& type : types) {
+    slides.push_back(type == "sliding_attention");
+    require(slides.back() || type == "full_attention" || type == "attention",
+            "entry {} of 'layer_types' is not supported; full_attention and sliding_attention are",
+            slides.size() - 1);
   }
-  require(
-      number_at(rope, "partial_rotary_factor", number_at(config, "partial_rotary_factor", 1)) == 1,
-      "a partial_rotary_factor is not supported");
-  const std::string type = word_at(rope, "rope_type", word_at(rope, "type", "default"));
-  require(type == "default" || type == "linear" || type == "llama3",
-          "rope_type '{}' is not supported; default, linear and llama3 are", type);
-  const double base = number_at(rope, "rope_theta", number_at(config, "rope_theta", 10000));
-  std::vector<double> frequencies;
-  for (std::int64_t i = 0; i < head_size; i += 2) {
-    const double frequency =
-        std::pow(base, -static_cast<double>(i) / static_cast<double>(head_size));
-    frequencies.push_back(type == "llama3"   ? llama3_frequency(frequency, rope)
-                          : type == "linear" ? frequency / number_at(rope, "factor")
-                                             : frequency);
-  }
-  return frequencies;
+  return slides;
 }
 
-ModelConfig config_from(const Json& config) {
-  const std::string family = check_family(config);
-  ModelConfig model;
+std::vector<std::int64_t> windows_of(const Json& config, const std::string& family,
+                                     std::int64_t layers) {
+  const bool is_qwen = family == "qwen2";
+  const bool has_window =
+      has(config, "sliding_window") && (!is_qwen || flag_at(config, "use_sliding_window"));
+  std::vector<bool> slides(layers, has_window);
+  if (has(config, "layer_types")) {
+    slides = listed_sliding_layers(config, layers);
+  } else if (is_qwen && has_window) {
+    const double full_layers = number_at(config, "max_window_layers", 28);
+    for (int layer = 0; layer < layers; ++layer) slides[layer] = layer >= full_layers;
+  }
+  std::vector<std::int64_t> windows;
+  for (const bool has_own : slides) {
+    require(!has_own || has_window, "'layer_types' has sliding_attention, which needs {}",
+            is_qwen ? "a sliding_window and use_sliding_window" : "a sliding_window");
+    windows.push_back(has_own ? count_at(config, "sliding_window", kWidestWindow) : 0);
+  }
+  return windows;
+}
+
+void read_windows(const Json& config, const std::string& family, ModelConfig& model) {
+  model.windows = windows_of(config, family, model.layers);
+  const std::int64_t window = std::ranges::max(model.windows);
+  if (family == "llama" && window > 0) {
+    model.cache_limit = {"sliding_window", window};
+    std::ranges::fill(model.windows, 0);
+  } else if (family != "qwen2" && window == 0 && !has(config, "layer_types") &&
+             has(config, "attention_chunk_size")) {
+    model.cache_limit = {"attention_chunk_size",
+                         count_at(config, "attention_chunk_size", kWidestWindow)};
+  }
+}
+
+void read_sizes(const Json& config, ModelConfig& model) {
   model.vocabulary = count_at(config, "vocab_size", kLargestVocabulary);
   model.hidden = count_at(config, "hidden_size", kWidest);
   model.intermediate = count_at(config, "intermediate_size", kWidest);
@@ -112,32 +119,52 @@ ModelConfig config_from(const Json& config) {
   model.head_size = count_at(config, "head_dim", kLargestHead, model.hidden / model.heads);
   require(model.heads % model.key_heads == 0,
           "its {} heads do not divide by its {} num_key_value_heads", model.heads, model.key_heads);
-  require(model.head_size > 0 && model.head_size % 2 == 0, "a head's size must be even, and is {}",
-          model.head_size);
-  if (family == "mistral" && (has(config, "sliding_window") || !config.contains("sliding_window")))
-    model.window = count_at(config, "sliding_window", INT32_MAX, 4096);
+  require(model.head_size % 2 == 0, "a head's size must be even, and is {}", model.head_size);
+}
+
+void read_training_fields(const Json& config, ModelConfig& model) {
   if (has(config, "pad_token_id")) {
     const Json& id = config["pad_token_id"];
     require(id.is_number_integer(), "'pad_token_id' must be a whole number");
-    model.padding_id = id.get<std::int64_t>() + (id < 0 ? model.vocabulary : 0);
+    if (id >= -model.vocabulary && id < model.vocabulary)
+      model.padding_id = (id.get<std::int64_t>() + model.vocabulary) % model.vocabulary;
   }
+  model.has_dropout = number_at(config, "attention_dropout", 0) > 0;
+  model.recomputes = flag_at(config, "gradient_checkpointing");
+}
+
+ModelConfig config_from(const Json& given) {
+  for (const char* key : {"num_local_experts", "num_experts", "n_routed_experts"})
+    require(!has(given, key) || given[key] <= 1,
+            "it is a mixture of experts ('{}'), which is not supported", key);
+  const std::string family = family_of(given);
+  // Without a model_type it may be any JSON file, so it has to give its sizes.
+  Json config = has(given, "model_type") ? defaults_of(family) : Json::object();
+  config.update(given);
+  refuse_other_architectures(config);
+
+  ModelConfig model;
+  read_sizes(config, model);
+  read_windows(config, family, model);
+  read_training_fields(config, model);
+  model.rotary = rotary_of(config, model.head_size);
   model.norm_epsilon = number_at(config, "rms_norm_eps", 1e-6);
   model.is_tied = flag_at(config, "tie_word_embeddings");
   model.has_output_bias = family == "llama" && flag_at(config, "attention_bias");
   model.has_qkv_bias = family == "qwen2" || model.has_output_bias;
   model.has_mlp_bias = family == "llama" && flag_at(config, "mlp_bias");
-  model.frequencies = rotary_frequencies(config, model.head_size);
+  if (has(config, "transformers_weights")) {
+    require(config["transformers_weights"].is_string(), "'transformers_weights' must be a string");
+    model.weights_file = config["transformers_weights"];
+  }
   return model;
 }
 
 }  // namespace
 
 ModelConfig read_model_config(const std::filesystem::path& file) {
-  const SharedBytes text = map_file(file);
-  return in_context(file.string(), [&] {
-    require(text.size() <= kMiB, "it may take {}", format_bytes(kMiB));
-    return config_from(parse_json_object(text.span()));
-  });
+  const Json config = read_json_object(file, kMiB);
+  return in_context(file.string(), [&] { return config_from(config); });
 }
 
 }  // namespace tvp::llm

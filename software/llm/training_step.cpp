@@ -56,10 +56,12 @@ Value cross_entropy(const StepContext& context, Transformer& model, const Value&
 // This chip's share of the mean over all sequences.
 Value forward(const StepContext& context, Transformer& model, Graph& graph) {
   const Job& job = context.job;
-  const Value hidden = model.decode(context.sequences(graph, "prompt", job.prompt));
+  const Value hidden = model.decode(context.prompt(graph));
   const std::int64_t tokens = hidden.size(0), at_once = job.recomputes ? kTokensAtOnce : tokens;
   const Value targets =
-      reshape(context.sequences(graph, "targets", targets_of(job.prompt)), {tokens});
+      reshape(context.sequences(graph, "targets",
+                                [prompt = job.prompt] { return targets_of(prompt.values()); }),
+              {tokens});
   const Value normal = model.final_norm(hidden);
   const std::function<Value(const Value&)> head = model.head();
   Value total;

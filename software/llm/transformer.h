@@ -5,6 +5,10 @@
 
 namespace tvp::llm {
 
+inline ElementType activation_type_for(Precision precision) {
+  return precision == Precision::kBf16 ? ElementType::kBf16 : ElementType::kF32;
+}
+
 // All that a step's graph is built from.
 struct StepContext {
   const Job& job;
@@ -13,15 +17,14 @@ struct StepContext {
   bool tiles_attention;
   Residents& residents;
 
-  ElementType activation_type() const {
-    return precision == Precision::kBf16 ? ElementType::kBf16 : ElementType::kF32;
-  }
+  ElementType activation_type() const { return activation_type_for(precision); }
   std::int64_t own_batch() const { return job.batch() / split.data; }
   // A tensor of this chip's sequences, which are its first axis.
   Residents::Resident by_sequence(const std::string& name, const Shape& own_shape,
                                   ElementType stored) const;
   // The same, for one that the host writes.
-  Value sequences(Graph& graph, const std::string& name, const Tensor& ids) const;
+  Value sequences(Graph& graph, const std::string& name, std::function<Tensor()> ids) const;
+  Value prompt(Graph& graph) const;
 };
 
 // The model's forward pass, as one chip computes it. A tensor group shares heads, the MLP's width
@@ -45,16 +48,16 @@ class Transformer {
   Weights& weights() { return weights_; }
 
  private:
-  WeightSpec table_spec(const std::string& name, bool is_table) const;
   Value embed(const Value& ids);
   Value norm(const Value& x, const std::string& name);
-  Value project(const Value& x, const std::string& name, std::int64_t outputs, bool has_bias);
-  Value add_projection(const Value& residual, const Value& x, const std::string& name,
-                       bool has_bias);
+  Value with_bias(const Value& x, const std::string& name);
+  Value project(const Value& x, const std::string& name);
+  Value add_projection(const Value& residual, const Value& x, const std::string& name);
   Value rotate(const Value& x, const Value& cosines, const Value& sines) const;
-  Value with_cache(const Value& x, const std::string& name);
-  Value attend(const Value& q, const Value& k, const Value& v) const;
-  Value add_attention(const Value& x, const std::string& layer);
+  std::int64_t keys_seen(std::int64_t window) const;
+  Value with_cache(const Value& x, const std::string& name, std::int64_t window);
+  Value attend(const Value& q, const Value& k, const Value& v, std::int64_t window) const;
+  Value add_attention(const Value& x, const std::string& layer, std::int64_t window);
   Value add_mlp(const Value& x, const std::string& layer);
 
   const StepContext& context_;
@@ -62,7 +65,7 @@ class Transformer {
   Graph& graph_;
   Weights weights_;
   std::string prefix_;
-  std::int64_t past_, count_, first_key_;
+  std::int64_t past_, count_;
   Value positions_, cosines_, sines_, query_cosines_, query_sines_;
   std::optional<Value> first_id_;
 };

@@ -1,11 +1,13 @@
 #include "software/llm/weights.h"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
 #include "models/numerics/lanes.h"
 #include "software/graph/ops.h"
 #include "software/graph/seeded_bytes.h"
+#include "support/input_error.h"
 
 namespace tvp::llm {
 namespace {
@@ -37,6 +39,8 @@ void for_each_row(const Tensor& matrix, ElementType quantised, Visit visit) {
                row.size());
     float largest = 1e-20F;
     for (const float value : row) largest = std::max(largest, std::fabs(value));
+    require(std::ranges::all_of(row, [](float value) { return std::isfinite(value); }),
+            "row {} has an infinity or a NaN, so it cannot be quantised", i);
     visit(i, row, largest / largest_of(quantised));
   }
 }
@@ -59,7 +63,8 @@ Tensor scales_of(const Tensor& matrix, ElementType stored) {
   return {kF32, {matrix.shape[0]}, SharedBytes::adopt(std::move(scales))};
 }
 
-// Vectors, and matrices that do not divide, stay whole in each chip of a data group.
+}  // namespace
+
 Parameter shared_out(const WeightSpec& spec, const Split& split) {
   Parameter parameter = {spec, spec.shape};
   const bool is_split = spec.split_axis >= 0 && split.tensor > 1;
@@ -75,17 +80,18 @@ Parameter shared_out(const WeightSpec& spec, const Split& split) {
   return parameter;
 }
 
-}  // namespace
+ElementType stored_type_of(const WeightSpec& spec, const Job& job, ElementType type) {
+  if (spec.shape.size() == 1) return kF32;
+  return spec.is_table ? type : job.quantised.value_or(type);
+}
 
 Residents::Resident Weights::shaped_like(const Parameter& parameter, const std::string& suffix,
                                          ElementType stored) const {
-  Shape own = parameter.shape;
-  own[0] /= parameter.is_sharded ? split_.data : 1;
   return {{.name = parameter.spec.name + suffix,
            .shape = parameter.spec.shape,
            .stored = stored,
            .blocks = parameter.blocks},
-          own};
+          parameter.own_shape(split_)};
 }
 
 Residents::Resident Weights::loaded(const Parameter& parameter, const std::string& suffix,
@@ -124,13 +130,11 @@ Value Weights::add_scales(const Parameter& parameter, ElementType stored) {
   return residents_.input(graph_, std::move(resident));
 }
 
-const Parameter& Weights::parameter(const WeightSpec& spec) {
-  if (const auto known = parameters_.find(spec.name); known != parameters_.end())
-    return known->second;
+const Parameter& Weights::parameter(const std::string& name) {
+  if (const auto known = parameters_.find(name); known != parameters_.end()) return known->second;
+  const WeightSpec& spec = specs_.at(name);
   Parameter parameter = shared_out(spec, split_);
-  const ElementType stored = spec.shape.size() == 1 ? kF32
-                             : spec.is_table        ? type_
-                                                    : job_.quantised.value_or(type_);
+  const ElementType stored = stored_type_of(spec, job_, type_);
   parameter.values = residents_.input(graph_, loaded(parameter, "", stored));
   if (is_quantised(stored)) parameter.scales = add_scales(parameter, stored);
   return parameters_.emplace(spec.name, std::move(parameter)).first->second;

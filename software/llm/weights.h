@@ -2,16 +2,9 @@
 
 #include "software/llm/llm_job.h"
 #include "software/llm/residents.h"
+#include "software/llm/weight_specs.h"
 
 namespace tvp::llm {
-
-// A weight as the checkpoint has it: a vector, or a matrix with a row for each output.
-struct WeightSpec {
-  std::string name;
-  Shape shape;
-  int split_axis = -1;  // over a tensor group
-  bool is_table = false;
-};
 
 // One chip's share of a weight.
 struct Parameter {
@@ -21,16 +14,34 @@ struct Parameter {
   Sharing::Blocks blocks = {};
   Value values = {};
   std::optional<Value> scales = std::nullopt;  // of each row, if it is quantised
+
+  Shape own_shape(const Split& split) const {
+    Shape own = shape;
+    own[0] /= is_sharded ? split.data : 1;
+    return own;
+  }
 };
+
+// Without its values. Vectors, and matrices that do not divide, stay whole in each chip of a data
+// group.
+Parameter shared_out(const WeightSpec& spec, const Split& split);
+// Vectors are fp32, and matrices `type` unless the job quantises them.
+ElementType stored_type_of(const WeightSpec& spec, const Job& job, ElementType type);
 
 // Gives a step's graph its weights, and the tensors that are shared out like them.
 class Weights {
  public:
   // Matrices are stored as `type`, unless they are quantised.
   Weights(const Job& job, const Split& split, ElementType type, Residents& residents, Graph& graph)
-      : job_(job), split_(split), type_(type), residents_(residents), graph_(graph) {}
+      : job_(job),
+        split_(split),
+        type_(type),
+        residents_(residents),
+        graph_(graph),
+        specs_(weight_specs(job.model, split.tensor)) {}
 
-  const Parameter& parameter(const WeightSpec& spec);
+  bool has(const std::string& name) const { return specs_.contains(name); }
+  const Parameter& parameter(const std::string& name);
   // The tensor rank's whole part. Each use gathers it anew.
   Value gathered(const Parameter& parameter) const;
   const std::map<std::string, Parameter>& parameters() const { return parameters_; }
@@ -52,6 +63,7 @@ class Weights {
   ElementType type_;
   Residents& residents_;
   Graph& graph_;
+  WeightSpecs specs_;
   std::map<std::string, Parameter> parameters_;
 };
 

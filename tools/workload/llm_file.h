@@ -7,7 +7,7 @@ namespace tvp {
 
 struct LlmFile {
   llm::Job job;
-  bool shards_weights = false;
+  std::optional<bool> shards_weights;  // if the file says
   std::vector<std::string> notes;
 };
 
