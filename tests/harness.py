@@ -81,9 +81,11 @@ measures_memory = pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers keep f
 
 
 def needs_reference(name):
-    return pytest.mark.skipif(
+    """Marks a test for `./dev reference`, and skips it without that file of outside data."""
+    skip = pytest.mark.skipif(
         not (REFERENCE / name).exists(), reason=f"TENSORVP_REFERENCE_DIR has no {name}"
     )
+    return lambda test: pytest.mark.reference(skip(test))
 
 
 def fault_file(tvp, *entries):
