@@ -98,7 +98,7 @@ def main() -> None:
     for name, net, published in ("ResNet-50", resnet50(), 22), ("BERT-large", bert_large(), 27.3):
         with tempfile.TemporaryDirectory() as folder:
             net.save(Path(folder) / "model.onnx")
-            compute = 3 * seconds_of(Path(folder) / "model.onnx")
+            compute = 3 * seconds_of(Path(folder) / "model.onnx", "--precision=bf16")
         size = net.parameters // 2 * 4
         exchange = seconds_of(f"allreduce:{size}", "--slice", "128x32")
         share = 100 * exchange / (compute + exchange)

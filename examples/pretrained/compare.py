@@ -54,7 +54,8 @@ def simulate(model: Path, *options: str | Path) -> dict[str, Any]:
 def compare(model: Path, platform: list[str]) -> bool:
     expected = one_thread_session(model).run(None, inputs_of(model))[0].astype(np.float64)
     pytorch_error = float((model / "bf16_error.txt").read_text())
-    limits = {"fp32": FP32_LIMIT, "bf16": max(BF16_LIMIT, TIMES_PYTORCH_BF16 * pytorch_error)}
+    one_pass_limit = max(BF16_LIMIT, TIMES_PYTORCH_BF16 * pytorch_error)
+    limits = {"fp32": FP32_LIMIT, "declared": one_pass_limit, "bf16": one_pass_limit}
     agrees = True
     for precision, limit in limits.items():
         with tempfile.TemporaryDirectory() as out:

@@ -76,7 +76,7 @@ inline float erf(float x) {
   return std::copysign(1.0F - polynomial(kErfTail, t) * exp(-(size * size)), x);
 }
 
-// Only constant folding computes in double.
+// float64 is rare enough to take the host's libm.
 inline double exp(double x) { return std::exp(x); }
 inline double tanh(double x) { return std::tanh(x); }
 inline double erf(double x) { return std::erf(x); }

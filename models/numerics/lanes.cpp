@@ -139,7 +139,13 @@ void load_lanes(ElementType type, const std::byte* from, std::int64_t stride, vo
 void store_lanes(ElementType type, const void* lanes, std::byte* to, std::size_t n) {
   if (type == kBf16) return kernels().narrow_bf16_saturating(as<float>(lanes), to, n);
   if (type == kF32) return kernels().canonicalise(as<float>(lanes), to, n);
-  if (size_of(type) == 8) {
+  if (type == kF64) {
+    for (std::size_t i = 0; i < n; ++i) {
+      const double value = as<double>(lanes)[i];
+      store_unaligned(to + 8 * i,
+                      std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value);
+    }
+  } else if (size_of(type) == 8) {
     std::memcpy(to, lanes, 8 * n);
   } else if (type == kF8) {
     for (std::size_t i = 0; i < n; ++i) store_unaligned(to + i, to_f8(as<float>(lanes)[i]));

@@ -32,6 +32,19 @@ float truncated(float value) {
   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & kBf16Bits);
 }
 
+// A finite value stays finite in its own type: float16's largest would round up to 2^16.
+void round_to_bf16(ElementType type, float* values, std::size_t count) {
+  std::array<std::uint16_t, 256> narrow;
+  for (std::size_t first = 0; first < count; first += narrow.size()) {
+    const std::size_t some = std::min(narrow.size(), count - first);
+    kernels().narrow_bf16_saturating(values + first, narrow.data(), some);
+    kernels().widen_bf16(narrow.data(), values + first, some);
+  }
+  for (std::size_t i = 0; type == ElementType::kF16 && i < count; ++i) {
+    if (std::fabs(values[i]) == 0x1p16F) values[i] = std::copysign(0x1.FEp15F, values[i]);
+  }
+}
+
 // Turns `count` stored elements into cell operands. Element i of pass p goes to
 // out[i * element_step + p * pass_step].
 void prepare(ProductMode mode, ElementType type, const std::byte* in, std::size_t count, float* out,
@@ -43,8 +56,7 @@ void prepare(ProductMode mode, ElementType type, const std::byte* in, std::size_
   };
   if (mode != ProductMode::kFp32) {
     widen(0, count, out);
-    for (std::size_t i = 0; type == ElementType::kF32 && i < count; ++i)
-      out[i] = from_bf16(to_bf16(out[i]));
+    if (type == ElementType::kF32 || type == ElementType::kF16) round_to_bf16(type, out, count);
     return;
   }
   constexpr std::size_t kTogether = 256;

@@ -6,6 +6,7 @@
 
 #include "software/compiler/attention_emitter.h"
 #include "software/compiler/collective_emitter.h"
+#include "software/compiler/double_products.h"
 #include "software/compiler/find_lookups.h"
 #include "software/compiler/fusion.h"
 #include "software/compiler/kernel_emitter.h"
@@ -107,6 +108,7 @@ std::vector<Segment> pack_constants(std::vector<Array> arrays, bool only_live) {
 }  // namespace
 
 Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& options) {
+  lower_double_products(graph, options.precision);
   // A row is double-buffered. On its own, a reduction or scan has at most two 8-byte operands.
   const auto row_bytes = static_cast<std::int64_t>(guaranteed_tile_bytes(chip) / 2 - 2 * kKiB);
   split_long_rows(
@@ -114,8 +116,8 @@ Program compile(Graph& graph, const ChipConfig& chip, const CompileOptions& opti
   fold_constants(graph);
   const Slice* slice = options.slice;
   if (slice != nullptr && !options.is_partitioned) partition(graph, slice->data, slice->tensor);
-  if (chip.sparsecore.count > 0) find_lookups(graph);
-  mark_precise_values(graph);
+  if (options.precision == Precision::kBf16) mark_precise_values(graph);
+  if (chip.sparsecore.count > 0) find_lookups(graph, options.precision);
   if (chip.compiler.has_reduction_passes) separate_reductions(graph);
   // Rows of sums must fit, with their operands, in VMEM and in one MXU.
   const std::int64_t product_row =

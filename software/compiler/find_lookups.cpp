@@ -4,6 +4,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "software/compiler/vector_code.h"
 #include "software/graph/fold.h"
 
 namespace tvp {
@@ -19,6 +20,11 @@ bool reads_whole(const Value& value, const Node& node) {
 
 bool is_list(const View& view) {
   return view.windows.empty() && std::abs(view.strides[0]) <= kLongestStride;
+}
+
+bool is_readable(const Value& value, Precision precision) {
+  const ElementType stored = stored_type(*value.node, precision);
+  return stored == ElementType::kF32 || stored == ElementType::kBf16;
 }
 
 // As [rows, width].
@@ -78,7 +84,7 @@ bool is_mean(const Node* quotient, const Node& sum, std::int64_t size) {
 
 }  // namespace
 
-void find_lookups(const Graph& graph) {
+void find_lookups(const Graph& graph, Precision precision) {
   const std::vector<Node*> nodes = graph.needed_nodes();
   std::unordered_map<const Node*, Node*> only_user;  // null if there are more
   const auto add_user = [&](const Value& value, Node* user) {
@@ -91,11 +97,12 @@ void find_lookups(const Graph& graph) {
 
   for (Node* gather : nodes) {
     const std::optional<View> table = table_of(*gather);
-    if (!table) continue;
+    if (!table || !is_readable(gather->inputs[0], precision)) continue;
     const std::int64_t width = table->shape[1];
     std::vector<Value> inputs = {{gather->inputs[0].node, *table}, gather->inputs[1]};
     std::vector<Node*> chain = {gather};
-    const std::optional<Value> weights = weights_of(only_user[gather], *gather, width);
+    std::optional<Value> weights = weights_of(only_user[gather], *gather, width);
+    if (weights && !is_readable(*weights, precision)) weights.reset();
     if (weights) {
       inputs.push_back(*weights);
       chain.push_back(only_user[gather]);

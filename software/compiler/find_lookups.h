@@ -1,11 +1,11 @@
 #pragma once
 
-#include "software/graph/graph.h"
+#include "software/compiler/kernel.h"
 
 namespace tvp {
 
 // Turns each gather of whole rows from a weight or an input into a kLookup, together with the
 // weighting, sum and mean that pool it.
-void find_lookups(const Graph& graph);
+void find_lookups(const Graph& graph, Precision precision);
 
 }  // namespace tvp

@@ -10,10 +10,11 @@
 namespace tvp {
 
 enum class Precision : std::uint8_t {
-  kBf16,   // stored in bf16, one MXU pass
-  kMixed,  // stored in fp32, one pass
-  kFp32,   // stored in fp32, six passes
-  kFp8,    // for a lone product: its inputs are stored in fp8
+  kDeclared,  // each value is stored in its own type; one MXU pass
+  kBf16,      // float32 is stored in bf16, but see precise_values.h; one pass
+  kMixed,     // 16-bit floats are stored in fp32; one pass
+  kFp32,      // the same, with six passes
+  kFp8,       // for a lone product: its inputs are stored in fp8
 };
 
 // A flat array in the chip's memories.
@@ -118,6 +119,10 @@ struct KernelList {
   std::vector<Kernel> kernels;
   std::vector<Lookup> lookups;
 };
+
+inline bool widens_halves(Precision precision) {
+  return precision == Precision::kMixed || precision == Precision::kFp32;
+}
 
 inline ProductMode mode_of(const Node& product, Precision precision) {
   if (!is_float(product.type)) return ProductMode::kInt8;

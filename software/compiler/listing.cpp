@@ -48,7 +48,9 @@ std::string describe(const isa::VectorInstruction& instruction) {
     text += fmt::format(" v{}", instruction.inputs[i]);
   if (step == kLoad || step == kStore) text += fmt::format(" #{}", instruction.immediate);
   if (step == kConstant) {
-    text += is_float(instruction.type)
+    text += instruction.type == ElementType::kF64
+                ? fmt::format(" {}", load_unaligned<double>(&instruction.immediate))
+            : is_float(instruction.type)
                 ? fmt::format(" {}", load_unaligned<float>(&instruction.immediate))
                 : fmt::format(" {}", static_cast<std::int64_t>(instruction.immediate));
   }

@@ -50,7 +50,8 @@ std::int64_t row_span(const View& view, const std::vector<bool>& along) {
 void split_long_rows(Graph& graph, std::int64_t limit) {
   for (Node* node : graph.needed_nodes()) {
     const bool scans = node->primitive == Primitive::kScan;
-    if (node->is_static || (!scans && node->primitive != Primitive::kReduce)) continue;
+    // Constants are split too: one long chain of additions would lose its later terms.
+    if (!scans && node->primitive != Primitive::kReduce) continue;
     Value x = node->inputs[0];
     Axes axes = all_axes(x.rank());
     std::erase_if(axes, [&](int d) { return !node->along[d] || x.size(d) == 1; });
@@ -72,8 +73,10 @@ void split_long_rows(Graph& graph, std::int64_t limit) {
       x = (scans ? scan_axis : reduce_axis)(node->op, x, axes.back(), limit);
     }
     const std::optional<ElementType> stored = node->stored;
+    const bool is_static = node->is_static;
     *node = *materialise(x).node;
     node->stored = stored;
+    node->is_static = is_static;
   }
 }
 

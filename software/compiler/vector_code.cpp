@@ -4,8 +4,8 @@
 #include <map>
 
 #include "models/numerics/lanes.h"
-#include "software/compiler/precise_values.h"
 #include "software/graph/fold.h"
+#include "software/graph/ops.h"
 
 namespace tvp {
 namespace {
@@ -13,8 +13,6 @@ namespace {
 using isa::VectorInstruction;
 using isa::VectorStep;
 using enum ElementType;
-
-ElementType lane_type(ElementType type) { return is_float(type) ? kF32 : type; }
 
 class Writer {
  public:
@@ -25,7 +23,7 @@ class Writer {
     const bool per_row = nest_.is_per_row(step.output);
     VectorInstruction instruction = {.step = VectorStep::kMap,
                                      .op = node.op,
-                                     .type = lane_type(node.type),
+                                     .type = arithmetic_type(node.type),
                                      .per_row = per_row,
                                      .inputs = {},
                                      .reserved = 0,
@@ -47,9 +45,9 @@ class Writer {
         }
         if (node.op == VectorOp::kCast) {
           const ElementType from = step.inputs[0].type();
-          if (from != node.type && (node.type == kBf16 || node.type == kF16)) {
+          if (from != node.type && is_half(node.type) && node.stored != kF32) {
             instruction.type = node.type;
-          } else if (lane_type(from) == instruction.type) {
+          } else if (arithmetic_type(from) == instruction.type) {
             results_[&step] = instruction.inputs[0];
             return;
           }
@@ -101,7 +99,7 @@ class Writer {
   }
 
   std::uint8_t fetch(const Value& value, bool per_row) {
-    const ElementType type = lane_type(value.type());
+    const ElementType type = arithmetic_type(value.type());
     if (const Step* producer = nest_.producer_of(value.node)) {
       const std::uint8_t result = results_.at(producer);
       const bool widens = !per_row && nest_.is_per_row(producer->output);
@@ -113,10 +111,10 @@ class Writer {
       load_lanes(type, read_constant(distinct, type).data(), 0, &bits, 1);
       return emit(VectorStep::kConstant, type, per_row, 0, bits);
     }
-    const bool is_small_constant =
-        value.node->is_static && distinct.elements() <= kLargestPreciseOperand;
-    return access(Use::kLoad, value,
-                  is_small_constant ? type : stored_type(*value.node, precision_), per_row);
+    // The MXU and gathers get copies of their own, which may be narrower.
+    const bool stays_wide = value.node->is_static && value.type() == kF32;
+    return access(Use::kLoad, value, stays_wide ? kF32 : stored_type(*value.node, precision_),
+                  per_row);
   }
 
   const LoopNest& nest_;
@@ -131,7 +129,8 @@ class Writer {
 ElementType stored_type(const Node& node, Precision precision) {
   if (node.stored) return *node.stored;
   if (node.primitive == Primitive::kAllGather) return stored_type(*node.inputs[0].node, precision);
-  if (!is_float(node.type)) return node.type;
+  if (is_half(node.type) && widens_halves(precision)) return kF32;
+  if (node.type != kF32) return node.type;
   if (precision == Precision::kFp8 && node.primitive == Primitive::kInput) return kF8;
   return precision == Precision::kBf16 && (node.is_static || !node.is_precise) ? kBf16 : kF32;
 }

@@ -10,9 +10,24 @@ namespace {
 
 using enum ElementType;
 
-void require_same_type(const Value& a, const Value& b) {
-  require(a.type() == b.type(), "operands of types {} and {} do not go together", name_of(a.type()),
-          name_of(b.type()));
+// The operands' type if they have the same, and otherwise the one that arithmetic gives them both.
+ElementType common_type(ElementType a, ElementType b) {
+  require(arithmetic_type(a) == arithmetic_type(b),
+          "operands of types {} and {} do not go together", name_of(a), name_of(b));
+  return a == b ? a : arithmetic_type(a);
+}
+
+// Whether the operands' own type holds every result exactly.
+bool is_exact(VectorOp op) {
+  using enum VectorOp;
+  constexpr std::array kExact = {kCast, kSelect, kRem,   kMin,  kMax,
+                                 kNeg,  kAbs,    kFloor, kCeil, kRound};
+  return std::ranges::count(kExact, op) > 0;
+}
+
+ElementType result_type(VectorOp op, ElementType operands) {
+  if (is_comparison(op)) return kBool;
+  return is_exact(op) ? operands : arithmetic_type(operands);
 }
 
 // A result is laid out like the largest operand that is computed at run time, so that a
@@ -56,8 +71,11 @@ Value add_map(VectorOp op, ElementType type, std::vector<Value> operands) {
 }
 
 Value add_along(Primitive primitive, VectorOp op, const Value& x, const Axes& axes) {
-  Node node = {
-      .primitive = primitive, .type = x.type(), .space = x.shape(), .op = op, .inputs = {x}};
+  Node node = {.primitive = primitive,
+               .type = result_type(op, x.type()),
+               .space = x.shape(),
+               .op = op,
+               .inputs = {x}};
   node.along.resize(x.rank());
   for (const int axis : axes) node.along[axis] = true;
   return add_in_order(x.graph(), std::move(node), x.view.memory_order());
@@ -66,20 +84,21 @@ Value add_along(Primitive primitive, VectorOp op, const Value& x, const Axes& ax
 }  // namespace
 
 Value map(VectorOp op, std::vector<Value> operands) {
-  const Value& typed = operands.back();
-  for (std::size_t i = op == VectorOp::kSelect ? 1 : 0; i + 1 < operands.size(); ++i) {
-    require_same_type(operands[i], typed);
-  }
-  const OperandTypes refused =
-      is_float(typed.type()) ? OperandTypes::kIntegers : OperandTypes::kFloats;
-  require(info(op).takes != refused, "{} is not defined for {}", info(op).name,
-          name_of(typed.type()));
-  const ElementType type = is_comparison(op) ? kBool : typed.type();
-  return add_map(op, type, std::move(operands));
+  ElementType type = operands.back().type();
+  for (std::size_t i = op == VectorOp::kSelect ? 1 : 0; i + 1 < operands.size(); ++i)
+    type = common_type(operands[i].type(), type);
+  const OperandTypes refused = is_float(type) ? OperandTypes::kIntegers : OperandTypes::kFloats;
+  require(info(op).takes != refused, "{} is not defined for {}", info(op).name, name_of(type));
+  return add_map(op, result_type(op, type), std::move(operands));
 }
 
 Value cast(const Value& x, ElementType type) {
   return x.type() == type ? x : add_map(VectorOp::kCast, type, {x});
+}
+
+Value cast_for(const Value& operand, const Value& other) {
+  const ElementType type = arithmetic_type(other.type());
+  return arithmetic_type(operand.type()) == type ? operand : cast(operand, type);
 }
 
 Value select(const Value& condition, const Value& if_true, const Value& if_false) {
@@ -119,13 +138,13 @@ Value scan(VectorOp op, const Value& x, int axis) {
 }
 
 Value contract(const Value& a, const Value& b, int summed) {
-  require_same_type(a, b);
+  const ElementType operands = common_type(a.type(), b.type());
   const Shape space = broadcast_shape(a.shape(), b.shape());
   const int rank = static_cast<int>(space.size());
   const Shape kept = part(space, 0, rank - summed);
-  const ElementType type = a.type() == kI8 ? kI32 : a.type();
+  const ElementType type = operands == kI8 ? kI32 : arithmetic_type(operands);
   if (element_count(space) == 0) return full(a.graph(), type, kept, 0);
-  if (!is_float(a.type()) && a.type() != kI8) {
+  if (!is_float(operands) && operands != kI8) {
     return reshape(reduce(VectorOp::kAdd, a * b, part(all_axes(rank), rank - summed, rank)), kept);
   }
   Node& node =
@@ -143,7 +162,8 @@ Value concat(const std::vector<Value>& pieces, int axis) {
   shape[axis] = 0;
   std::vector<Value> filled;
   for (const Value& piece : pieces) {
-    require_same_type(piece, pieces[0]);
+    require(piece.type() == pieces[0].type(), "operands of types {} and {} do not go together",
+            name_of(pieces[0].type()), name_of(piece.type()));
     Shape expected = shape;
     if (piece.rank() == std::ssize(shape)) expected[axis] = piece.size(axis);
     if (piece.shape() != expected) {

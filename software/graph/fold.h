@@ -4,7 +4,7 @@
 
 #include "software/graph/graph.h"
 
-// Constant folding: the only arithmetic that the host does, always in the declared types.
+// Constant folding: the only arithmetic that the host does. No --precision narrows it.
 namespace tvp {
 
 // The contents of a value that decides a shape. Inputs that it depends on become constants; one

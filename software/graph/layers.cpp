@@ -47,8 +47,21 @@ Value convolve_channels_last(const Value& x, const Value& w, const std::vector<S
 }
 
 Value mean(const Value& x, const Axes& axes) {
-  return reduce(VectorOp::kAdd, x, axes) /
-         static_cast<double>(element_count(permuted(x.shape(), axes)));
+  const auto count = static_cast<double>(element_count(permuted(x.shape(), axes)));
+  if (is_float(x.type())) return reduce(VectorOp::kAdd, x, axes) / count;
+  if (size_of(x.type()) < 8)
+    return cast(reduce(VectorOp::kAdd, cast(x, ElementType::kI64), axes) / count, x.type());
+
+  // A sum of 64-bit integers may not fit, so their quotients and remainders are summed apart.
+  const auto remainder = [&](const Value& y) {
+    return map(VectorOp::kRem, {y, scalar_like(y, count)});
+  };
+  const Value remainders = reduce(VectorOp::kAdd, remainder(x), axes);
+  const Value whole = reduce(VectorOp::kAdd, x / count, axes) + remainders / count;
+  const Value rest = remainder(remainders);
+  // A rest of the other sign brings the mean one step toward zero.
+  return select(less(0, whole) & less(rest, 0), whole - 1,
+                select(less(whole, 0) & less(0, rest), whole + 1, whole));
 }
 
 Value sigmoid(const Value& x) { return 1 / (exp(-x) + 1); }
@@ -98,6 +111,10 @@ Value arg_extreme(VectorOp op, const Value& x, int axis, bool last_of_equals) {
 
 Value checked_index(const Value& indices, std::int64_t limit) {
   return gather(iota(indices.graph(), limit), indices, 0);
+}
+
+Value checked_count(const Value& counts, std::int64_t limit) {
+  return checked_index(select(less(counts, 0), counts - static_cast<double>(limit), counts), limit);
 }
 
 Value gather_elements(const Value& data, const Value& indices, int axis) {

@@ -17,6 +17,7 @@ Value convolve(const Value& x, const Value& w, const std::vector<Slide>& slides,
 // filters].
 Value convolve_channels_last(const Value& x, const Value& w, const std::vector<Slide>& slides);
 
+// Of integers, it rounds toward zero, and no sum overflows.
 Value mean(const Value& x, const Axes& axes);
 Value sigmoid(const Value& x);
 // The largest along the axes, as a shift that no gradient passes through.
@@ -33,6 +34,8 @@ Value arg_extreme(VectorOp op, const Value& x, int axis, bool last_of_equals);
 // The position that each index stands for, after a bounds check and counting negatives from the
 // end.
 Value checked_index(const Value& indices, std::int64_t limit);
+// The same, but a negative value is out of range too.
+Value checked_count(const Value& counts, std::int64_t limit);
 // As numpy.take_along_axis.
 Value gather_elements(const Value& data, const Value& indices, int axis);
 

@@ -7,8 +7,18 @@
 // The operations that build a Graph. They check their operands, and throw InputError.
 namespace tvp {
 
+// float16 and bfloat16 only hold values. Arithmetic on them gives float32, so that no step of an
+// operator overflows or rounds in 16 bits; a front end rounds the operator's result with cast().
+constexpr bool is_half(ElementType type) {
+  return type == ElementType::kF16 || type == ElementType::kBf16;
+}
+constexpr ElementType arithmetic_type(ElementType type) {
+  return is_half(type) ? ElementType::kF32 : type;
+}
+
 // Constants.
 Value full(Graph& graph, ElementType type, const Shape& shape, double value);
+// In the type of `like`, or in float32 if that is a 16-bit float that cannot hold it.
 Value scalar_like(const Value& like, double value);
 Value integers(Graph& graph, const std::vector<std::int64_t>& values);
 // The int64 positions along `axis`, shaped to broadcast against a tensor of rank `rank`.
@@ -57,9 +67,11 @@ Value all_gather(const Value& x, int level, std::int64_t ranks);
 Value all_reduce(const Value& x, int level, ElementType type);
 Value reduce_scatter(const Value& x, int level, ElementType type);
 
-// Elementwise, with broadcasting. Operands have one type; a number takes the other's.
+// Elementwise, with broadcasting. Operands have one arithmetic type; a number takes the other's.
 Value map(VectorOp op, std::vector<Value> operands);
 Value cast(const Value& x, ElementType type);
+// `operand` in a type that arithmetic can combine with `other`.
+Value cast_for(const Value& operand, const Value& other);
 Value select(const Value& condition, const Value& if_true, const Value& if_false);
 
 #define TVP_BINARY_OP(name, expression)                                              \
@@ -96,7 +108,7 @@ Value scan(VectorOp op, const Value& x, int axis);
 Value identity_of(VectorOp op, const Value& like);
 
 // Broadcasts a and b, multiplies them, and sums over the last `summed` axes, which go away.
-// Floats and int8 (which gives int32) run on the MXU.
+// Floats and int8 (which gives int32) run on the MXU; for float64, see compiler/double_products.h.
 Value contract(const Value& a, const Value& b, int summed);
 
 }  // namespace tvp

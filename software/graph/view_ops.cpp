@@ -46,7 +46,9 @@ Value full(Graph& graph, ElementType type, const Shape& shape, double value) {
 }
 
 Value scalar_like(const Value& like, double value) {
-  return full(like.graph(), like.type(), {}, value);
+  const bool fits = !is_half(like.type()) ||
+                    make_tensor(std::vector{value}, {}).converted(like.type()).reals()[0] == value;
+  return full(like.graph(), fits ? like.type() : ElementType::kF32, {}, value);
 }
 
 Value integers(Graph& graph, const std::vector<std::int64_t>& values) {

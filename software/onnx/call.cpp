@@ -37,6 +37,15 @@ std::vector<Value> Call::all_inputs() const {
   return values;
 }
 
+void Call::require_one_type(std::size_t first) const {
+  const ElementType type = (*this)[first].type();
+  for (std::size_t i = first + 1; i < inputs_.size(); ++i) {
+    if (!has(i)) continue;
+    require((*this)[i].type() == type, "operands of types {} and {} do not go together",
+            name_of(type), name_of((*this)[i].type()));
+  }
+}
+
 Shape Call::fixed_integers(std::size_t input) const {
   return fold_shape_operand((*this)[input]).integers();
 }
@@ -111,6 +120,26 @@ std::optional<Shape> Call::list(const std::string& attribute, std::size_t input)
 
 void Call::bind(std::size_t output, Binding binding) {
   if (output < outputs_.size()) outputs_[output] = std::move(binding);
+}
+
+Value Call::rounded(ElementType type, const Value& result) const {
+  Value narrow = cast(result, type);
+  // A cast to 16 bits that is stored in float32 leaves its values as they are.
+  if (context_.widens_halves && is_half(type) && narrow.node != result.node &&
+      !narrow.node->is_static)
+    narrow.node->stored = ElementType::kF32;
+  return narrow;
+}
+
+void Call::give(const Value& value, std::size_t output) {
+  const bool follows_input =
+      is_float(value.type()) && has(0) && !binding(0).sequence && is_float((*this)[0].type());
+  give_as(follows_input ? (*this)[0].type() : value.type(), value, output);
+}
+
+const Value& kept_wide(const Value& parameter) {
+  if (parameter.type() == ElementType::kF32) parameter.node->stored = ElementType::kF32;
+  return parameter;
 }
 
 int axis_in(std::int64_t axis, int rank) {

@@ -27,16 +27,23 @@ class Call {
  public:
   using Inputs = std::vector<std::optional<Binding>>;
 
-  Call(Graph& graph, const Model& model, const NodeDef& node, Inputs inputs)
+  // What the nodes of one graph or function share.
+  struct Context {
+    std::int64_t opset;
+    std::string_view producer;
+    bool widens_halves;  // as in ImportOptions
+  };
+
+  Call(Graph& graph, const Context& context, const NodeDef& node, Inputs inputs)
       : graph_(graph),
-        model_(model),
+        context_(context),
         node_(node),
         inputs_(std::move(inputs)),
         outputs_(node.outputs.size()) {}
 
   Graph& graph() const { return graph_; }
-  std::int64_t opset() const { return model_.opset; }
-  const std::string& producer() const { return model_.producer; }
+  std::int64_t opset() const { return context_.opset; }
+  std::string_view producer() const { return context_.producer; }
 
   std::size_t input_count() const { return inputs_.size(); }
   bool has(std::size_t input) const { return input < inputs_.size() && inputs_[input].has_value(); }
@@ -45,6 +52,8 @@ class Call {
   // With a check of its number of axes.
   const Value& ranked(std::size_t input, int fewest, int most = kMaxTensorRank) const;
   std::vector<Value> all_inputs() const;
+  // For operators whose inputs, from this one on, must all have one type.
+  void require_one_type(std::size_t first = 0) const;
   // Inputs that decide a shape.
   Shape fixed_integers(std::size_t input) const;
   std::int64_t fixed_integer(std::size_t input) const;
@@ -71,8 +80,15 @@ class Call {
   bool wants(std::size_t output) const {
     return output < outputs_.size() && !node_.outputs[output].empty();
   }
+  // Gives a value in the type that it has.
   void bind(std::size_t output, Binding binding);
-  void give(const Value& value, std::size_t output = 0) { bind(output, {value}); }
+  // A result that was worked out in a wider type, rounded once to its own.
+  Value rounded(ElementType type, const Value& result) const;
+  void give_as(ElementType type, const Value& result, std::size_t output = 0) {
+    bind(output, {rounded(type, result)});
+  }
+  // The same, with a float taking the type of the first input if that is a float too.
+  void give(const Value& value, std::size_t output = 0);
   const Inputs& outputs() const { return outputs_; }
 
  private:
@@ -80,11 +96,14 @@ class Call {
   const T& attribute(const std::string& name, std::string_view kind) const;
 
   Graph& graph_;
-  const Model& model_;
+  Context context_;
   const NodeDef& node_;
   Inputs inputs_;
   Inputs outputs_;
 };
+
+// A statistic or a scale of quantisation, which no precision narrows.
+const Value& kept_wide(const Value& parameter);
 
 // Counts a negative axis from the end.
 int axis_in(std::int64_t axis, int rank);

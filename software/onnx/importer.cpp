@@ -23,6 +23,7 @@ struct Scope {
   const Scope* outer = nullptr;
   const NodeDef* caller = nullptr;  // of the function that this is in
   int depth = 0;
+  std::optional<std::int64_t> opset = std::nullopt;
   std::unordered_map<std::string, std::variant<Binding, Unsupported>> names = {};
 
   const Binding& find(const std::string& name) const {
@@ -41,7 +42,8 @@ struct Scope {
 
 class Importer {
  public:
-  Importer(const Model& model, Graph& graph) : model_(model), graph_(graph) {}
+  Importer(const Model& model, Graph& graph, bool widens_halves)
+      : model_(model), graph_(graph), widens_halves_(widens_halves) {}
 
   // Adds the nodes to the graph, and returns the outputs.
   Call::Inputs run(const GraphDef& def, Scope& scope) {
@@ -79,6 +81,10 @@ class Importer {
         if (given->contains(reference->name))
           result.attributes.emplace(name, given->at(reference->name));
       }
+      // Its names would be looked up in the function, and not where it was written.
+      require(!result.attributes.contains(name) ||
+                  !std::holds_alternative<Subgraph>(result.attributes.at(name)),
+              "attribute '{}': a graph that a function's caller gives is not supported", name);
     }
     return result;
   }
@@ -113,8 +119,12 @@ class Importer {
 
   Call::Inputs call_function(const NodeDef& node, const Call::Inputs& inputs, const Scope& scope) {
     const GraphDef& body = model_.functions.at(node.op);
-    Scope inner = {.caller = &node, .depth = scope.depth + 1};
-    for (std::size_t i = 0; i < std::min(inputs.size(), body.inputs.size()); ++i) {
+    require(inputs.size() <= body.inputs.size(), "it has {} inputs, and its function takes {}",
+            inputs.size(), body.inputs.size());
+    Scope inner = {.caller = &node,
+                   .depth = scope.depth + 1,
+                   .opset = body.opset ? body.opset : model_.graph.opset};
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i]) inner.names.emplace(body.inputs[i].name, inputs[i].value());
     }
     return run(body, inner);
@@ -128,7 +138,10 @@ class Importer {
       require(name == "consumed_inputs" || std::ranges::count(known, name) > 0,
               "attribute '{}' is not supported", name);
     }
-    Call call(graph_, model_, node, std::move(inputs));
+    require(scope.opset || node.op.find('.') != std::string::npos,
+            "no opset of the standard operators is imported, so its meaning is unknown");
+    Call call(graph_, {scope.opset.value_or(kNewestOpset), model_.producer, widens_halves_}, node,
+              std::move(inputs));
     if (!op.lower) return branch(node, call[0], scope);
     op.lower(call);
     return call.outputs();
@@ -141,7 +154,7 @@ class Importer {
       const auto found = node.attributes.find(name);
       require(found != node.attributes.end() && std::holds_alternative<Subgraph>(found->second),
               "graph '{}' is missing", name);
-      Scope inner = {&scope, scope.caller, scope.depth + 1};
+      Scope inner = {&scope, scope.caller, scope.depth + 1, scope.opset};
       return run(*std::get<Subgraph>(found->second), inner);
     };
     if (const std::optional<double> known = uniform_value(condition)) {
@@ -157,6 +170,8 @@ class Importer {
       require(!a.sequence && !b.sequence && a.value.shape() == b.value.shape(),
               "with a condition from an input, branches that give sequences or different shapes "
               "are not supported");
+      require(a.value.type() == b.value.type(), "the branches give {} and {}",
+              name_of(a.value.type()), name_of(b.value.type()));
       outputs[i] = Binding{select(reshape(condition, {}), a.value, b.value)};
     }
     return outputs;
@@ -164,6 +179,7 @@ class Importer {
 
   const Model& model_;
   Graph& graph_;
+  bool widens_halves_;
   int nodes_ = 0;
 };
 
@@ -177,6 +193,12 @@ void collect_unknown(const Model& model, const GraphDef& graph,
         collect_unknown(model, **subgraph, unknown);
     }
   }
+}
+
+void check_opset(const GraphDef& graph) {
+  const std::int64_t opset = graph.opset.value_or(1);
+  require(opset >= 1 && opset <= kNewestOpset, "opset {} is not supported; 1 to {} are", opset,
+          kNewestOpset);
 }
 
 void add_output(Graph& graph, const std::string& name, const Binding& binding) {
@@ -197,8 +219,9 @@ void check_supported(const Model& model) {
                         fmt::join(nodes, "', '"));
   }
   require(unknown.empty(), "unsupported operators:{}", list);
-  require(model.opset >= 1 && model.opset <= kNewestOpset, "opset {} is not supported; 1 to {} are",
-          model.opset, kNewestOpset);
+  check_opset(model.graph);
+  for (const auto& function : model.functions)
+    in_context(fmt::format("function '{}'", function.first), [&] { check_opset(function.second); });
   for (const InputDef& input : model.graph.inputs) {
     if (const auto* unsupported = std::get_if<Unsupported>(&input.type)) {
       throw InputError("input '{}' has {}, which is not supported", input.name, unsupported->what);
@@ -212,7 +235,7 @@ std::vector<std::string> import_model(const Model& model, const ImportOptions& o
   std::vector<std::string> notes;
   const std::map<std::string, Shape> shapes = resolve_input_shapes(model.graph, options, notes);
 
-  Scope scope;
+  Scope scope = {.opset = model.graph.opset};
   for (const InputDef& input : model.graph.inputs) {
     if (shapes.contains(input.name) && !scope.names.contains(input.name)) {
       const ElementType type = std::get<ElementType>(input.type);
@@ -228,7 +251,7 @@ std::vector<std::string> import_model(const Model& model, const ImportOptions& o
 
   Call::Inputs outputs;
   try {
-    outputs = Importer(model, graph).run(model.graph, scope);
+    outputs = Importer(model, graph, options.widens_halves).run(model.graph, scope);
   } catch (const InputError& error) {
     if (notes.empty()) throw;
     throw InputError("{}\n  an assumed size may be the cause:\n  {}", error.what(),

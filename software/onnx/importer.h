@@ -15,6 +15,8 @@ struct ImportOptions {
   std::map<std::string, Tensor> inputs;      // they set symbolic dimensions too
   std::map<std::string, std::int64_t> dims;  // by symbol
   std::vector<std::string> extra_outputs;    // intermediate tensors, by name
+  // The chip keeps 16-bit floats in float32, so operators' results are not rounded to them.
+  bool widens_halves = false;
 };
 
 // Throws InputError for operators that are not in the table, with all their nodes; for an opset

@@ -33,6 +33,18 @@ std::string overloaded(const std::string& op, const std::vector<std::string>& ov
   return overload.empty() || overload.back().empty() ? op : op + ":" + overload.back();
 }
 
+template <class Proto>
+std::optional<std::int64_t> standard_opset(const Proto& proto) {
+  std::optional<std::int64_t> version;
+  for (const auto& opset : proto.opset_import()) {
+    if (!qualified(opset.domain(), "").empty()) continue;
+    require(!version || version == opset.version(), "opsets {} and {} are both imported",
+            version.value_or(0), opset.version());
+    version = opset.version();
+  }
+  return version;
+}
+
 InputDef read_input(const ::onnx::ValueInfoProto& proto) {
   if (!proto.type().has_tensor_type()) {
     return {proto.name(), Unsupported{"a sequence, map, optional or sparse type"}, std::nullopt};
@@ -72,6 +84,7 @@ class ModelReader {
   GraphDef read(::onnx::FunctionProto& proto) {
     GraphDef body;
     for (const std::string& input : proto.input()) body.inputs.push_back({input, {}, std::nullopt});
+    body.opset = standard_opset(proto);
     body.outputs = {proto.output().begin(), proto.output().end()};
     for (auto& node : *proto.mutable_node()) body.nodes.push_back(read(node));
     for (const std::string& bytes :
@@ -136,12 +149,10 @@ Model read_model(const std::filesystem::path& path) {
     require(proto.opset_import_size() > 0 || proto.ir_version() < 3,
             "not an ONNX model, or a truncated one: it names no opset");
     Model model;
-    for (const auto& opset : proto.opset_import()) {
-      if (qualified(opset.domain(), "").empty()) model.opset = opset.version();
-    }
     model.producer = proto.producer_name();
     ModelReader reader(path);
     model.graph = reader.read(*proto.mutable_graph());
+    model.graph.opset = proto.opset_import_size() == 0 ? 1 : standard_opset(proto);
     for (auto& function : *proto.mutable_functions()) {
       const std::string name =
           overloaded(qualified(function.domain(), function.name()),

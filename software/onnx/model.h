@@ -58,10 +58,11 @@ struct GraphDef {
   std::map<std::string, TensorDef> initializers;
   std::vector<NodeDef> nodes;
   std::map<std::string, Attribute> attribute_defaults;  // of a function
+  // Of the standard operators, if the model or function imports them. A branch takes its parent's.
+  std::optional<std::int64_t> opset;
 };
 
 struct Model {
-  std::int64_t opset = 1;
   std::string producer;
   GraphDef graph;
   std::map<std::string, GraphDef> functions;  // named as NodeDef::op

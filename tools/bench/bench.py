@@ -43,16 +43,18 @@ def check_ratio(name: str, ours: float, theirs: float, target: float) -> bool:
 def bench_model(model: Path, rounds: int) -> list[bool]:
     """The runs take turns, so that a busy host slows all alike. The fastest of each counts."""
     infer = partial(compare.one_thread_session(model).run, None, compare.inputs_of(model))
-    peer, full, timing = [], [], []
+    peer, full, narrow, timing = [], [], [], []
     for _ in range(rounds):
         peer += [seconds_of(infer), seconds_of(infer)]  # the second finds its caches warm
         host = compare.simulate(model)["host"]
         full.append(host["simulate_seconds"])
+        narrow.append(compare.simulate(model, "--precision=bf16")["host"]["simulate_seconds"])
         timing.append(compare.simulate(model, "--timing-only")["host"]["simulate_seconds"])
     file_bytes = sum(file.stat().st_size for file in model.glob("model.onnx*"))
     peak, allowed = host["peak_bytes"] / 1e6, 3 * file_bytes / 1e6 + 200
     return [
-        check_ratio(f"{model.name}: bf16 values / ONNX Runtime", min(full), min(peer), 5),
+        check_ratio(f"{model.name}: values / ONNX Runtime", min(full), min(peer), 5),
+        check_ratio(f"{model.name}: bf16 values / ONNX Runtime", min(narrow), min(peer), 5),
         check_ratio(f"{model.name}: timing only / ONNX Runtime", min(timing), min(peer), 0.5),
         check(
             f"{model.name}: peak memory, MB",

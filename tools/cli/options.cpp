@@ -50,7 +50,8 @@ void add_input_options(CLI::App& command, WorkloadOptions& options) {
   add_repeated(command, "--dump-tensor", options.dumped_tensors, "NAME",
                "Make an intermediate tensor an output too");
   command
-      .add_option("--precision", options.precision, "How floats are stored and multiplied [bf16]")
+      .add_option("--precision", options.precision,
+                  "How floats are stored and multiplied [declared for a model, else bf16]")
       ->type_name("")
       ->transform(CLI::IsMember(kPrecisions, CLI::ignore_case));
 }

@@ -60,7 +60,8 @@ void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workl
           "--precision {} is for gemm: only, and topologies; a quantised model uses the int8 MXU "
           "by itself",
           options.precision);
-  onnx::ImportOptions import = {{}, {}, options.dumped_tensors};
+  onnx::ImportOptions import = {
+      {}, {}, options.dumped_tensors, widens_halves(precision_named(options.precision))};
   for (const auto& [symbol, text] : assignments(options.dims, "--dim", "NAME=N")) {
     import.dims[symbol] = parse_integer(text).value_or(-1);
     require(import.dims[symbol] >= 0, "--dim {}: '{}' is not a size", symbol, text);
@@ -188,10 +189,11 @@ Workload prepare_elf(const WorkloadOptions& options, const Platform& platform,
 }  // namespace
 
 Precision precision_named(const std::string& name) {
-  return name == "fp32"    ? Precision::kFp32
-         : name == "mixed" ? Precision::kMixed
-         : name == "fp8"   ? Precision::kFp8
-                           : Precision::kBf16;
+  return name == "fp32"                     ? Precision::kFp32
+         : name == "mixed"                  ? Precision::kMixed
+         : name == "fp8"                    ? Precision::kFp8
+         : name == "bf16" || name == "int8" ? Precision::kBf16
+                                            : Precision::kDeclared;
 }
 
 bool is_collective(const std::string& workload) { return collective_of(workload).has_value(); }
@@ -286,7 +288,9 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
   workload.inputs = read_inputs(options);
 
   const Stopwatch compiling;
-  const std::string precision = options.precision.empty() ? "bf16" : options.precision;
+  const std::string precision = !options.precision.empty() ? options.precision
+                                : is_gemm                  ? "bf16"
+                                                           : "declared";
   compile_options.precision = precision_named(precision);
   in_context(name, [&] {
     Graph graph;

@@ -13,8 +13,8 @@
 
 namespace tvp {
 
-inline const std::vector<std::string> kPrecisions = {"bf16", "mixed", "fp32",
-                                                     "int8", "fp8",   "fp16"};
+inline const std::vector<std::string> kPrecisions = {"declared", "bf16", "mixed", "fp32",
+                                                     "int8",     "fp8",  "fp16"};
 
 // What the command line says about a workload.
 struct WorkloadOptions {

@@ -63,8 +63,8 @@ void check(const MatrixCommand& command) {
     check_operand(command, command.b, 'B', Role::kM, {kF8});
     check_operand(command, command.c, 'C', Role::kK, {kF32});
   } else {
-    check_operand(command, command.a, 'A', Role::kN, {kBf16, kF32});
-    check_operand(command, command.b, 'B', Role::kM, {kBf16, kF32, kI8, kF8});
+    check_operand(command, command.a, 'A', Role::kN, {kBf16, kF16, kF32});
+    check_operand(command, command.b, 'B', Role::kM, {kBf16, kF16, kF32, kI8, kF8});
     check_operand(command, command.c, 'C', Role::kK, {kF32});
   }
 }

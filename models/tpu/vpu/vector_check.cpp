@@ -9,8 +9,8 @@ using isa::VectorInstruction;
 using isa::VectorStep;
 
 void check_type(ElementType type) {
-  check_command(type <= ElementType::kU64 && type != ElementType::kF64,
-                "type {} is not one that the VPU has", static_cast<int>(type));
+  check_command(type <= ElementType::kU64, "type {} is not one that the VPU has",
+                static_cast<int>(type));
 }
 
 void check_access(const VectorCommand& command, const VectorInstruction& instruction,
@@ -24,8 +24,8 @@ void check_access(const VectorCommand& command, const VectorInstruction& instruc
   const isa::Operand& operand = command.operands[instruction.immediate];
   check_zero(operand.reserved, "an operand's reserved field");
   check_unused(operand.strides, command.rank, "strides");
-  check_command(operand.type == instruction.type && operand.type != ElementType::kF16,
-                "operand {} has the wrong type", instruction.immediate);
+  check_command(operand.type == instruction.type, "operand {} has the wrong type",
+                instruction.immediate);
   for (int d = 0; d < command.rank; ++d) {
     const bool absent = instruction.per_row != 0 && is_row_dim(command, d);
     check_command(!absent || operand.strides[d] == 0,
@@ -51,14 +51,14 @@ void check_inputs(const VectorCommand& command, std::size_t position) {
     check_command((input.per_row != instruction.per_row) == changes_domain,
                   "instruction {} mixes per-row and per-position values", position);
 
-    bool wants_float = is_float(instruction.type);
-    if (maps && instruction.op == VectorOp::kCast) wants_float = is_float(input.type);
-    if (maps && instruction.op == VectorOp::kSelect && i == 0) wants_float = false;
-    if (maps && is_comparison(instruction.op)) {
-      wants_float = is_float(command.program[instruction.inputs[0]].type);
-    }
-    check_command(is_float(input.type) == wants_float, "instruction {} mixes floats and integers",
-                  position);
+    ElementType wanted = instruction.type;
+    if (maps && instruction.op == VectorOp::kCast) wanted = input.type;
+    if (maps && instruction.op == VectorOp::kSelect && i == 0) wanted = ElementType::kBool;
+    if (maps && is_comparison(instruction.op)) wanted = command.program[instruction.inputs[0]].type;
+    check_command(is_float(input.type) == is_float(wanted),
+                  "instruction {} mixes floats and integers", position);
+    check_command((input.type == ElementType::kF64) == (wanted == ElementType::kF64),
+                  "instruction {} mixes float64 and narrower floats", position);
   }
 }
 

@@ -10,6 +10,9 @@ using isa::VectorCommand;
 using isa::VectorInstruction;
 using isa::VectorStep;
 
+// The ALUs have no float64, so each word of it takes this many steps of float32. Our assumption.
+constexpr std::uint64_t kDoubleSteps = 8;
+
 // A tile lies in registers with its innermost dimension across the lanes, and the rest across the
 // sublanes. A one-dimensional tile wraps around.
 struct Registers {
@@ -57,6 +60,7 @@ VectorCost vector_cost(const VpuConfig& config, const VectorCommand& command) {
     const std::uint64_t all = words * registers.per_position;
     const std::uint64_t own = instruction.per_row != 0 ? words * registers.per_row : all;
     const std::uint64_t crossed = cross_lane;
+    const std::uint64_t steps = instruction.type == ElementType::kF64 ? kDoubleSteps : 1;
     switch (instruction.step) {
       case VectorStep::kLoad:
       case VectorStep::kStore:
@@ -67,18 +71,18 @@ VectorCost vector_cost(const VpuConfig& config, const VectorCommand& command) {
         if (needs_shuffle(command, instruction)) cross_lane += own;
         break;
       case VectorStep::kMap:
-        alu += own * static_cast<std::uint64_t>(info(instruction.op).alu_slots);
+        alu += steps * own * static_cast<std::uint64_t>(info(instruction.op).alu_slots);
         transcendental +=
-            own * static_cast<std::uint64_t>(info(instruction.op).transcendental_slots);
+            steps * own * static_cast<std::uint64_t>(info(instruction.op).transcendental_slots);
         break;
       case VectorStep::kReduce:
-        alu += all;
+        alu += steps * all;
         if (registers.rows_cross_lanes) cross_lane += own;
         break;
       case VectorStep::kScan: {
         const std::uint64_t shifts =
             registers.rows_cross_lanes ? std::bit_width(config.lanes - 1) : 0;
-        alu += all * (1 + shifts);
+        alu += steps * all * (1 + shifts);
         cross_lane += all * shifts;
         break;
       }

@@ -24,6 +24,10 @@ Value elu(const Value& x, double alpha) {
   return select(less(0, x), x, map(VectorOp::kExpm1, {x}) * alpha);
 }
 
+Value celu(const Value& x, double alpha) {
+  return maximum(x, 0) + minimum(map(VectorOp::kExpm1, {x / alpha}) * alpha, 0);
+}
+
 Value hard_sigmoid(const Value& x, double alpha, double beta) {
   return minimum(maximum(x * alpha + beta, 0), 1);
 }
@@ -37,26 +41,34 @@ Value gelu(const Value& x, const Call& call) {
   return (tanh((x * x * x * 0.044715 + x) * std::sqrt(2 / std::numbers::pi)) + 1) * (x * 0.5);
 }
 
-Value clip(const Value& input, const Call& call) {
-  Value x = input;
-  if (call.has("min")) x = maximum(x, call.real("min"));
-  if (call.has(1)) x = maximum(x, reshape(call[1], {}));
-  if (call.has("max")) x = minimum(x, call.real("max"));
-  if (call.has(2)) x = minimum(x, reshape(call[2], {}));
-  return x;
+// From opset 6 on, a bound that is left out is the largest finite value, and not infinity.
+Value clip(const Value& x, const Call& call) {
+  call.require_one_type();
+  // Before opset 11, the bounds are attributes, and so float32.
+  const bool is_attribute = call.opset() < 11 && x.type() == ElementType::kF64;
+  const double largest = largest_finite(is_attribute ? ElementType::kF32 : x.type());
+  const auto bounded_by = [&](VectorOp op, const Value& y, const std::string& name,
+                              std::size_t input, double fallback) {
+    if (call.has(input)) return map(op, {y, reshape(call[input], {})});
+    const bool is_open = !call.has(name) && (call.opset() < 6 || !is_float(y.type()));
+    return is_open ? y : map(op, {y, scalar_like(y, call.real(name, fallback))});
+  };
+  return bounded_by(VectorOp::kMin, bounded_by(VectorOp::kMax, x, "min", 1, -largest), "max", 2,
+                    largest);
 }
 
 Value prelu(const Value& x, const Call& call) {
+  call.require_one_type();
   const bool per_channel = call.opset() < 7 && call[1].rank() == 1 && x.rank() > 1;
   return leaky_relu(x, per_channel ? along_axis(call[1], 1, x.rank()) : call[1]);
 }
 
 Value shrink(const Value& x, const Call& call) {
-  const Value real = is_float(x.type()) ? x : cast(x, ElementType::kF32);
+  const Value real = as_real(x);
   const double bias = call.real("bias", 0);
   const double limit = call.real("lambd", 0.5);
   const Value above = select(less(limit, real), real - bias, scalar_like(real, 0));
-  return cast(select(less(real, -limit), real + bias, above), x.type());
+  return cast_for(select(less(real, -limit), real + bias, above), x);
 }
 
 Value hardmax(const Value& x, const Call& call) {
@@ -74,9 +86,7 @@ std::vector<Operator> activation_operators() {
   using X = const Value&;
   using C = const Call&;
   return {
-      activation(
-          "Celu", "alpha",
-          [](X x, C call) { return elu(x / call.real("alpha", 1), 1) * call.real("alpha", 1); }),
+      activation("Celu", "alpha", [](X x, C call) { return celu(x, call.real("alpha", 1)); }),
       activation("Clip", "min max", clip),
       activation("Elu", "alpha", [](X x, C call) { return elu(x, call.real("alpha", 1)); }),
       activation("Gelu", "approximate", gelu),

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <limits>
 
-#include "software/graph/layers.h"
 #include "software/onnx/operators.h"
+#include "software/onnx/operators/shared.h"
 #include "support/input_error.h"
 
 namespace tvp::onnx {
@@ -40,13 +40,21 @@ Value masked(const Call& call, Value scores, std::int64_t past) {
     const bool is_boolean = given.type() == ElementType::kBool;
     const Value mask = pad_axis(given, given.rank() - 1, 0, scores.size(3) - given.size(-1),
                                 is_boolean ? 0 : kMasked);
-    scores = is_boolean ? select(mask, scores, never) : scores + cast(mask, scores.type());
+    scores = is_boolean ? select(mask, scores, never) : scores + cast_for(mask, scores);
   }
   if (call.flag("is_causal")) {
     const Value query = iota(call.graph(), scores.size(2), 2, 4) + static_cast<double>(past);
     scores = select(less_equal(key, query), scores, never);
   }
   return call.has(6) ? select(less(key, along_axis(call[6], 0, 4)), scores, never) : scores;
+}
+
+// A query that may see no key, as a left-padded one, attends to nothing instead of giving NaN. The
+// terms of every other row add up to 1 or more.
+Value softmax_or_zeros(const Value& scores) {
+  const double lowest = -largest_finite(scores.type());
+  const Value terms = exp(scores - maximum(reduce(VectorOp::kMax, scores, {3}), lowest));
+  return terms * (1 / maximum(reduce(VectorOp::kAdd, terms, {3}), 1));
 }
 
 void attention(Call& call) {
@@ -61,13 +69,13 @@ void attention(Call& call) {
   const Value scores = grouped_matmul(query, move_axis(key, 3, 2)) * scale;
   const Value capped = cap > 0 ? tanh(scores / cap) * cap : scores;
   const Value biased = masked(call, capped, call.has(4) ? call[4].size(2) : 0);
-  // A query that may see no key, as a left-padded one, attends to nothing instead of giving NaN.
-  const Value sees_nothing = equal(reduce(VectorOp::kMax, biased, {3}), kMasked);
-  const Value weights = select(sees_nothing, scalar_like(biased, 0), softmax(biased, {3}));
+  const bool is_double =
+      call.has("softmax_precision") && call.type("softmax_precision") == ElementType::kF64;
+  const Value weights = softmax_or_zeros(is_double ? cast(biased, ElementType::kF64) : biased);
 
-  call.give(like_first_input(call, grouped_matmul(cast(weights, value.type()), value)));
+  call.give(like_first_input(call, grouped_matmul(cast_for(weights, value), value)));
   call.give(key, 1);
-  call.give(value, 2);
+  call.bind(2, {value});
   const std::int64_t stage = call.integer("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage <= 3, "qk_matmul_output_mode must be 0 to 3");
   call.give(std::array{scores, capped, biased, weights}[stage], 3);
@@ -90,9 +98,12 @@ void rotary_embedding(Call& call) {
   const Value real = slice(x, 3, 0, half, interleaved ? 2 : 1);
   const Value imaginary = slice(x, 3, interleaved ? 1 : half, half, interleaved ? 2 : 1);
   const int pair_axis = interleaved ? 4 : 3;
-  const Value turned = concat({unsqueeze(cosine * real - sine * imaginary, pair_axis),
-                               unsqueeze(sine * real + cosine * imaginary, pair_axis)},
-                              pair_axis);
+  const auto piece = [&](const Value& y) {
+    return unsqueeze(call.rounded(x.type(), y), pair_axis);
+  };
+  const Value turned =
+      concat({piece(cosine * real - sine * imaginary), piece(sine * real + cosine * imaginary)},
+             pair_axis);
   const Value rest = slice(x, 3, 2 * half, x.size(3) - 2 * half);
   call.give(like_first_input(call, concat({regroup(turned, 3, 2, {2 * half}), rest}, 3)));
 }

@@ -68,7 +68,7 @@ Term contracted(const Term& left, const Term& right, const std::string& needed) 
   const auto [kept, summed] = kept_and_summed(a.labels + b.labels, needed);
   const Value x = aligned(a, kept + summed);
   const Value y = aligned(b, kept + summed);
-  return {summed.empty() ? x * y : cast(contract(x, y, static_cast<int>(summed.size())), x.type()),
+  return {summed.empty() ? x * y : cast_for(contract(x, y, static_cast<int>(summed.size())), x),
           kept};
 }
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <limits>
 
 #include "software/graph/fold.h"
@@ -25,8 +26,10 @@ Value second_operand(const Call& call) {
 }
 
 Operator binary(std::string_view name, const Binary& function) {
-  return {name, "axis broadcast",
-          [function](Call& call) { call.give(function(call[0], second_operand(call))); }};
+  return {name, "axis broadcast", [function](Call& call) {
+            call.require_one_type();
+            call.give(function(call[0], second_operand(call)));
+          }};
 }
 
 Operator binary(std::string_view name, VectorOp op) {
@@ -34,6 +37,7 @@ Operator binary(std::string_view name, VectorOp op) {
 }
 
 Value combine_all(const Call& call, VectorOp op) {
+  call.require_one_type();
   Value result = call[0];
   for (std::size_t i = 1; i < call.input_count(); ++i) result = map(op, {result, call[i]});
   return result;
@@ -49,12 +53,21 @@ Value power(const Value& base, const Value& exponent) {
   if (fixed == 1) return x;
   if (fixed == 2) return x * x;
   if (fixed == 3) return x * x * x;
-  if (is_float(x.type()) || !is_float(exponent.type()))
-    return map(kPow, {x, cast(exponent, x.type())});
-  return cast(map(kPow, {cast(x, exponent.type()), exponent}), x.type());
+  const auto in_type = [&](ElementType type) {
+    const Value wide = arithmetic_type(x.type()) == type ? x : cast(x, type);
+    return cast_for(map(kPow, {wide, cast_for(exponent, wide)}), x);
+  };
+  if (!is_float(x.type()) && !is_float(exponent.type()))
+    return in_type(x.type() == exponent.type() ? x.type() : ElementType::kI64);
+  // float32 would lose an integer's low bits, and with them an odd exponent's sign.
+  const bool is_small = fixed != 0 && std::fabs(fixed) < 0x1p24 && fixed == std::trunc(fixed);
+  const bool fits_float = arithmetic_type(x.type()) == ElementType::kF32 &&
+                          (is_small || arithmetic_type(exponent.type()) == ElementType::kF32);
+  return in_type(fits_float ? ElementType::kF32 : ElementType::kF64);
 }
 
 void modulo(Call& call) {
+  call.require_one_type();
   const Value rest = map(kRem, {call[0], call[1]});
   if (call.flag("fmod")) return call.give(rest);
   const Value signs_differ = (less(rest, 0) ^ less(call[1], 0)) & !equal(rest, 0);
@@ -80,18 +93,22 @@ void convert(Call& call) {
               call[0].type() == ElementType::kBf16,
           "a cast to bfloat16 is not supported at opset 13, whose reference truncates where "
           "runtimes round; export at opset 14 or later");
-  if (call.opset() >= 6) return call.give(cast(call[0], call.type("to")));
+  if (call.opset() >= 6) return call.bind(0, {cast(call[0], call.type("to"))});
   std::string name = lower_case(call.text("to"));
   if (name == "float" || name == "double") name = name == "float" ? "float32" : "float64";
   const std::optional<ElementType> type = element_type_named(name);
   require(type.has_value(), "type {} is not supported", name);
-  call.give(cast(call[0], type.value()));
+  call.bind(0, {cast(call[0], type.value())});
 }
 
 void dropout(Call& call) {
-  const bool trains = call.has(2) && call.fixed_integer(2) != 0;
-  require(!trains || (call.has(1) && call.fixed_reals(1) == std::vector{0.0}),
-          "training mode is not supported");
+  const bool trains =
+      call.opset() < 7 ? !call.flag("is_test") : call.has(2) && call.fixed_integer(2) != 0;
+  if (trains) {
+    const std::vector ratio =
+        call.has(1) ? call.fixed_reals(1) : std::vector{call.real("ratio", 0.5)};
+    require(ratio == std::vector{0.0}, "training mode is not supported");
+  }
   call.give(call[0]);
   call.give(full(call.graph(), call.opset() < 10 ? call[0].type() : ElementType::kBool,
                  call[0].shape(), 1),
@@ -123,7 +140,7 @@ std::vector<Operator> elementwise_operators() {
       // saturate and round_mode concern only 8-bit floats.
       {"Cast", "to saturate round_mode", convert},
       {"CastLike", "saturate round_mode",
-       [](Call& call) { call.give(cast(call[0], call[1].type())); }},
+       [](Call& call) { call.bind(0, {cast(call[0], call[1].type())}); }},
       unary("Ceil", kCeil),
       unary("Cos", kCos),
       unary("Cosh", kCosh),
@@ -152,7 +169,8 @@ std::vector<Operator> elementwise_operators() {
       unary("Neg", kNeg),
       {"Not", "", [](Call& call) { call.give(!call[0]); }},
       binary("Or", kOr),
-      binary("Pow", power),
+      {"Pow", "axis broadcast",
+       [](Call& call) { call.give(power(call[0], second_operand(call))); }},
       {"Reciprocal", "", [](Call& call) { call.give(1 / call[0]); }},
       unary("Round", kRound),
       {"Sign", "", sign},
@@ -162,7 +180,11 @@ std::vector<Operator> elementwise_operators() {
       binary("Sub", kSub),
       variadic("Sum", kAdd),
       unary("Tan", kTan),
-      {"Where", "", [](Call& call) { call.give(select(call[0], call[1], call[2])); }},
+      {"Where", "",
+       [](Call& call) {
+         call.require_one_type(1);
+         call.give(select(call[0], call[1], call[2]));
+       }},
       binary("Xor", kXor),
   };
 }

@@ -54,8 +54,8 @@ void range(Call& call) {
 void eye_like(Call& call) {
   const Value& x = call.ranked(0, 2, 2);
   const Value diagonal = iota(call.graph(), x.size(1), 1, 2) - iota(call.graph(), x.size(0), 0, 2);
-  call.give(cast(equal(diagonal, static_cast<double>(call.integer("k", 0))),
-                 call.has("dtype") ? call.type("dtype") : x.type()));
+  call.give_as(call.has("dtype") ? call.type("dtype") : x.type(),
+               equal(diagonal, static_cast<double>(call.integer("k", 0))));
 }
 
 }  // namespace

@@ -111,17 +111,18 @@ void one_hot(Call& call) {
   const int axis = axis_in(call.integer("axis", -1), rank);
   const std::int64_t depth = bounded(call.fixed_integer(1), "depth", 1);
   const Value index = unsqueeze(cast(call[0], ElementType::kI64), axis);
-  const Value wrapped = select(less(index, 0), index + static_cast<double>(depth), index);
+  const Value wrapped =
+      call.opset() < 11 ? index : select(less(index, 0), index + static_cast<double>(depth), index);
   const Value values = reshape(call[2], {2});
-  call.give(select(equal(wrapped, iota(call.graph(), depth, axis, rank)), slice(values, 0, 1, 1),
-                   slice(values, 0, 0, 1)));
+  call.give_as(values.type(), select(equal(wrapped, iota(call.graph(), depth, axis, rank)),
+                                     slice(values, 0, 1, 1), slice(values, 0, 0, 1)));
 }
 
 void reverse_sequence(Call& call) {
   const Value& x = call.ranked(0, 2);
   const int time = axis_in(call.integer("time_axis", 0), x.rank());
-  const Value length =
-      along_axis(call[1], axis_in(call.integer("batch_axis", 1), x.rank()), x.rank());
+  const Value length = along_axis(checked_count(call[1], x.size(time) + 1),
+                                  axis_in(call.integer("batch_axis", 1), x.rank()), x.rank());
   const Value step = iota(call.graph(), x.size(time), time, x.rank());
   call.give(gather_elements(
       x, broadcast_to(select(less(step, length), length - 1 - step, step), x.shape()), time));

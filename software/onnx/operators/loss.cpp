@@ -5,11 +5,13 @@ namespace tvp::onnx {
 namespace {
 
 Value negative_log_likelihood(const Call& call, const Value& log_probabilities) {
-  const Value& given = call.ranked(1, log_probabilities.rank() - 1, log_probabilities.rank() - 1);
+  const int rank = log_probabilities.rank() - 1;
+  const Value given = cast(call.ranked(1, rank, rank), ElementType::kI64);
   const Value is_ignored = call.has("ignore_index")
                                ? equal(given, static_cast<double>(call.integer("ignore_index")))
                                : full(call.graph(), ElementType::kBool, given.shape(), 0);
-  const Value target = select(is_ignored, scalar_like(given, 0), given);
+  const Value target =
+      checked_count(select(is_ignored, scalar_like(given, 0), given), log_probabilities.size(1));
   const Value picked =
       reshape(gather_elements(log_probabilities, unsqueeze(target, 1), 1), target.shape());
   const Value zero = scalar_like(picked, 0);

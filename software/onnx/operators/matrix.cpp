@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "software/onnx/operators.h"
 #include "software/onnx/operators/einsum.h"
 #include "software/onnx/operators/shared.h"
@@ -6,12 +8,13 @@ namespace tvp::onnx {
 namespace {
 
 Value product(const Call& call, bool transpose_a, bool transpose_b) {
+  call.require_one_type();
   const std::optional<Quantised>& quantised_a = call.binding(0).dequantised_from;
   const std::optional<Quantised>& quantised_b = call.binding(1).dequantised_from;
   if (quantised_a && quantised_b) {
     const Quantised a = transpose_a ? transposed(*quantised_a) : *quantised_a;
     const Quantised b = transpose_b ? transposed(*quantised_b) : *quantised_b;
-    if (can_multiply(a, b)) return cast(scaled_matmul(a, b), call[0].type());
+    if (can_multiply(a, b)) return scaled_matmul(a, b);
   }
   return matmul(transpose_a ? transpose(call[0], {1, 0}) : call[0],
                 transpose_b ? transpose(call[1], {1, 0}) : call[1]);
@@ -22,7 +25,8 @@ void gemm(Call& call) {
   call.ranked(1, 2, 2);
   const auto scaled = [](const Value& x, double factor) {
     if (factor == 1) return x;
-    return is_float(x.type()) ? x * factor : cast(cast(x, ElementType::kF32) * factor, x.type());
+    if (factor == std::trunc(factor)) return x * factor;  // exact for integers too
+    return cast_for(as_real(x) * factor, x);
   };
   const Value y =
       scaled(product(call, call.flag("transA"), call.flag("transB")), call.real("alpha", 1));
@@ -35,7 +39,10 @@ void gemm(Call& call) {
 std::vector<Operator> matrix_operators() {
   return {
       {"Einsum", "equation",
-       [](Call& call) { call.give(einsum(call.text("equation"), call.all_inputs())); }},
+       [](Call& call) {
+         call.require_one_type();
+         call.give(einsum(call.text("equation"), call.all_inputs()));
+       }},
       {"Gemm", "alpha beta transA transB broadcast", gemm},
       {"MatMul", "", [](Call& call) { call.give(product(call, false, false)); }},
   };

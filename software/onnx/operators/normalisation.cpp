@@ -17,6 +17,12 @@ Standardised standardise(const Value& x, const Axes& axes, double epsilon) {
   return {deviation * inverse, centre, variance, inverse};
 }
 
+// Statistics are float32 or wider in any case, so only a stash_type of float64 changes anything.
+Value stashed(const Call& call) {
+  const bool is_double = call.has("stash_type") && call.type("stash_type") == ElementType::kF64;
+  return is_double ? cast(call[0], ElementType::kF64) : call[0];
+}
+
 double epsilon_of(const Call& call) { return call.real("epsilon", 1e-5); }
 
 // Parameters may be of another float type than x, and line up with its axes from the second on.
@@ -25,25 +31,26 @@ Value per_channel(const Value& parameter, const Value& x) {
   const Value aligned =
       regroup(parameter, parameter.rank(), 0, Shape(x.rank() - 1 - parameter.rank(), 1));
   static_cast<void>(aligned.view.broadcast(x.shape()));  // it may not make x larger
-  return cast(aligned, x.type());
+  return cast_for(aligned, x);
 }
 
 void batch_normalisation(Call& call) {
   const Value x = call[0].rank() == 1 ? unsqueeze(call[0], 1) : call.ranked(0, 2);
   const Value scale = per_channel(call[1], x);
   const Value bias = per_channel(call[2], x);
-  if (!call.flag("training_mode")) {
-    const Value factor = scale / sqrt(per_channel(call[4], x) + epsilon_of(call));
-    return call.give(reshape((x - per_channel(call[3], x)) * factor + bias, call[0].shape()));
+  if (call.opset() < 7 ? call.flag("is_test") : !call.flag("training_mode")) {
+    const Value factor = scale / sqrt(per_channel(kept_wide(call[4]), x) + epsilon_of(call));
+    return call.give(
+        reshape((x - per_channel(kept_wide(call[3]), x)) * factor + bias, call[0].shape()));
   }
   const Standardised batch = standardise(x, joined({0}, axes_from(2, x.rank())), epsilon_of(call));
   const double momentum = call.real("momentum", 0.9);
   const auto running = [&](const Value& old, const Value& seen) {
-    return old * momentum + cast(reshape(seen, old.shape()), old.type()) * (1 - momentum);
+    return kept_wide(old) * momentum + cast_for(reshape(seen, old.shape()), old) * (1 - momentum);
   };
   call.give(reshape(batch.y * scale + bias, call[0].shape()));
-  call.give(running(call[3], batch.mean), 1);
-  call.give(running(call[4], batch.variance), 2);
+  call.give_as(call[3].type(), running(call[3], batch.mean), 1);
+  call.give_as(call[4].type(), running(call[4], batch.variance), 2);
 }
 
 void instance_normalisation(Call& call) {
@@ -56,7 +63,7 @@ void group_normalisation(Call& call) {
   const Value& x = call.ranked(0, 2);
   const std::int64_t groups = bounded(call.integer("num_groups"), "num_groups", 1);
   require(x.size(1) % groups == 0, "{} channels do not divide into {} groups", x.size(1), groups);
-  const Value grouped = regroup(x, 1, 1, {groups, x.size(1) / groups});
+  const Value grouped = regroup(stashed(call), 1, 1, {groups, x.size(1) / groups});
   // Opset 18 has a parameter for each group; 21, for each channel.
   const auto parameter = [&](const Value& values) {
     return per_channel(reshape(values, {groups, values.elements() / groups}), grouped);
@@ -69,19 +76,23 @@ Axes trailing_axes(const Call& call) {
   return axes_from(axis_in(call.integer("axis", -1), call[0].rank()), call[0].rank());
 }
 
+Value spread_over(const Value& parameter, const Value& x) {
+  return broadcast_to(cast_for(parameter, x), x.shape());
+}
+
 void layer_normalisation(Call& call) {
-  const Standardised rows = standardise(call[0], trailing_axes(call), epsilon_of(call));
-  const Value scaled = rows.y * broadcast_to(call[1], call[0].shape());
-  call.give(call.has(2) ? scaled + broadcast_to(call[2], call[0].shape()) : scaled);
+  const Standardised rows = standardise(stashed(call), trailing_axes(call), epsilon_of(call));
+  const Value scaled = rows.y * spread_over(call[1], rows.y);
+  call.give(call.has(2) ? scaled + spread_over(call[2], scaled) : scaled);
   const ElementType stash = call.has("stash_type") ? call.type("stash_type") : ElementType::kF32;
-  call.give(cast(rows.mean, stash), 1);
-  call.give(cast(rows.inverse_deviation, stash), 2);
+  call.give_as(stash, rows.mean, 1);
+  call.give_as(stash, rows.inverse_deviation, 2);
 }
 
 void rms_normalisation(Call& call) {
-  const Value& x = call[0];
+  const Value x = stashed(call);
   const Value y = x * (1 / sqrt(mean(x * x, trailing_axes(call)) + epsilon_of(call)));
-  call.give(cast(y, call[1].type()) * broadcast_to(call[1], x.shape()));
+  call.give_as(call[1].type(), y * spread_over(call[1], y));
 }
 
 void lp_normalisation(Call& call) {
@@ -116,7 +127,6 @@ void local_response_normalisation(Call& call) {
 
 }  // namespace
 
-// The VPU works in fp32 throughout, which is what stash_type asks for.
 std::vector<Operator> normalisation_operators() {
   return {
       {"BatchNormalization", "epsilon momentum training_mode spatial is_test", batch_normalisation},

@@ -78,7 +78,7 @@ Value average_pool(const Call& call, const Value& x) {
     const Value along = pooled(kAdd, full(x.graph(), ElementType::kF32, {counted}, 1), {slide});
     const std::optional<double> same = uniform_value(along);
     counts = same ? counts * *same
-                  : counts * cast(along_axis(along, 2 + static_cast<int>(i), x.rank()), x.type());
+                  : counts * cast_for(along_axis(along, 2 + static_cast<int>(i), x.rank()), x);
   }
   return pooled(kAdd, x, windows.slides) / counts;
 }

@@ -28,7 +28,8 @@ Quantised operand(const Call& call, std::size_t values, std::size_t scale, std::
                   std::int64_t axis = 0, std::int64_t block = 0) {
   const Value& x = call[values];
   return {x,
-          call.has(scale) ? aligned(call[scale], x, axis, block) : full(call.graph(), kF32, {}, 1),
+          call.has(scale) ? aligned(kept_wide(call[scale]), x, axis, block)
+                          : full(call.graph(), kF32, {}, 1),
           call.has(zero) ? aligned(call[zero], x, axis, block) : scalar_like(x, 0)};
 }
 
@@ -46,9 +47,11 @@ Value saturated(const Value& x, ElementType type) {
   return cast(minimum(maximum(x, lowest), static_cast<double>(highest_integer(type))), type);
 }
 
-Value quantise(const Value& x, const Value& scale, const Value& zero) {
-  return saturated(map(VectorOp::kRound, {cast(x, kF32) / cast(scale, kF32)}) + cast(zero, kF32),
-                   zero.type());
+// The division takes place in `precision`.
+Value quantise(const Value& x, const Value& scale, const Value& zero,
+               ElementType precision = kF32) {
+  const Value steps = cast(cast(x, precision) / cast(scale, precision), precision);
+  return saturated(map(VectorOp::kRound, {steps}) + cast_for(zero, steps), zero.type());
 }
 
 // Gives y in the quantisation of inputs `scale` and `scale + 1`. Without a zero point, it has the
@@ -56,7 +59,7 @@ Value quantise(const Value& x, const Value& scale, const Value& zero) {
 void give_quantised(Call& call, const Value& y, std::size_t scale, std::size_t like = 0) {
   const Value zero =
       call.has(scale + 1) ? aligned(call[scale + 1], y, -1) : scalar_like(call[like], 0);
-  call.give(quantise(y, aligned(call[scale], y, -1), zero));
+  call.give(quantise(y, aligned(kept_wide(call[scale]), y, -1), zero));
 }
 
 std::int64_t block_size(const Call& call) {
@@ -66,7 +69,13 @@ std::int64_t block_size(const Call& call) {
 void quantise_linear(Call& call) {
   const Quantised x = operand(call, 0, 1, 2, call.integer("axis", 1), block_size(call));
   const ElementType type = call.integer("output_dtype", 0) != 0 ? call.type("output_dtype") : kU8;
-  call.give(quantise(x.values, x.scale, call.has(2) ? x.zero : full(call.graph(), type, {}, 0)));
+  require(!call.has(2) || call.integer("output_dtype", 0) == 0 || type == x.zero.type(),
+          "output_dtype is {}, and the zero point is {}", name_of(type), name_of(x.zero.type()));
+  // From opset 23 on, the specification divides in the scale's type.
+  ElementType precision = call.opset() >= 23 && is_half(x.scale.type()) ? x.scale.type() : kF32;
+  if (call.integer("precision", 0) != 0) precision = call.type("precision");
+  call.give(quantise(x.values, x.scale, call.has(2) ? x.zero : full(call.graph(), type, {}, 0),
+                     precision));
 }
 
 void dequantise_linear(Call& call) {
@@ -74,7 +83,7 @@ void dequantise_linear(Call& call) {
   require(!is_float(x.values.type()), "cannot dequantise {}", name_of(x.values.type()));
   const ElementType type =
       call.integer("output_dtype", 0) != 0 ? call.type("output_dtype") : call[1].type();
-  call.bind(0, {.value = cast(dequantise(x), type), .dequantised_from = x});
+  call.bind(0, {.value = call.rounded(type, dequantise(x)), .dequantised_from = x});
 }
 
 void dynamic_quantise_linear(Call& call) {

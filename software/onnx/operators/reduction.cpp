@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "software/graph/layers.h"
 #include "software/onnx/operators.h"
+#include "software/onnx/operators/shared.h"
 #include "support/input_error.h"
 
 namespace tvp::onnx {
@@ -26,7 +26,7 @@ Operator reduction(std::string_view name, Reduction function) {
             const Value& x = call[0];
             Axes axes = axes_in(call.list("axes", 1).value_or(Shape()), x.rank());
             if (axes.empty() && !call.flag("noop_with_empty_axes")) axes = all_axes(x.rank());
-            call.give(without(cast(function(x, axes), x.type()), axes, call));
+            call.give(without(cast_for(function(x, axes), x), axes, call));
           }};
 }
 
@@ -35,10 +35,10 @@ Value plain(const Value& x, const Axes& axes) {
   return reduce(Op, x, axes);
 }
 
-Value real(const Value& x) { return is_float(x.type()) ? x : cast(x, ElementType::kF32); }
+Value sum_of_squares(const Value& x, const Axes& axes) { return reduce(kAdd, x * x, axes); }
 
 Value log_sum_exp(const Value& input, const Axes& axes) {
-  const Value x = real(input);
+  const Value x = as_real(input);
   const Value top = reduce(kMax, x, axes);
   // Subtracting an infinite maximum would turn a row of infinities into NaN.
   const Value shift =
@@ -107,15 +107,15 @@ std::vector<Operator> reduction_operators() {
       cumulative("CumProd", kMul),
       cumulative("CumSum", kAdd),
       reduction("ReduceL1", [](X x, A axes) { return reduce(kAdd, abs(x), axes); }),
-      reduction("ReduceL2", [](X x, A axes) { return sqrt(real(reduce(kAdd, x * x, axes))); }),
-      reduction("ReduceLogSum", [](X x, A axes) { return log(real(reduce(kAdd, x, axes))); }),
+      reduction("ReduceL2", [](X x, A axes) { return sqrt(sum_of_squares(as_real(x), axes)); }),
+      reduction("ReduceLogSum", [](X x, A axes) { return log(reduce(kAdd, as_real(x), axes)); }),
       reduction("ReduceLogSumExp", log_sum_exp),
       reduction("ReduceMax", plain<kMax>),
       reduction("ReduceMean", mean),
       reduction("ReduceMin", plain<kMin>),
       reduction("ReduceProd", plain<kMul>),
       reduction("ReduceSum", plain<kAdd>),
-      reduction("ReduceSumSquare", [](X x, A axes) { return reduce(kAdd, x * x, axes); }),
+      reduction("ReduceSumSquare", sum_of_squares),
       {"TopK", "axis k largest sorted", top_k},
   };
 }

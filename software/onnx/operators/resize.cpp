@@ -155,7 +155,8 @@ Value resize_axis(const Value& x, int axis, const Stretch& stretch, const Method
   const auto by_tap = [&](const Tensor& table) { return transpose(graph.constant(table), {1, 0}); };
   Value y = gather(x, by_tap(make_tensor(sources, {stretch.to, taps})), axis);
   if (taps > 1) {
-    const Value factors = by_tap(make_tensor(weights, {stretch.to, taps}).converted(y.type()));
+    const Value factors =
+        by_tap(make_tensor(weights, {stretch.to, taps}).converted(arithmetic_type(y.type())));
     y = reduce(VectorOp::kAdd, y * regroup(factors, 2, 0, Shape(x.rank() - axis - 1, 1)), {axis});
   }
   y = regroup(y, axis, 1, {});
@@ -165,13 +166,24 @@ Value resize_axis(const Value& x, int axis, const Stretch& stretch, const Method
   return select(mask, y, scalar_like(y, outside_value));
 }
 
+// As ONNX Runtime does, this rounds with antialiasing, and otherwise cuts off the fraction. Weights
+// that fall just short of 1 must not take a step from a flat image.
+Value as_integers(const Value& blended, ElementType type, const Method& method) {
+  Value x = method.antialias ? map(VectorOp::kRound, {blended}) : blended * (1 + 0x1p-48);
+  if (size_of(type) < 8) {
+    x = minimum(maximum(x, static_cast<double>(lowest_integer(type))),
+                static_cast<double>(highest_integer(type)));
+  }
+  return cast(type == ElementType::kU64 ? maximum(x, 0) : x, type);
+}
+
 }  // namespace
 
 void resize(Call& call) {
   const Method method = method_of(call);
   const ElementType type = call[0].type();
   const bool blends_integers = method.mode != "nearest" && !is_float(type);
-  Value x = blends_integers ? cast(call[0], ElementType::kF32) : call[0];
+  Value x = blends_integers ? cast(call[0], ElementType::kF64) : call[0];
   const Axes axes =
       call.has("axes") ? axes_in(call.integers("axes"), x.rank()) : all_axes(x.rank());
   const std::vector<Stretch> stretches = stretches_of(call, axes, method);
@@ -180,11 +192,7 @@ void resize(Call& call) {
     if (stretch.scale == 1 && stretch.roi_start == 0 && stretch.roi_end == 1) continue;
     x = resize_axis(x, axes[i], stretch, method, call.real("extrapolation_value", 0));
   }
-  if (blends_integers) {
-    const auto highest = static_cast<double>(highest_integer(type));
-    x = cast(minimum(maximum(x, static_cast<double>(lowest_integer(type))), highest), type);
-  }
-  call.give(x);
+  call.give(blends_integers ? as_integers(x, type, method) : x);
 }
 
 }  // namespace tvp::onnx

@@ -23,11 +23,18 @@ std::vector<Value> split_into(const Value& x, int axis, const Shape& sizes);
 // `count` sizes of `size` that add up to `length`, the last ones smaller if need be.
 Shape pieces_of(std::int64_t length, std::int64_t size, std::int64_t count);
 
+// Floats as they are, and integers in a float that holds their type: for 64 bits, in float64.
+Value as_real(const Value& x);
+double largest_finite(ElementType float_type);
+
 Value average_pool(const Call& call, const Value& x);
 Value leaky_relu(const Value& x, const Value& slope);
 // Over one axis from opset 13 on; before it, over all axes from that one.
 Axes softmax_axes(const Call& call, const Value& x, std::int64_t opset);
 
+// Adds a convolution's third input, if it has one.
+Value with_bias(const Value& y, const Call& call);
+void transposed_convolution(Call& call);
 void resize(Call& call);
 
 // Whether the operands can meet on the int8 MXU: 8-bit, and scaled alike along each sum.

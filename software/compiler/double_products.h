@@ -1,0 +1,11 @@
+#pragma once
+
+#include "software/compiler/kernel.h"
+
+namespace tvp {
+
+// The MXU has no float64. In the declared precision, a product of that type becomes multiplies and
+// a sum on the VPU. In the others, its operands go to the MXU as float32.
+void lower_double_products(Graph& graph, Precision precision);
+
+}  // namespace tvp
