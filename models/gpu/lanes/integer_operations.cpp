@@ -23,14 +23,19 @@ Exact exact(std::uint64_t value, int bits, bool has_sign) {
 
 Exact exact(std::uint64_t value, Type type) { return exact(value, bits_of(type), is_signed(type)); }
 
-// Of up to three terms, with a subtrahend's sign given.
+// The adder subtracts as a + ~b + 1, so the carry flag is 1 after a subtraction that did not
+// borrow. The ISA's text calls the flag a borrow, but NVIDIA's own 128-bit division reads it with
+// addc.
 std::uint64_t sum_of(const Operation& operation, std::uint64_t a, std::uint64_t b,
-                     std::uint64_t carry, int sign) {
+                     std::uint64_t flag) {
   const int bits = bits_of(operation.type);
+  const bool subtracts = operation.opcode == Opcode::kSub;
   if (operation.saturates)
     return static_cast<std::uint64_t>(std::clamp<Exact>(
-        exact(a, operation.type) + sign * exact(b, operation.type), INT32_MIN, INT32_MAX));
-  const Exact sum = exact(a, bits, false) + sign * (exact(b, bits, false) + carry);
+        exact(a, operation.type) + (subtracts ? -1 : 1) * exact(b, operation.type), INT32_MIN,
+        INT32_MAX));
+  const std::uint64_t carry = operation.takes_carry ? flag : subtracts ? 1 : 0;
+  const Exact sum = exact(a, bits, false) + exact(subtracts ? ~b : b, bits, false) + carry;
   return operation.yields_carry ? static_cast<std::uint64_t>(sum >> bits) & 1
                                 : extended(static_cast<std::uint64_t>(sum), operation.type);
 }
@@ -44,7 +49,7 @@ std::uint64_t multiply_add(const Operation& operation, const Sources& sources) {
   if (operation.part == Part::kWide)
     return extended(static_cast<std::uint64_t>(product) + sources[2], 2 * bits, has_sign);
   const int shift = operation.part == Part::kLow ? 0 : is_short ? 16 : bits;
-  return sum_of(operation, static_cast<std::uint64_t>(product >> shift), sources[2], sources[3], 1);
+  return sum_of(operation, static_cast<std::uint64_t>(product >> shift), sources[2], sources[3]);
 }
 
 std::uint64_t dot_product(const Operation& operation, const Sources& sources) {
@@ -167,9 +172,7 @@ std::uint64_t evaluate_integer(const Operation& operation, const Sources& source
   };
   switch (operation.opcode) {
     case kAdd:
-    case kSub:
-      return sum_of(operation, sources[0], sources[1], sources[2],
-                    operation.opcode == kAdd ? 1 : -1);
+    case kSub: return sum_of(operation, sources[0], sources[1], sources[2]);
     case kMul:
     case kMad:
     case kMul24:

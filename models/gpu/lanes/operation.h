@@ -44,13 +44,16 @@ struct Operation {
   bool stays_finite = false, is_relu = false, keeps_nan = false, is_approximate = false;
   bool is_integral = false;        // cvt rounds to a whole number
   bool negates = false;            // a comparison, before it is combined
+  bool xors_signs = false;         // min and max compare magnitudes, and give the product's sign
+  bool takes_carry = false;        // as its last source
   bool yields_carry = false;       // and not the sum
   bool truncates_product = false;  // Tesla's MAD
   bool has_short_range = false;    // div.approx gives 0 for a divisor past 2^126
 
   bool is_plain() const {
     return rounding == Rounding::kNearestEven && !saturates && !stays_finite && !is_relu &&
-           !keeps_nan && !yields_carry && !negates && !truncates_product && !has_short_range;
+           !keeps_nan && !xors_signs && !takes_carry && !yields_carry && !negates &&
+           !truncates_product && !has_short_range;
   }
 };
 

@@ -74,6 +74,17 @@ double extreme(const Operation& operation, double a, double b) {
   return is_less == (operation.opcode == Opcode::kMin) ? a : b;
 }
 
+// rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 work on high words alone, and flush subnormals.
+std::uint64_t gross_approximation(Opcode opcode, std::uint64_t bits) {
+  const auto high_word = [](std::uint64_t whole) {
+    constexpr std::uint64_t kExponent = 0x7FF0000000000000;
+    return whole & ((whole & kExponent) == 0 ? 0x8000000000000000 : 0xFFFFFFFF00000000);
+  };
+  const auto value = std::bit_cast<double>(high_word(bits));
+  const double result = 1 / (opcode == Opcode::kRcp ? value : std::sqrt(value));
+  return std::isnan(result) ? 0x7FFFFFFF00000000 : high_word(std::bit_cast<std::uint64_t>(result));
+}
+
 bool is_of_class(FloatClass tested, Type type, double value) {
   const bool is_tiny = value != 0 && std::fabs(value) < least_normal(type);
   const std::array results = {std::isfinite(value),
@@ -170,11 +181,14 @@ std::uint64_t evaluate_real(const Operation& operation, const Sources& sources) 
   const double b = real_value(type, sources[1], operation.flushes);
   const std::uint64_t sign = std::uint64_t{1} << (bits_of(type) - 1);
   const auto result = [&](double value) { return result_bits(operation, value); };
-  // A double's NaN keeps its payload.
+  if (type == Type::kF64 && operation.is_approximate && operation.flushes)
+    return gross_approximation(operation.opcode, sources[0]);
+  // A double's NaN keeps its payload, and passes through abs unchanged.
   if (type == Type::kF64 && operation.opcode >= kAdd && operation.opcode != kMin &&
       operation.opcode != kMax && operation.opcode != kCopysign) {
     for (const std::uint64_t bits : sources) {
-      if (std::isnan(std::bit_cast<double>(bits))) return bits | kQuietBit;
+      if (std::isnan(std::bit_cast<double>(bits)))
+        return operation.opcode == kAbs ? bits : bits | kQuietBit;
     }
   }
   if (operation.opcode == kDiv && operation.has_short_range && std::fabs(b) > 0x1p126)
@@ -185,7 +199,11 @@ std::uint64_t evaluate_real(const Operation& operation, const Sources& sources) 
     case kAbs: return result(std::fabs(a));
     case kNeg: return result(-a);
     case kMin:
-    case kMax: return result(extreme(operation, a, b));
+    case kMax: {
+      if (!operation.xors_signs) return result(extreme(operation, a, b));
+      const double magnitude = extreme(operation, std::fabs(a), std::fabs(b));
+      return result(((sources[0] ^ sources[1]) & sign) != 0 ? -magnitude : magnitude);
+    }
     case kRsqrt: return result(1 / std::sqrt(a));
     case kSin: return result(std::sin(a));
     case kCos: return result(std::cos(a));

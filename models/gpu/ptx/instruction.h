@@ -37,7 +37,7 @@ enum class Kind : std::uint8_t {
 enum class Special : std::uint8_t {
   kTidX, kTidY, kTidZ, kNtidX, kNtidY, kNtidZ, kCtaidX, kCtaidY, kCtaidZ, kNctaidX, kNctaidY, kNctaidZ,
   kLaneId, kWarpId, kWarps, kSmId, kSms, kGridId, kMaskEq, kMaskLe, kMaskLt, kMaskGe, kMaskGt,
-  kDynamicShared, kTotalShared, kActiveMask, kClock, kClockHigh, kClock64, kTimer, kTimerLow
+  kDynamicShared, kTotalShared, kActiveMask, kClock, kClockHigh, kClock64, kTimer, kTimerLow, kTimerHigh
 };
 enum class Exchange : std::uint8_t {
   kUp, kDown, kButterfly, kIndex, kAll, kAny, kUniform, kBallot, kMatchAny, kMatchAll, kReduce, kSync

@@ -52,9 +52,9 @@ class Assembler {
     propagate_constants(routine);
     plan_reconvergence(routine, is_entry);
     const Pressure pressure = fit_registers(routine, may_recur);
-    routine.frame_bytes = round_up(routine.frame_bytes, 16);
+    routine.frame_bytes = round_up(routine.frame_bytes, linkage_.frame_align);
     linkage_.set_constant(routine.frame_row, routine.frame_bytes);
-    Needs needs = {pressure.most, may_recur ? linkage_.options.stack_bytes : 0};
+    Needs needs = {pressure.most, may_recur ? round_up(linkage_.options.stack_bytes, 16) : 0};
     for (const std::uint32_t callee : routine.callees) {
       const Needs inner = prepare(callee, false);
       needs.registers = std::max(needs.registers, pressure.at_calls + inner.registers);

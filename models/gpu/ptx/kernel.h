@@ -25,6 +25,8 @@ struct ModuleImage {
   std::map<std::string, Placed, std::less<>> variables;
   std::map<std::string, std::uint32_t, std::less<>> functions;  // their numbers in the module
   std::set<std::uint32_t> pointed_to;
+  // The .extern variables whose values neither the module nor, so far, its job gives.
+  std::set<std::string, std::less<>> undefined;
   std::vector<DeviceBuffer> buffers;  // the constants, and then one for each global variable
   std::uint64_t next_slot = kFirstBufferSlot;
 

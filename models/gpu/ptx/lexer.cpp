@@ -12,8 +12,16 @@ namespace tvp::gpu {
 namespace {
 
 constexpr std::size_t kLongestToken = 16384;
+constexpr std::uint64_t kLargestCount = std::uint64_t{1} << 36;
+constexpr auto kTwoLetterOperators =
+    std::to_array<std::string_view>({"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"});
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+bool starts_number(std::string_view text) {
+  if (text.starts_with('.')) text.remove_prefix(1);
+  return !text.empty() && is_digit(text[0]);
+}
 
 bool is_name_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$';
@@ -52,16 +60,18 @@ std::size_t Lexer::token_end() const {
   const char first = at(next_);
   std::size_t end = next_ + 1;
   if (first == '"') {
-    end = text_.find_first_of("\"\r\n", end);
+    const auto find_mark = [&](std::size_t from) { return text_.find_first_of("\"\\\r\n", from); };
+    for (end = find_mark(end); at(end) == '\\';) end = find_mark(end + 2);
     require(at(end) == '"', "this string never ends");
     return end + 1;
   }
   if (first != '.' && first != '%' && !is_name_letter(first)) {
     require(first > ' ' && first < '\x7F', "byte {:#04x} is not PTX, which is ASCII text",
             static_cast<unsigned char>(first));
-    return end;
+    return end + std::ranges::count(kTwoLetterOperators, text_.substr(next_, 2));
   }
-  const bool is_decimal = is_digit(first) && std::isalpha(static_cast<unsigned char>(at(end))) == 0;
+  const bool is_decimal =
+      starts_number(text_.substr(next_)) && std::isalpha(static_cast<unsigned char>(at(end))) == 0;
   for (;; ++end) {
     const bool is_sign = (at(end) == '-' || at(end) == '+') && (at(end - 1) | ' ') == 'e';
     if (at(end) == ':' && at(end + 1) == ':') {
@@ -92,15 +102,11 @@ void Lexer::expect(std::string_view token) {
   if (!accept(token)) refuse(fmt::format("'{}'", token));
 }
 
-void Lexer::skip_line() {
-  next_ = std::min(text_.find_first_of("\r\n", next_), text_.size());
-  take();
-}
-
-bool Lexer::is_at_number() const { return !token_.empty() && is_digit(token_[0]); }
+bool Lexer::is_at_number() const { return starts_number(token_); }
 
 bool Lexer::is_at_name() const {
-  return !token_.empty() && !is_at_number() && (token_[0] == '%' || is_name_letter(token_[0]));
+  return !token_.empty() && !is_at_number() && token_ != "%" &&
+         (token_[0] == '%' || is_name_letter(token_[0]));
 }
 
 std::string Lexer::name() {
@@ -130,9 +136,17 @@ Operand Lexer::number() {
                                               : 10;
     number.value =
         whole_token<std::uint64_t>(digits.substr(base == 16 || base == 2 ? 2 : 0), token_, base);
+    number.is_unsigned = text.ends_with('u') || number.value >> 63 != 0;
   }
   take();
   return number;
+}
+
+std::uint64_t Lexer::count() {
+  const Operand given = number();
+  require(given.kind == Operand::Kind::kInteger && given.value <= kLargestCount,
+          "a size is a whole number, up to 2^36");
+  return given.value;
 }
 
 void Lexer::refuse(std::string_view wanted) const {

@@ -18,13 +18,13 @@ class Lexer {
   std::string_view take();
   bool accept(std::string_view token);
   void expect(std::string_view token);
-  // For the directives that end without a semicolon.
-  void skip_line();
 
   bool is_at_name() const;
   bool is_at_number() const;
   std::string name();
   Operand number();
+  // A whole number that is written out, up to 2^36.
+  std::uint64_t count();
   [[noreturn]] void refuse(std::string_view wanted) const;
 
  private:

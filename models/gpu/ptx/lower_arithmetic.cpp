@@ -74,11 +74,12 @@ void read_integer_suffixes(Suffixes& suffixes, Operation& operation) {
   if (opcode == kPrmt)
     operation.permute_mode =
         suffixes.take_one({"f4e", "b4e", "rc8", "ecl", "ecr", "rc16"}).value_or(-1) + 1;
-  if (operation.type == Type::kS32 &&
-      (opcode == kAdd || opcode == kSub || opcode == kMad || opcode == kMad24))
+  const bool adds_high_part = (opcode == kMad || opcode == kMad24) && operation.part == Part::kHigh;
+  if (operation.type == Type::kS32 && (opcode == kAdd || opcode == kSub || adds_high_part))
     operation.saturates = suffixes.take("sat");
   require(operation.part != Part::kWide || bits_of(operation.type) < 64,
           ".wide takes 16 or 32 bits");
+  require(opcode != kAbs || is_signed(operation.type), "it takes a signed type");
 }
 
 }  // namespace
@@ -93,6 +94,12 @@ void Lowering::check_type(Type type) const {
   if (is_whole(type) && about(type).half) needs(90);
 }
 
+// Tesla's fp32 has no subnormals, and code that was compiled for it keeps that rule on any GPU.
+bool Lowering::take_flushing(bool is_fp32) {
+  return suffixes_.take("ftz") ||
+         (is_fp32 && (!config_.fuses || linkage_.image.module.is_for_tesla));
+}
+
 void Lowering::read_real_suffixes(Operation& operation) {
   using enum Opcode;
   const Opcode opcode = operation.opcode;
@@ -102,19 +109,30 @@ void Lowering::read_real_suffixes(Operation& operation) {
                                   : take_rounding(suffixes_, {"rn", "rz", "rm", "rp"}))
                              .value_or(Rounding::kNearestEven);
   if (opcode == kDiv || opcode >= kRcp) {
-    const std::optional<int> form = suffixes_.take_one({"approx", "full"});
+    const std::optional<int> form =
+        opcode == kDiv ? suffixes_.take_one({"approx", "full"}) : suffixes_.take_one({"approx"});
     operation.is_approximate = form.has_value();
     operation.has_short_range = opcode == kDiv && form == 0;
   }
   if (opcode >= kAdd && opcode <= kMad) operation.saturates = suffixes_.take("sat");
   if (opcode == kMad) operation.is_relu = is_half && suffixes_.take("relu");
-  if (opcode == kMin || opcode == kMax) operation.keeps_nan = suffixes_.take("NaN");
+  if (opcode == kMin || opcode == kMax) {
+    operation.keeps_nan = suffixes_.take("NaN");
+    operation.xors_signs = suffixes_.take("xorsign");
+    require(operation.xors_signs == suffixes_.take("abs"), ".xorsign and .abs go together");
+    if (operation.xors_signs) needs(86);
+  }
   if (opcode == kTestp)
     operation.tested = suffixes_.need_one<FloatClass>(
         {"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
-  const bool is_tesla = !config_.fuses && operation.type == Type::kF32;
-  operation.flushes = suffixes_.take("ftz") || (is_tesla && opcode != kTestp);
-  operation.truncates_product = is_tesla && opcode == kMad;
+  if (opcode != kTestp && opcode != kCopysign)
+    operation.flushes = take_flushing(operation.type == Type::kF32);
+  operation.truncates_product = !config_.fuses && operation.type == Type::kF32 && opcode == kMad;
+  if (operation.type == Type::kF64) {
+    require(!operation.is_approximate || opcode == kRsqrt || (opcode == kRcp && operation.flushes),
+            "in .f64, only rcp.approx.ftz and rsqrt.approx are approximate");
+    require(!operation.flushes || operation.is_approximate, "it is not supported with .ftz");
+  }
   if (operation.keeps_nan || operation.is_relu) needs(80);
 }
 
@@ -139,7 +157,7 @@ bool Lowering::lower_arithmetic() {
     operation.source = suffixes_.need_type();
   require(bits_of(operation.source) == 32 && !about(operation.source).half,
           "its second type has 32 bits");
-  if (opcode == kSlct) operation.flushes = suffixes_.take("ftz");
+  if (opcode == kSlct) operation.flushes = take_flushing(operation.source == Type::kF32);
   if (!only_chooses) {
     check_type(type);
     is_real(type) ? read_real_suffixes(operation) : read_integer_suffixes(suffixes_, operation);
@@ -174,6 +192,10 @@ bool Lowering::lower_arithmetic() {
 
 void Lowering::lower_with_carry(Operation operation, const Rows& result, std::vector<Rows> sources,
                                 bool takes_carry, bool gives_carry) {
+  require(bits_of(element_of(operation.type)) >= 32 && operation.part != Part::kWide &&
+              !operation.saturates,
+          "a carry goes with 32 or 64 bits, and with neither .wide nor .sat");
+  operation.takes_carry = takes_carry;
   if (takes_carry) sources.push_back({carry_});
   if (!gives_carry) {
     compute(operation, result, sources);
@@ -194,14 +216,16 @@ void Lowering::lower_comparison() {
   const Type type = operation.source = is_set ? suffixes_.need_type() : operation.type;
   require(class_letter(type) != '-' && class_letter(type) != 'p', "it does not take .{}",
           about(type).name);
-  require(!is_set ||
-              (class_letter(operation.type) != '-' && bits_of(operation.type) >= 16 &&
-               bits_of(operation.type) <= 32 && (!about(operation.type).half || about(type).half) &&
-               (!about(type).half || bits_of(operation.type) == 32)),
-          "it cannot give a .{}", about(operation.type).name);
+  require(
+      !is_set ||
+          (class_letter(operation.type) != '-' && bits_of(operation.type) >= 16 &&
+           bits_of(operation.type) <= 32 && (!about(operation.type).half || about(type).half) &&
+           (!about(type).half || (bits_of(operation.type) == 32 && operation.type != Type::kF32))),
+      "it cannot give a .{}", about(operation.type).name);
   check_type(type);
   const std::optional<int> unsigned_order =
       is_real(type) ? std::nullopt : suffixes_.take_one({"lo", "ls", "hi", "hs"});
+  require(!unsigned_order || !is_signed(type), ".lo, .ls, .hi and .hs take an unsigned type");
   operation.compare =
       unsigned_order ? std::array{kLt, kLe, kGt, kGe}.at(*unsigned_order)
       : is_real(type)
@@ -210,7 +234,7 @@ void Lowering::lower_comparison() {
           : suffixes_.need_one<Compare>({"eq", "ne", "lt", "le", "gt", "ge"});
   operation.combine =
       static_cast<Combine>(suffixes_.take_one({"and", "or", "xor"}).value_or(-1) + 1);
-  operation.flushes = suffixes_.take("ftz") || (!config_.fuses && type == Type::kF32);
+  operation.flushes = take_flushing(type == Type::kF32);
 
   const std::vector<Operand>& given = operands(operation.combine == Combine::kNone ? 3 : 4);
   std::vector<Rows> sources = {source(given[1], type), source(given[2], type)};
@@ -227,8 +251,11 @@ void Lowering::lower_comparison() {
   for (int i = 0; i < 2 && !second.negates; ++i)
     second_sources[i] = {helper({Opcode::kShr}, {sources[i][0], literal(16)})};
   const Row other = routine_.new_row(true);
+  const Rows first = target(given[0].parts[0], Type::kPred);
+  // The guard holds for both results, even if the first one replaces it.
+  if (guard_ == first[0]) guard_ = helper({Opcode::kMov, Type::kPred}, first);
   compute(second, {other}, second_sources).is_folded = true;
-  compute(operation, target(given[0].parts[0], Type::kPred), sources);
+  compute(operation, first, sources);
   move(target(given[0].parts[1], Type::kPred), {other}, true);
 }
 
@@ -289,11 +316,13 @@ void Lowering::lower_conversion() {
                                      : Rounding::kNearestEven;
   require(operation.rounding != Rounding::kNearestAway || to == Type::kTf32,
           "only .tf32 takes .rna");
-  operation.flushes =
-      suffixes_.take("ftz") || (!config_.fuses && (to == Type::kF32 || from == Type::kF32));
+  operation.flushes = take_flushing(to == Type::kF32 || from == Type::kF32);
   operation.saturates = suffixes_.take("sat");
   operation.stays_finite = is_real(to) && suffixes_.take("satfinite");
   operation.is_relu = is_real(to) && suffixes_.take("relu");
+  require(!operation.flushes || to == Type::kF32 || from == Type::kF32, "only .f32 takes .ftz");
+  require(operation.stays_finite || !is_real(to) || bits_of(element_of(to)) > 8,
+          "it needs .satfinite");
 
   const std::vector<Operand>& given = operands(about(to).half && !about(from).half ? 3 : 2);
   std::vector<Rows> sources;

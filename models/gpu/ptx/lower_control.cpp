@@ -44,13 +44,12 @@ void Lowering::enter() {
     Symbol& symbol = *find(variable.name);
     if (symbol.is != Symbol::Is::kWords || !is_address_taken(function_, variable.name)) continue;
     symbol.is = Symbol::Is::kFrame;
-    symbol.address = round_up(routine_.frame_bytes, 16);
-    routine_.frame_bytes = symbol.address;
-    for (const Row row : symbol.rows) {
-      emit_access(Kind::kStore, {{kStackRow, literal(0)}, routine_.frame_bytes, Space::kLocal}, {},
-                  {row})
+    symbol.address =
+        place_in_frame(4 * symbol.rows.size(), std::max<std::uint64_t>(variable.align, 16));
+    for (std::size_t word = 0; word < symbol.rows.size(); ++word) {
+      emit_access(Kind::kStore, {{kStackRow, literal(0)}, symbol.address + 4 * word, Space::kLocal},
+                  {}, {symbol.rows[word]})
           .bytes = 4;
-      routine_.frame_bytes += 4;
     }
   }
 }
@@ -83,25 +82,53 @@ void Lowering::lower_branch() {
   require(!branch.targets.empty(), "it has no target");
 }
 
-Rows Lowering::passed_rows(const Operand& operand, bool is_result) {
-  Rows rows;
-  for (const Operand& part : operand.parts) {
-    const Symbol* symbol = find(part.name);
-    require(symbol != nullptr ? symbol->is <= Symbol::Is::kWords : !is_result,
-            "'{}' is not a .param or a register", part.name);
-    std::ranges::copy(symbol != nullptr ? symbol->rows : source(part, Type::kB32),
-                      std::back_inserter(rows));
+Rows Lowering::passed_rows(const Operand& list, const std::vector<Variable>* formals,
+                           bool is_result) {
+  require(formals == nullptr || formals->size() == list.parts.size(),
+          "the function has {} {}, and the call has {}", formals == nullptr ? 0 : formals->size(),
+          is_result ? "results" : "parameters", list.parts.size());
+  Rows all;
+  for (std::size_t i = 0; i < list.parts.size(); ++i) {
+    const Operand& part = list.parts[i];
+    const Variable* formal = formals == nullptr ? nullptr : &(*formals)[i];
+    const Symbol* symbol = part.kind == Operand::Kind::kName ? find(part.name) : nullptr;
+    const bool is_plain = symbol != nullptr && symbol->is <= Symbol::Is::kWords &&
+                          part.value == 0 && !part.is_negated;
+    // Any other operand takes its type from the parameter.
+    require(is_plain || (!is_result && formal != nullptr), "{} must be a .param or a register",
+            is_result ? "a result" : "in a call through a pointer, an argument");
+    const Rows rows = is_plain ? symbol->rows : source(part, formal->type);
+    const std::uint64_t bytes = formal == nullptr ? 0 : formal->bytes();
+    require(bytes == 0 || rows.size() == ceil_div(bytes, 4), "{} {} must have {} bytes",
+            is_result ? "result" : "argument", i + 1, bytes);
+    all.insert(all.end(), rows.begin(), rows.end());
   }
-  return rows;
+  return all;
+}
+
+bool Lowering::begin_guarded_code() {
+  if (!guard_) return false;
+  is_guard_negated_ = !is_guard_negated_;
+  emit(Kind::kBranch, {}, {}).targets = {
+      static_cast<std::uint32_t>(statement_ - function_.body.data())};
+  routine_.blocks.emplace_back();
+  guard_.reset();
+  return true;
+}
+
+// The statement's own number serves as the label after it.
+void Lowering::end_guarded_code() {
+  label_blocks_[static_cast<std::uint32_t>(statement_ - function_.body.data())] =
+      static_cast<std::uint32_t>(routine_.blocks.size());
+  routine_.blocks.emplace_back();
 }
 
 void Lowering::lower_call() {
   suffixes_.take("uni");
   std::span<const Operand> given = operands(1, 4);
-  const Rows results = given[0].kind == Operand::Kind::kList ? passed_rows(given[0], true) : Rows();
-  if (given[0].kind == Operand::Kind::kList) given = given.subspan(1);
+  const Operand* result_list = given[0].kind == Operand::Kind::kList ? &given[0] : nullptr;
+  if (result_list != nullptr) given = given.subspan(1);
   require(!given.empty(), "it names no function");
-  const Rows arguments = given.size() > 1 ? passed_rows(given[1], false) : Rows();
   if (given[0].name == "__assertfail") {
     emit(Kind::kTrap, {}, {}).text = "assert";
     return;
@@ -111,26 +138,26 @@ void Lowering::lower_call() {
     return image.module.functions[number].has_body && !image.module.functions[number].is_entry;
   };
   std::vector<std::uint32_t> callees;
+  const Function* callee = nullptr;
   Rows pointer;
   if (const auto named = image.functions.find(given[0].name); named != image.functions.end()) {
     require(is_callable(named->second),
             "{} is not a device function of this file, and there are no libraries", given[0].name);
     callees = {named->second};
+    callee = &image.module.functions[named->second];
   } else {
     pointer = source(given[0], Type::kU64);
     std::ranges::copy_if(image.pointed_to, std::back_inserter(callees), is_callable);
   }
   routine_.callees.insert(callees.begin(), callees.end());
+  const Rows results =
+      result_list == nullptr
+          ? Rows()
+          : passed_rows(*result_list, callee == nullptr ? nullptr : &callee->results, true);
+  const Rows arguments = passed_rows(given.size() > 1 ? given[1] : Operand(),
+                                     callee == nullptr ? nullptr : &callee->parameters, false);
 
-  const auto after = static_cast<std::uint32_t>(statement_ - function_.body.data());
-  const bool is_guarded = guard_.has_value();
-  if (is_guarded) {
-    is_guard_negated_ = !is_guard_negated_;
-    emit(Kind::kBranch, {}, {}).targets = {after};
-    routine_.blocks.emplace_back();
-    guard_.reset();
-  }
-
+  const bool is_guarded = begin_guarded_code();
   Rows passed = arguments;
   passed.insert(passed.end(), pointer.begin(), pointer.end());
   const Rows fixed = argument_rows(passed.size(), linkage_);
@@ -139,9 +166,7 @@ void Lowering::lower_call() {
   emit(Kind::kCall, {}, Rows(fixed.end() - std::ssize(pointer), fixed.end())).targets = callees;
   compute({Opcode::kSub}, {kStackRow}, {{kStackRow}, {routine_.frame_row}}).is_folded = true;
   move(results, argument_rows(results.size(), linkage_));
-  if (!is_guarded) return;
-  label_blocks_[after] = static_cast<std::uint32_t>(routine_.blocks.size());
-  routine_.blocks.emplace_back();
+  if (is_guarded) end_guarded_code();
 }
 
 void Lowering::lower_stop() {
@@ -164,7 +189,9 @@ void Lowering::lower_barrier() {
   }
   require(!suffixes_.take("cluster"), "clusters are not supported");
   suffixes_.take("cta");
-  suffixes_.take("aligned");
+  const bool is_aligned = suffixes_.take("aligned") || suffixes_.name() == "bar";
+  // Unless it is aligned, a warp's threads may reach the barrier through different instructions.
+  const bool is_guarded = !is_aligned && config_.issue.has_thread_pcs && begin_guarded_code();
   const int form = suffixes_.need_one({"sync", "arrive", "red"});
   const bool reduces = form == 2;
   const Arrival arrival = reduces     ? suffixes_.need_one<Arrival>({"popc", "and", "or"})
@@ -180,6 +207,7 @@ void Lowering::lower_barrier() {
         given.size() > least ? source(given[first + 1], Type::kU32)[0] : zero,
         reduces ? source(given.back(), Type::kPred)[0] : zero})
       .arrival = arrival;
+  if (is_guarded) end_guarded_code();
 }
 
 void Lowering::lower_exchange() {

@@ -1,3 +1,4 @@
+#include "models/gpu/ptx/constants.h"
 #include "models/gpu/ptx/lowering.h"
 
 namespace tvp::gpu {
@@ -5,10 +6,11 @@ namespace {
 
 constexpr std::uint64_t kWidestAccess = 16;
 
+// The generic address of a space's first byte.
 std::uint64_t window_of(Space space) {
   constexpr std::array<std::uint64_t, 6> kWindows = {0,          0,          kSharedSlot,
                                                      kLocalSlot, kConstSlot, kParamSlot};
-  return slot_address(kWindows.at(static_cast<std::size_t>(space))) >> 32;
+  return slot_address(kWindows.at(static_cast<std::size_t>(space)));
 }
 
 // They change where a line is kept, and for how long, but no value.
@@ -34,11 +36,17 @@ std::vector<Operand> elements_of(const Operand& operand, Suffixes& suffixes, Typ
 
 }  // namespace
 
+// In a device function, a plain .param is one of its own, which lives in its frame once its address
+// is taken.
 Space Lowering::take_space() {
   if (suffixes_.take("shared::cta")) return Space::kShared;
-  if (suffixes_.take_one({"param::entry", "param::func"})) return Space::kParam;
+  if (suffixes_.take("param::entry")) return Space::kParam;
+  if (suffixes_.take_one({"param", "param::func"})) {
+    const bool may_be_own = suffixes_.name() == "ld" || suffixes_.name() == "st";
+    return may_be_own && !function_.is_entry ? Space::kLocal : Space::kParam;
+  }
   return static_cast<Space>(
-      suffixes_.take_one({"global", "shared", "local", "const", "param"}).value_or(-1) + 1);
+      suffixes_.take_one({"global", "shared", "local", "const"}).value_or(-1) + 1);
 }
 
 void Lowering::take_ordering(Instruction& instruction) {
@@ -51,7 +59,8 @@ void Lowering::take_ordering(Instruction& instruction) {
 }
 
 Lowering::Address Lowering::address_in(const Operand& operand, Space space) {
-  require(operand.kind == Operand::Kind::kAddress, "it needs an address in brackets");
+  require(operand.kind == Operand::Kind::kAddress || operand.is_element,
+          "it needs an address in brackets");
   if (operand.name.empty()) return {{literal(0), literal(0)}, operand.value, space};
   const Symbol* symbol = find(operand.name);
   require(symbol != nullptr, "{} is not declared", operand.name);
@@ -59,18 +68,14 @@ Lowering::Address Lowering::address_in(const Operand& operand, Space space) {
     const bool is_short = space != Space::kGeneric && space != Space::kGlobal;
     require(bits_of(symbol->variable->type) >= (is_short ? 32 : 64),
             "{} is too narrow for this address", operand.name);
-    // A device function's parameter whose address is taken lives in its frame.
-    return {{symbol->rows[0], is_short ? literal(0) : symbol->rows[1]},
-            operand.value,
-            space == Space::kParam && !function_.is_entry ? Space::kLocal : space};
+    require(!operand.is_element, "{} is not an array", operand.name);
+    return {{symbol->rows[0], is_short ? literal(0) : symbol->rows[1]}, operand.value, space};
   }
   require(space == Space::kGeneric || space == symbol->variable->space ||
               (space == Space::kLocal && symbol->is == Symbol::Is::kFrame),
           "{} is in .{} memory", operand.name,
           kSpaceNames.at(static_cast<std::size_t>(symbol->variable->space)));
-  Address address = address_of(*symbol);
-  address.offset += operand.value;
-  return address;
+  return address_of(*symbol, operand);
 }
 
 Instruction& Lowering::emit_access(Kind kind, const Address& address, Rows writes,
@@ -86,12 +91,14 @@ Instruction& Lowering::emit_access(Kind kind, const Address& address, Rows write
 }
 
 // The rows that hold these bytes of a parameter; none if it is in memory.
-Rows Lowering::argument_words(const Operand& operand, std::uint64_t bytes,
+Rows Lowering::argument_words(const Operand& operand, Space space, std::uint64_t bytes,
                               std::uint64_t& first_byte) {
   const Symbol* symbol = operand.kind == Operand::Kind::kAddress ? find(operand.name) : nullptr;
   if (symbol == nullptr ||
       (symbol->is != Symbol::Is::kWords && symbol->is != Symbol::Is::kKernelParameter))
     return {};
+  require(space != Space::kGlobal && space != Space::kShared && space != Space::kConst,
+          "{} is in .param memory", operand.name);
   require(fits(operand.value, bytes, round_up(symbol->variable->bytes(), 4)),
           "it reaches past the {} bytes of {}", symbol->variable->bytes(), operand.name);
   const std::uint64_t start = symbol->address + operand.value;
@@ -137,7 +144,7 @@ void Lowering::lower_load() {
   const std::vector<Operand> elements = elements_of(given[0], suffixes_, type);
   const std::uint64_t bytes = elements.size() * bits_of(type) / 8;
   std::uint64_t first_byte = 0;
-  if (const Rows words = argument_words(given[1], bytes, first_byte); !words.empty())
+  if (const Rows words = argument_words(given[1], space, bytes, first_byte); !words.empty())
     return unpack(elements, type, words, first_byte);
 
   Rows words;
@@ -164,7 +171,7 @@ void Lowering::lower_store() {
   const std::vector<Operand> elements = elements_of(given[1], suffixes_, type);
   const std::uint64_t bits = bits_of(type), bytes = elements.size() * bits / 8;
   std::uint64_t first_byte = 0;
-  const Rows argument = argument_words(given[0], bytes, first_byte);
+  const Rows argument = argument_words(given[0], space, bytes, first_byte);
   require(argument.empty() || !is_constant(argument[0]), "a kernel's parameter cannot be written");
 
   Rows words;
@@ -194,7 +201,7 @@ void Lowering::lower_atomic() {
   const Space space = take_space();
   Instruction form;
   take_ordering(form);
-  suffixes_.take("noftz");
+  const bool keeps_subnormals = suffixes_.take("noftz");
   const Opcode opcode = std::array{kAdd, kMin, kMax, kInc, kDec, kAnd, kOr, kXor, kExch, kCas}.at(
       suffixes_.need_one({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"}));
   require(bits_of(type) >= 16 && bits_of(element_of(type)) >= 16 && type != Type::kTf32 &&
@@ -214,8 +221,9 @@ void Lowering::lower_atomic() {
     std::ranges::copy(source(given[first + i], type), std::back_inserter(sources));
   Instruction& atomic = emit_access(Kind::kAtomic, address_in(given[first], space),
                                     has_result ? target(given[0], type) : Rows(), sources);
+  // Only the L2's adder flushes, and a generic address shows its memory when the atomic runs.
   atomic.operation = {
-      .opcode = opcode, .type = type, .flushes = type == Type::kF32 && space != Space::kShared};
+      .opcode = opcode, .type = type, .flushes = type == Type::kF32 && !keeps_subnormals};
   atomic.bytes = static_cast<std::uint8_t>(bits_of(type) / 8);
   atomic.caching = Caching::kOrdered;
   atomic.acquires = form.acquires || opcode == kExch || opcode == kCas;
@@ -223,25 +231,35 @@ void Lowering::lower_atomic() {
 
 void Lowering::lower_cvta() {
   const bool leaves_generic = suffixes_.take("to");
+  Space space = take_space();
+  require(space != Space::kGeneric, "it needs a state space");
+  const std::vector<Operand>& given = operands(2);
+  require(bits_of(suffixes_.need_type()) == 64, "addresses have 64 bits");
+  const Symbol* symbol = find(given[1].name);
+  if (symbol != nullptr && symbol->is != Symbol::Is::kRegister) {
+    require(!leaves_generic, "it takes a generic address in a register");
+    Operand variable = given[1];
+    variable.kind = Operand::Kind::kAddress;
+    space = address_in(variable, space).space;
+  }
+  const std::uint64_t shift = leaves_generic ? -window_of(space) : window_of(space);
+  move(target(given[0], Type::kU64), summed({source(given[1], Type::kU64), shift, space}), true);
+}
+
+// Whatever lies in none of the shared, local and constant windows is global: the parameters too.
+void Lowering::lower_space_test() {
+  static_assert(kLocalSlot == kSharedSlot + 1 && kConstSlot == kSharedSlot + 2);
   const Space space = take_space();
   require(space != Space::kGeneric, "it needs a state space");
   const std::vector<Operand>& given = operands(2);
-  const bool is_test = suffixes_.name() == "isspacep";
-  require(is_test || bits_of(suffixes_.need_type()) == 64, "addresses have 64 bits");
-  Rows address = source(given[1], Type::kU64);
-  if (is_test) {
-    const bool is_global = space == Space::kGlobal;
-    compute({.opcode = Opcode::kSetp,
-             .type = Type::kU32,
-             .compare = is_global ? Compare::kGe : Compare::kEq},
-            target(given[0], Type::kPred),
-            {{address[1]},
-             {literal(is_global ? slot_address(kFirstBufferSlot) >> 32 : window_of(space))}});
-    return;
-  }
-  const Space real = space == Space::kParam && !function_.is_entry ? Space::kLocal : space;
-  if (space != Space::kGlobal) address[1] = literal(leaves_generic ? 0 : window_of(real));
-  move(target(given[0], Type::kU64), address, true);
+  const bool is_global = space == Space::kGlobal;
+  const std::uint64_t start = window_of(is_global ? Space::kShared : space);
+  const Row high_offset = summed({source(given[1], Type::kU64), -start, space})[1];
+  compute({.opcode = Opcode::kSetp,
+           .type = Type::kU32,
+           .compare = is_global ? Compare::kGe : Compare::kLt},
+          target(given[0], Type::kPred),
+          {{high_offset}, {literal(slot_address(is_global ? 3 : 1) >> 32)}});
 }
 
 void Lowering::lower_async_copy() {

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "models/gpu/ptx/constants.h"
+
 namespace tvp::gpu {
 namespace {
 
@@ -25,7 +27,7 @@ constexpr auto kSpecialNames =
                                      "%total_smem_size", "",
                                      "%clock",           "%clock_hi",
                                      "%clock64",         "%globaltimer",
-                                     "%globaltimer_lo"});
+                                     "%globaltimer_lo",  "%globaltimer_hi"});
 
 std::size_t rows_for(Type type) { return bits_of(type) == 64 ? 2 : 1; }
 
@@ -91,8 +93,7 @@ void Lowering::declare(const Variable& variable) {
   if (variable.space == Space::kShared) {
     symbol.is = kShared;
   } else if (variable.space == Space::kLocal) {
-    symbol = {kFrame, &variable, {}, round_up(routine_.frame_bytes, variable.align)};
-    routine_.frame_bytes = symbol.address + variable.bytes();
+    symbol = {kFrame, &variable, {}, place_in_frame(variable.bytes(), variable.align)};
   } else if (variable.space == Space::kParam) {
     require(variable.bytes() <= kLargestArgument, "an argument may take {}",
             format_bytes(kLargestArgument));
@@ -105,6 +106,13 @@ void Lowering::declare(const Variable& variable) {
   }
   require(scope.symbols.emplace(variable.name, symbol).second, "{} is declared twice",
           variable.name);
+}
+
+std::uint64_t Lowering::place_in_frame(std::uint64_t bytes, std::uint64_t align) {
+  const std::uint64_t offset = round_up(routine_.frame_bytes, align);
+  routine_.frame_bytes = offset + bytes;
+  if (!function_.is_entry) linkage_.frame_align = std::max(linkage_.frame_align, align);
+  return offset;
 }
 
 void Lowering::lower_statement(std::uint32_t number) {
@@ -135,23 +143,40 @@ void Lowering::lower_statement(std::uint32_t number) {
 void Lowering::lower_instruction() {
   using L = Lowering;
   static const std::map<std::string_view, void (L::*)()> handlers = {
-      {"setp", &L::lower_comparison},   {"set", &L::lower_comparison},
-      {"mov", &L::lower_move},          {"cvt", &L::lower_conversion},
-      {"ld", &L::lower_load},           {"ldu", &L::lower_load},
-      {"st", &L::lower_store},          {"atom", &L::lower_atomic},
-      {"red", &L::lower_atomic},        {"cvta", &L::lower_cvta},
-      {"isspacep", &L::lower_cvta},     {"cp", &L::lower_async_copy},
-      {"prefetch", &L::lower_hint},     {"prefetchu", &L::lower_hint},
-      {"createpolicy", &L::lower_hint}, {"bra", &L::lower_branch},
-      {"brx", &L::lower_branch},        {"call", &L::lower_call},
-      {"ret", &L::lower_stop},          {"exit", &L::lower_stop},
-      {"trap", &L::lower_stop},         {"bar", &L::lower_barrier},
-      {"barrier", &L::lower_barrier},   {"shfl", &L::lower_exchange},
-      {"vote", &L::lower_exchange},     {"match", &L::lower_exchange},
-      {"redux", &L::lower_exchange},    {"activemask", &L::lower_exchange},
-      {"membar", &L::lower_fence},      {"fence", &L::lower_fence},
-      {"nanosleep", &L::lower_fence},   {"wmma", &L::lower_wmma},
-      {"mma", &L::lower_product},       {"ldmatrix", &L::lower_ldmatrix},
+      {"setp", &L::lower_comparison},
+      {"set", &L::lower_comparison},
+      {"mov", &L::lower_move},
+      {"cvt", &L::lower_conversion},
+      {"ld", &L::lower_load},
+      {"ldu", &L::lower_load},
+      {"st", &L::lower_store},
+      {"atom", &L::lower_atomic},
+      {"red", &L::lower_atomic},
+      {"cvta", &L::lower_cvta},
+      {"isspacep", &L::lower_space_test},
+      {"cp", &L::lower_async_copy},
+      {"prefetch", &L::lower_hint},
+      {"prefetchu", &L::lower_hint},
+      {"createpolicy", &L::lower_hint},
+      {"bra", &L::lower_branch},
+      {"brx", &L::lower_branch},
+      {"call", &L::lower_call},
+      {"ret", &L::lower_stop},
+      {"exit", &L::lower_stop},
+      {"trap", &L::lower_stop},
+      {"bar", &L::lower_barrier},
+      {"barrier", &L::lower_barrier},
+      {"shfl", &L::lower_exchange},
+      {"vote", &L::lower_exchange},
+      {"match", &L::lower_exchange},
+      {"redux", &L::lower_exchange},
+      {"activemask", &L::lower_exchange},
+      {"membar", &L::lower_fence},
+      {"fence", &L::lower_fence},
+      {"nanosleep", &L::lower_fence},
+      {"wmma", &L::lower_wmma},
+      {"mma", &L::lower_product},
+      {"ldmatrix", &L::lower_ldmatrix},
       {"stmatrix", &L::lower_ldmatrix}};
   const auto handler = handlers.find(suffixes_.name());
   if (handler != handlers.end()) return (this->*handler->second)();
@@ -168,6 +193,9 @@ Lowering::Symbol* Lowering::find(std::string_view name) {
     const auto range = scope.numbered.find(stem);
     if (range != scope.numbered.end() && number >= 0 &&
         std::cmp_less(number, range->second->numbered)) {
+      // %r01 is another name for %r1.
+      if (const std::string plain = fmt::format("{}{}", stem, number); plain != name)
+        return find(plain);
       Symbol symbol = {Symbol::Is::kRegister, range->second};
       const Type type = range->second->type;
       while (symbol.rows.size() < rows_for(type))
@@ -178,6 +206,8 @@ Lowering::Symbol* Lowering::find(std::string_view name) {
   }
   const auto placed = linkage_.image.variables.find(name);
   if (placed == linkage_.image.variables.end()) return nullptr;
+  require(!linkage_.image.undefined.contains(name),
+          "{} is .extern, and neither this file nor the job's 'variables' gives its value", name);
   const auto [variable, address] = placed->second;
   return &scopes_[0]
               .symbols
@@ -230,14 +260,15 @@ Rows Lowering::source(const Operand& operand, Type type, bool may_be_wider) {
                ? Rows{literal(ModuleImage::function_address(function->second))}
                : special_register(operand.name).value_or(Rows());
     require(!rows.empty(), "{} is not declared, or not supported", operand.name);
+    require(operand.value == 0, "only a variable's address takes an offset");
   } else if (symbol->is == Symbol::Is::kRegister) {
-    require(operand.value == 0, "only an address takes an offset");
+    require(operand.value == 0, "only a variable's address takes an offset");
     check_width(operand.name, symbol->variable->type, type, may_be_wider);
     rows = symbol->rows;
   } else {
-    Address address = address_of(*symbol);
-    address.offset += operand.value;
-    rows = summed(address);
+    require(bits_of(type) >= (symbol->variable->space == Space::kGlobal ? 64 : 16),
+            "the address of {} does not fit in a .{}", operand.name, about(type).name);
+    rows = summed(address_of(*symbol, operand));
   }
   require(!operand.is_negated || type == Type::kPred, "only a predicate takes '!'");
   if (operand.is_negated) rows = {helper({Opcode::kNot, Type::kPred}, {rows[0]})};
@@ -245,26 +276,43 @@ Rows Lowering::source(const Operand& operand, Type type, bool may_be_wider) {
   return rows;
 }
 
-Lowering::Address Lowering::address_of(const Symbol& symbol) {
+Lowering::Address Lowering::address_of(const Symbol& symbol, const Operand& operand) {
   using enum Symbol::Is;
-  const Space space = symbol.variable->space;
-  require(symbol.is != kWords, "the address of {} cannot be taken", symbol.variable->name);
-  if (symbol.is == kShared)
-    return {{linkage_.shared_address(*symbol.variable), literal(0)}, 0, space};
+  const Variable& variable = *symbol.variable;
+  const Space space = variable.space;
+  require(symbol.is != kWords, "the address of {} cannot be taken", variable.name);
+  const std::uint64_t offset =
+      operand.value * (operand.is_element ? bits_of(variable.type) / 8 : 1);
+  if (symbol.is == kShared) return {{linkage_.shared_address(variable), literal(0)}, offset, space};
   if (symbol.is == kFrame)
-    return {
-        {function_.is_entry ? literal(0) : kStackRow, literal(0)}, symbol.address, Space::kLocal};
+    return {{function_.is_entry ? literal(0) : kStackRow, literal(0)},
+            symbol.address + offset,
+            Space::kLocal};
   return {{literal(0), literal(space == Space::kGlobal ? symbol.address >> 32 : 0)},
-          offset_in_slot(symbol.address),
+          offset_in_slot(symbol.address) + offset,
           space};
 }
 
+// The base and the offset are added in all 64 bits, since the offset may be negative.
 Rows Lowering::summed(const Address& address) {
-  if (address.offset == 0) return address.rows;
-  const std::optional<std::uint32_t> base = linkage_.literal_in(address.rows[0]);
-  return {base ? literal(*base + address.offset)
-               : helper({Opcode::kAdd, Type::kU32}, {address.rows[0], literal(address.offset)}),
-          address.rows[1]};
+  const auto& [rows, offset, space] = address;
+  const auto plus = [&](Row row, std::uint64_t addend) {
+    const std::optional<std::uint32_t> known = linkage_.literal_in(row);
+    return addend == 0 ? row
+           : known     ? literal(*known + addend)
+                       : helper({Opcode::kAdd, Type::kU32}, {row, literal(addend)});
+  };
+  const std::uint64_t low = offset & UINT32_MAX;
+  // A base without a high word is the place of a variable in a window, far below 2^31.
+  const bool cannot_carry = low == 0 || linkage_.literal_in(rows[0]) == 0U ||
+                            (linkage_.literal_in(rows[1]) == 0U && low <= INT32_MAX);
+  if (cannot_carry) return {plus(rows[0], low), plus(rows[1], offset >> 32)};
+  Rows sum = {routine_.new_row(), routine_.new_row()};
+  const std::optional<Row> guard = std::exchange(guard_, std::nullopt);
+  compute({Opcode::kAdd, Type::kU64}, sum, {rows, {literal(offset), literal(offset >> 32)}})
+      .is_folded = true;
+  guard_ = guard;
+  return sum;
 }
 
 std::optional<Rows> Lowering::special_register(std::string_view name) {

@@ -39,6 +39,7 @@ class Lowering {
   // lowering.cpp
   void find_labels();
   void declare(const Variable& variable);
+  std::uint64_t place_in_frame(std::uint64_t bytes, std::uint64_t align);
   void lower_statement(std::uint32_t number);
   void lower_instruction();
   Symbol* find(std::string_view name);
@@ -49,7 +50,8 @@ class Lowering {
   // With `may_be_wider`, as for a load's result, all of the register's rows.
   Rows target(const Operand& operand, Type type, bool may_be_wider = false);
   Rows source(const Operand& operand, Type type, bool may_be_wider = false);
-  Address address_of(const Symbol& symbol);
+  // Of the variable that `operand` names, with its offset or index.
+  Address address_of(const Symbol& symbol, const Operand& operand);
   Rows summed(const Address& address);
   std::optional<Rows> special_register(std::string_view name);
   Instruction& emit(Kind kind, Rows writes, Rows reads);
@@ -64,6 +66,7 @@ class Lowering {
                         bool takes_carry, bool gives_carry);
   void read_real_suffixes(Operation& operation);
   void check_type(Type type) const;
+  bool take_flushing(bool is_fp32);
   void lower_comparison();
   void lower_move();
   void lower_conversion();
@@ -73,20 +76,26 @@ class Lowering {
   void take_ordering(Instruction& instruction);
   Address address_in(const Operand& operand, Space space);
   Instruction& emit_access(Kind kind, const Address& address, Rows writes, const Rows& more);
-  Rows argument_words(const Operand& operand, std::uint64_t bytes, std::uint64_t& first_byte);
+  Rows argument_words(const Operand& operand, Space space, std::uint64_t bytes,
+                      std::uint64_t& first_byte);
   void unpack(const std::vector<Operand>& elements, Type type, const Rows& words,
               std::uint64_t first_byte);
   void lower_load();
   void lower_store();
   void lower_atomic();
   void lower_cvta();
+  void lower_space_test();
   void lower_async_copy();
   void lower_hint();
 
   // lower_control.cpp
   void enter();
   void leave();
-  Rows passed_rows(const Operand& operand, bool is_result);
+  // `formals` are the callee's parameters or results; null in a call through a pointer.
+  Rows passed_rows(const Operand& list, const std::vector<Variable>* formals, bool is_result);
+  // Lanes that fail the statement's guard branch past the code from here to the end.
+  bool begin_guarded_code();
+  void end_guarded_code();
   void lower_branch();
   void lower_call();
   void lower_stop();

@@ -34,6 +34,8 @@ class Linkage {
   const KernelOptions options;
   Kernel kernel;
   std::uint64_t argument_rows = 0;
+  // Each frame's size is a multiple of this, so that the next one starts aligned for any variable.
+  std::uint64_t frame_align = 16;
 
  private:
   std::unordered_map<std::uint32_t, Row> literals_;

@@ -12,12 +12,20 @@ struct Operand {
   enum class Kind : std::uint8_t { kName, kInteger, kReal, kAddress, kVector, kList, kPair };
 
   Kind kind = Kind::kInteger;
-  std::string name = {};    // also of an address's base, if it has one
-  std::uint64_t value = 0;  // an integer, a real's bits, or the offset from a name
-  bool is_single = false;   // a real of 32 bits, and not 64
-  bool is_negated = false;  // !p
-  bool is_generic = false;  // generic(name)
+  std::string name = {};     // also of an address's base, if it has one
+  std::uint64_t value = 0;   // an integer, a real's bits, or the offset from a name
+  bool is_single = false;    // a real of 32 bits, and not 64
+  bool is_negated = false;   // !p
+  bool is_unsigned = false;  // an integer that is a .u64, and not a .s64
+  bool is_element = false;   // name[value], whose offset counts elements and not bytes
   std::vector<Operand> parts = {};
+};
+
+struct InitialValue {
+  Operand value;              // a number, or the address of a variable or a function
+  std::uint64_t element = 0;  // that it initialises
+  bool is_generic = false;    // generic(name)
+  std::optional<std::uint8_t> byte = std::nullopt;  // the one that a mask picks from the value
 };
 
 struct Variable {
@@ -29,7 +37,8 @@ struct Variable {
   std::uint64_t elements = 1;  // 0 for name[]
   bool is_array = false;
   std::uint64_t numbered = 0;  // the n of %r<n>
-  std::vector<Operand> initial = {};
+  bool is_managed = false, is_extern = false;
+  std::vector<InitialValue> initial = {};  // in rising order; other elements are zeros
 
   std::uint64_t bytes() const { return elements * bits_of(type) / 8; }
 };
@@ -58,14 +67,12 @@ struct Function {
 
 struct Module {
   std::string file;
+  bool is_for_tesla = false;  // a .target of sm_1x, whose fp32 has no subnormals on any GPU
   std::vector<Variable> variables;
   std::vector<Function> functions;
 };
 
 // Throws InputError, with the line.
 Module parse_ptx(const std::string& file, std::string_view text);
-
-// The bits of a number as a value of this type. Throws InputError.
-std::uint64_t literal_bits(const Operand& number, Type type);
 
 }  // namespace tvp::gpu

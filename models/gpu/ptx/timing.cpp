@@ -29,7 +29,7 @@ Cost real_cost(const Operation& operation) {
     case kRcp:
     case kSqrt:
     case kRsqrt:
-      if (operation.is_approximate && !is_double) return {&ByClass::special};
+      if (operation.is_approximate && (!is_double || operation.flushes)) return {&ByClass::special};
       return is_double ? Cost{own, 8, 6, 1} : Cost{own, 5, 3, 1};
     case kSin:
     case kCos:

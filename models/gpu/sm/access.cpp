@@ -40,7 +40,8 @@ void apply_atomic(Access& access, int lane, std::byte* place) {
     return is_wide ? std::uint64_t{words[2 * i + 1][lane]} << 32 | words[2 * i][lane]
                    : words[i][lane];
   };
-  const Operation& operation = access.instruction.operation;
+  Operation operation = access.instruction.operation;
+  operation.flushes = operation.flushes && !access.is_in_shared;
   std::uint64_t old = 0;
   std::memcpy(&old, place, access.bytes);
   const std::uint64_t result =

@@ -23,6 +23,7 @@ struct Access {
   std::array<std::uint64_t, kWarpSize> addresses;
   bool has_changed_memory = false;
   bool looks_for_change = false;
+  bool is_in_shared = false;  // whose atomics keep the subnormals that the L2's flush
 
   // Between these lanes' words and the memory at base + (address & mask).
   void move(Mask lanes, std::byte* base, std::uint64_t mask);

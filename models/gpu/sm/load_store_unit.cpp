@@ -103,6 +103,7 @@ void LoadStoreUnit::perform(Access& access, Space space, Mask lanes, const Warp&
   }
   check_alignment(access, lanes);
   access.looks_for_change = running_->watchdog.is_watching();
+  access.is_in_shared = space == Space::kShared;
   switch (space) {
     case Space::kShared: use_shared(access, lanes, warp, now, outcome); break;
     case Space::kParam: return use_parameters(access, lanes, now, outcome);

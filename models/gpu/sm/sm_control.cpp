@@ -156,11 +156,12 @@ void Sm::read_special(const Warp& warp, const Instruction& instruction, Mask lan
                                    : launch.grid)[axis];
     if (special >= kTimer)
       return static_cast<std::uint64_t>(1e9 * static_cast<double>(now) /
-                                        static_cast<double>(chip_.clock.hertz()));
+                                        static_cast<double>(chip_.clock.hertz())) >>
+             (special == kTimerHigh ? 32 : 0);
     if (special >= kClock) return special == kClockHigh ? now >> 32 : now;
     if (special >= kDynamicShared)
       return special == kActiveMask    ? lanes
-             : special == kTotalShared ? launch.shared_bytes()
+             : special == kTotalShared ? round_up(launch.shared_bytes(), config_.shared.unit)
                                        : launch.dynamic_shared;
     return special == kWarpId  ? warp.slot
            : special == kWarps ? config_.limits.warps
