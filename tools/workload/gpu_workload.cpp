@@ -1,23 +1,27 @@
 #include "tools/workload/gpu_workload.h"
 
+#include <fmt/ranges.h>
+
 #include "software/gpu/gemm_plan.h"
 #include "support/input_error.h"
 #include "support/stopwatch.h"
 #include "tools/workload/job_file.h"
+#include "tools/workload/kernel_numbers.h"
 
 namespace tvp {
 namespace {
 
 constexpr std::int64_t kLongestGpuSide = (std::int64_t{1} << 31) - 4096;
 
-// What a precision that the GPU lacks becomes, and the default.
-std::string precision_on(const gpu::GpuConfig& config, const std::string& asked) {
-  const bool has_tensor_cores = config.tensor.macs > 0 && config.capability >= 70;
-  require(asked != "fp8" || (has_tensor_cores && config.capability >= 89),
-          "--precision fp8 needs the tensor cores of sm_89 or later");
-  if (asked == "fp32" || asked == "int8" || asked == "fp8") return asked;
-  if (!has_tensor_cores) return "fp32";
-  return config.capability < 80 ? "fp16" : asked.empty() ? "bf16" : asked;
+// Those that this GPU has the units for. The first is its default.
+std::vector<std::string> precisions_of(const gpu::GpuConfig& config) {
+  const std::uint64_t tensor_generation = config.tensor.macs > 0 ? config.capability : 0;
+  std::vector<std::string> names;
+  if (tensor_generation >= 80) names.insert(names.end(), {"bf16", "mixed"});
+  if (tensor_generation >= 70) names.emplace_back("fp16");
+  if (tensor_generation >= 89) names.emplace_back("fp8");
+  names.insert(names.end(), {"fp32", "int8"});
+  return names;
 }
 
 SharedBytes transposed_bytes(const Tensor& matrix) {
@@ -33,8 +37,14 @@ void fill_operands(GpuWorkload& workload, const WorkloadOptions& options) {
   for (const GpuTensor& tensor : std::span(workload.tensors).first(2))
     names.inputs.push_back({tensor.name, tensor.shape,
                             is_float(tensor.type) ? ElementType::kF32 : tensor.type, tensor.type});
+  NamedTensors given = read_inputs(options);
+  check_inputs(names, given);
+  for (const NamedTensors::value_type& input : given) {
+    in_context(fmt::format("input '{}', in --precision {}", input.first, workload.precision),
+               [&] { require_in_float_range(input.second, workload.tensors[0].type); });
+  }
   const NamedTensors inputs =
-      complete_inputs(names, read_inputs(options), options.seed, false, workload.notes);
+      complete_inputs(names, std::move(given), options.seed, false, workload.notes);
   for (const GpuTensor& tensor : std::span(workload.tensors).first(2)) {
     const Tensor stored = inputs.at(tensor.name).converted(tensor.type);
     std::ranges::find(workload.job.buffers, tensor.slot, &gpu::DeviceBuffer::slot)->initial =
@@ -55,11 +65,11 @@ GpuWorkload prepare_gpu_gemm(const Shape& sizes, const WorkloadOptions& options,
   require(std::ranges::max(sizes) <= kLongestGpuSide, "on a GPU, a side may be {} long",
           kLongestGpuSide);
   GpuWorkload workload;
-  workload.precision = precision_on(config, options.precision);
-  if (!options.precision.empty() && workload.precision != options.precision)
-    workload.notes.push_back(
-        fmt::format("{} has no tensor cores for --precision {}, so it runs in {}", platform.name,
-                    options.precision, workload.precision));
+  const std::vector<std::string> precisions = precisions_of(config);
+  workload.precision = options.precision.empty() ? precisions[0] : options.precision;
+  require(std::ranges::count(precisions, workload.precision) > 0,
+          "{} has no tensor cores for --precision {}; it runs {}", platform.name,
+          workload.precision, fmt::join(precisions, ", "));
   const auto [input, stored] = types.at(workload.precision);
   const bool uses_tensor_cores = input != Type::kF32 && config.tensor.macs > 0 &&
                                  (input != Type::kS8 || config.capability >= 72);

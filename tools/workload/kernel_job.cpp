@@ -1,4 +1,3 @@
-
 #include <fmt/ranges.h>
 
 #include "software/graph/view.h"
@@ -10,6 +9,7 @@
 #include "tools/workload/job_file.h"
 #include "tools/workload/kernel_arguments.h"
 #include "tools/workload/kernel_names.h"
+#include "tools/workload/kernel_numbers.h"
 #include "tools/workload/npy.h"
 
 namespace tvp {
@@ -63,7 +63,7 @@ class KernelJobReader {
     const Stopwatch parsing;
     const gpu::Module module =
         gpu::parse_ptx(path.string(), {reinterpret_cast<const char*>(text.data()), text.size()});
-    const gpu::ModuleImage image(module);
+    gpu::ModuleImage image(module);
     workload_.compile_seconds = parsing.seconds();
     workload_.job.buffers = image.buffers;
     next_slot_ = image.next_slot;
@@ -91,7 +91,7 @@ class KernelJobReader {
     return path_beside(file_, node.Scalar());
   }
 
-  void read_buffers(const YAML::Node& map, const gpu::ModuleImage* image) {
+  void read_buffers(const YAML::Node& map, gpu::ModuleImage* image) {
     at(map, [&] { require(map.IsMap() || map.IsNull(), "write each as in x: {{file: x.npy}}"); });
     for (const auto& entry : map) {
       const std::string name(trimmed(entry.first.Scalar()));
@@ -128,9 +128,9 @@ class KernelJobReader {
             "dtype '{}' is none of bool, int8 to int64, uint8 to uint64, bfloat16, and float16 to "
             "float64",
             fields.at("dtype").Scalar());
-    return fields.contains("file") && type != tensor.type
-               ? as_declared(tensor, *type, "file")
-               : Tensor{*type, tensor.shape, tensor.bytes};
+    if (!fields.contains("file") || type == tensor.type) return {*type, tensor.shape, tensor.bytes};
+    require_in_float_range(tensor, *type);
+    return as_declared(tensor, *type, "file");
   }
 
   std::function<SharedBytes()> contents_of(const std::string& name, const YamlFields& fields,
@@ -144,21 +144,18 @@ class KernelJobReader {
       return [input = ProgramTensor{name, tensor.shape, tensor.type, tensor.type, 0, false, limit},
               seed = options_.seed] { return seeded_input(input, seed).bytes; };
     }
-    double value = 0;
-    require(YAML::convert<double>::decode(fields.at("fill"), value), "fill is a number, or random");
-    const Tensor number = make_tensor(std::vector{value}, {1});
-    return [one = tensor.type == number.type ? number.bytes
-                                             : as_declared(number, tensor.type, "fill").bytes,
-            count = element_count(tensor.shape)] {
-      Buffer bytes(count * one.size());
-      for (std::size_t i = 0; i < bytes.size(); i += one.size())
-        std::memcpy(bytes.data() + i, one.data(), one.size());
+    const std::optional<WrittenNumber> number = read_written_number(word_of(fields.at("fill")));
+    require(number.has_value(), "fill is a number, or random");
+    return [bits = in_context("fill", [&] { return number->bits_as(tensor.type); }),
+            size = size_of(tensor.type), count = element_count(tensor.shape)] {
+      Buffer bytes(count * size);
+      for (std::size_t i = 0; i < bytes.size(); i += size)
+        std::memcpy(bytes.data() + i, &bits, size);
       return SharedBytes::adopt(std::move(bytes));
     };
   }
 
-  void read_buffer(const std::string& name, const YamlFields& fields,
-                   const gpu::ModuleImage* image) {
+  void read_buffer(const std::string& name, const YamlFields& fields, gpu::ModuleImage* image) {
     const Tensor tensor = described(fields);
     const std::uint64_t bytes = element_count(tensor.shape) * size_of(tensor.type);
     std::vector<gpu::DeviceBuffer>& buffers = workload_.job.buffers;
@@ -175,11 +172,12 @@ class KernelJobReader {
       require(bytes <= placed->second.variable->bytes(), "it has {} bytes, and the variable has {}",
               bytes, placed->second.variable->bytes());
       address = placed->second.address;
+      image->undefined.erase(placed->first);
     }
     const std::uint64_t slot = address >> gpu::kSlotBits;
     const auto index = std::ranges::find(buffers, slot, &gpu::DeviceBuffer::slot) - buffers.begin();
     const bool is_output = flag_in(fields, "output");
-    buffers[index].is_managed = flag_in(fields, "managed");
+    if (fields.contains("managed")) buffers[index].is_managed = flag_in(fields, "managed");
     buffers[index].is_prefetched = flag_in(fields, "prefetch");
     require(buffers[index].is_managed || !buffers[index].is_prefetched,
             "prefetch is for a managed buffer");
@@ -241,6 +239,8 @@ class KernelJobReader {
                  : otherwise;
     };
     const gpu::Function* entry = field("kernel", [&] {
+      require(!fields.contains("kernel") || fields.at("kernel").IsScalar(),
+              "kernel takes one name; several go in 'launches'");
       return &entry_named(image.module, fields.contains("kernel")
                                             ? std::string(trimmed(fields.at("kernel").Scalar()))
                                             : "");
