@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "models/common/base_protocol.h"
@@ -57,6 +58,8 @@ class RegisterFile {
   };
 
   Place find(std::uint64_t address) const;
+  // Of a whole register, or a half. Returns false if the value is refused.
+  static bool write(const Place& place, std::span<const std::byte> data, sc_core::sc_time& delay);
   tlm::tlm_response_status access(const Payload& payload, sc_core::sc_time& delay) const;
 
   Entries entries_;

@@ -18,12 +18,11 @@ inline constexpr std::uint64_t kTimerHertz = 10'000'000;
 inline constexpr Register kMsip{
     "MSIP", 0, kReadWrite, "by core: 1 raises its software interrupt", kMostCores, 4, 4};
 inline constexpr Register kMtimecmp{
-    "MTIMECMP", 0x4000,
-    kReadWrite, "by core: its timer interrupt is raised from this time on; all ones at first",
-    kMostCores, 8,
-    8,          true};
-inline constexpr Register kMtime{"MTIME", 0xBFF8, kReadWrite, "counts at `TIMER_HERTZ`",
-                                 1,       8,      8,          true};
+    "MTIMECMP", 0x4000, kReadWrite,
+    "by core: its timer interrupt is raised while `MTIME` is at or above this; all ones at first",
+    kMostCores};
+inline constexpr Register kMtime{"MTIME", 0xBFF8, kReadWrite,
+                                 "counts at `TIMER_HERTZ`, and wraps to 0"};
 
 // Sources below kFirstCoreSource, but for the UART's, are left to users' devices.
 inline constexpr std::uint64_t kUartSource = 10;
@@ -63,22 +62,35 @@ inline constexpr Register kPlicClaim{
 
 inline constexpr Register kUartData{
     "UART_DATA", 0, kReadWrite, "RBR and THR, or with DLAB the divisor's low byte", 1, 1, 1};
-inline constexpr Register kUartIer{"UART_IER",
-                                   1,
-                                   kReadWrite,
-                                   "bit 0 interrupts on received data, bit 1 on an empty "
-                                   "transmitter; or with DLAB the divisor's high byte",
-                                   1,
-                                   1,
-                                   1};
+inline constexpr Register kUartIer{
+    "UART_IER",
+    1,
+    kReadWrite,
+    "bits 0 to 3 interrupt on received data, an empty transmitter, a line error and "
+    "a modem line's change; or with DLAB the divisor's high byte",
+    1,
+    1,
+    1};
 inline constexpr Register kUartIir{
-    "UART_IIR", 2, kReadWrite, "the cause of the interrupt; FCR when written", 1, 1, 1};
-inline constexpr Register kUartLcr{"UART_LCR", 3, kReadWrite, "bit 7 is DLAB", 1, 1, 1};
+    "UART_IIR",
+    2,
+    kReadWrite,
+    "the cause of the interrupt; FCR when written: bit 0 turns the FIFOs on, bit 1 empties "
+    "the receiver's, and bits 6 and 7 set its trigger level",
+    1,
+    1,
+    1};
+inline constexpr Register kUartLcr{"UART_LCR", 3, kReadWrite, "bit 6 sends a break; bit 7 is DLAB",
+                                   1,          1, 1};
 inline constexpr Register kUartMcr{"UART_MCR", 4, kReadWrite, "bit 4 loops the output back",
                                    1,          1, 1};
 inline constexpr Register kUartLsr{
-    "UART_LSR", 5, kRead, "bit 0: data is ready; bits 5 and 6: the transmitter is empty", 1, 1, 1};
-inline constexpr Register kUartMsr{"UART_MSR", 6, kRead, "the modem's lines", 1, 1, 1};
+    "UART_LSR", 5,
+    kRead,      "bit 0: data is ready; 1: overrun; 4: break; 5 and 6: the transmitter is empty",
+    1,          1,
+    1};
+inline constexpr Register kUartMsr{
+    "UART_MSR", 6, kRead, "the modem's lines, and which have changed", 1, 1, 1};
 inline constexpr Register kUartScratch{"UART_SCRATCH", 7, kReadWrite, "holds any byte", 1, 1, 1};
 
 }  // namespace tvp::isa

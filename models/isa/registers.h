@@ -18,9 +18,9 @@ struct Register {
   // An array of registers, `stride` bytes apart.
   std::uint64_t count = 1;
   std::uint64_t stride = 8;
-  // It is accessed whole. One of a single byte also takes a wider access, as QEMU's UART does.
+  // It is accessed whole, or if it has eight bytes, also by halves. One of a single byte also takes
+  // a wider access, as QEMU's UART does.
   unsigned bytes = 8;
-  bool has_halves = false;  // that can be accessed on their own
 
   constexpr bool is_readable() const { return access != Access::kWrite; }
   constexpr bool is_writable() const { return access != Access::kRead; }
@@ -131,7 +131,8 @@ inline constexpr Register kLaunchCores{"HOST_CORES", 0x18, kReadWrite,
                                        "how many cores a launch starts; 1 at first"};
 inline constexpr Register kReset{
     "HOST_RESET", 0x20, kWrite,
-    "stops the cores, drops their commands and clears all but the memories"};
+    "stops the cores, drops their commands and clears their flags and registers; the memories and "
+    "the host's settings stay"};
 inline constexpr Register kEvents{
     "HOST_EVENTS", 0x28, kWriteOneToClear,
     "what has happened; the interrupt is raised while any bit is set"};
@@ -139,8 +140,9 @@ inline constexpr Register kCopyHost{"HOST_COPY_HOST", 0x30, kReadWrite,
                                     "a copy's address on the host's bus"};
 inline constexpr Register kCopyChip{"HOST_COPY_CHIP", 0x38, kReadWrite, "its address on the chip"};
 inline constexpr Register kCopyBytes{"HOST_COPY_BYTES", 0x40, kReadWrite, "its length"};
-inline constexpr Register kCopyStart{"HOST_COPY_START", 0x48, kWrite,
-                                     "starts it in this direction, unless one is under way"};
+inline constexpr Register kCopyStart{
+    "HOST_COPY_START", 0x48, kWrite,
+    "starts it in this direction, unless a copy or a reset is under way"};
 inline constexpr Register kDeviceId{"HOST_DEVICE_ID", 0x50, kRead, "`DEVICE_ID`"};
 inline constexpr Register kHostCoreCount{"HOST_CORE_COUNT", 0x58, kRead, "cores of the chip"};
 inline constexpr Register kHostHbmSize{"HOST_HBM_SIZE", 0x60, kRead, "bytes of HBM"};

@@ -108,10 +108,9 @@ void write_register_table(const RegisterBlock& block, std::ostream& out) {
                      block.title);
   for (const Register* where : block.registers) {
     const bool is_array = where->count > 1;
-    out << fmt::format("| `{:#x}`{} | `{}{}` | {}{} | {} | {} |\n", block.base + where->offset,
+    out << fmt::format("| `{:#x}`{} | `{}{}` | {} | {} | {} |\n", block.base + where->offset,
                        is_array ? fmt::format(" + {} i", where->stride) : "", where->name,
                        is_array ? fmt::format("[{}]", where->count) : "", 8 * where->bytes,
-                       where->has_halves ? " or 2 x 32" : "",
                        kAccess.at(static_cast<std::size_t>(where->access)), where->meaning);
   }
   write_constant_table(block.constants, out);
@@ -124,8 +123,16 @@ void write_manual(std::ostream& out) {
          "an array takes its index in round brackets. Real TPUs' registers are not public; all but "
          "the four standard\n"
          "devices are our own design.\n\n"
-         "A register is accessed whole, and any other access is a bus error. *w1c*: writing a 1 "
-         "clears that bit.\n\n## Memories\n";
+         "A register is accessed whole or, if it has 64 bits, by halves; byte enables may select "
+         "either. Any other access\n"
+         "is a bus error. Reading a half gives its present value, so read a counter's high half "
+         "before and after its low one.\n\n"
+         "| Access | Writing a half |\n|---|---|\n"
+         "| rw | keeps the other half |\n"
+         "| w1c | clears the bits that are written as 1, and no others |\n"
+         "| w | the low half acts, as a value of 32 bits; the high half takes only 0 or all ones, "
+         "and does nothing |\n"
+         "\n## Memories\n";
   write_constant_table(places(), out);
   for (const RegisterBlock& block : core_blocks()) write_register_table(block, out);
   write_register_table(host_block(), out);

@@ -78,7 +78,9 @@ void IssuePort::b_transport(Payload& payload, sc_core::sc_time& delay) {
 }
 
 unsigned IssuePort::transport_dbg(Payload& payload) {
-  return access_stage(payload) ? payload.get_data_length() : 0;
+  if (payload.get_address() < isa::kStageOffset) return registers_.transport_dbg(payload);
+  const bool moves_data = payload.is_read() || payload.is_write();
+  return moves_data && access_stage(payload) ? payload.get_data_length() : 0;
 }
 
 bool IssuePort::transport(tlm::tlm_command command, std::uint64_t address, std::size_t length,
