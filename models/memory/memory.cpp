@@ -1,6 +1,7 @@
 #include "models/memory/memory.h"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <utility>
 
@@ -57,11 +58,36 @@ void Memory::scrub(std::uint64_t address, std::uint64_t bytes) {
     wait(clock_.until(book_and_wait(true, address, pattern)));
 }
 
+Cycles Memory::wait_for_finish(const AccessPattern& booked) {
+  while (!finishes_.contains(&booked)) wait(finish_known_);
+  return finishes_.extract(&booked).mapped();
+}
+
 Cycles Memory::book_and_wait(bool write, std::uint64_t address, const AccessPattern& pattern) {
   const Cycles finish = timing_->book(write, address, pattern, clock_.now());
-  if (finish != kNever) return finish;
-  while (!finishes_.contains(&pattern)) wait(finish_known_);
-  return finishes_.extract(&pattern).mapped();
+  return finish != kNever ? finish : wait_for_finish(pattern);
+}
+
+// Each beat is an access of its own to the same bytes, and a queue's worth are in progress at once.
+Cycles Memory::book_stream(bool write, std::uint64_t address, std::uint64_t width,
+                           std::uint64_t length) {
+  std::deque<AccessPattern> unfinished;
+  Cycles last = 0;
+  const auto finish_oldest = [&] {
+    last = std::max(last, wait_for_finish(unfinished.front()));
+    unfinished.pop_front();
+  };
+  for (std::uint64_t done = 0; done < length; done += width) {
+    if (unfinished.size() == options_.queue) finish_oldest();
+    const AccessPattern& beat =
+        unfinished.emplace_back(bytes_in_a_row(std::min(width, length - done)));
+    const Cycles finish = timing_->book(write, address, beat, clock_.now());
+    if (finish == kNever) continue;
+    last = std::max(last, finish);
+    unfinished.pop_back();
+  }
+  while (!unfinished.empty()) finish_oldest();
+  return last;
 }
 
 void Memory::on_finish(const AccessPattern& booked, Cycles finish) {
@@ -108,22 +134,32 @@ tlm::tlm_response_status Memory::access(const Payload& payload, sc_core::sc_time
   if (enables != nullptr && payload.get_byte_enable_length() == 0) {
     return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
   }
+  if (!payload.is_read() && !payload.is_write()) return tlm::TLM_OK_RESPONSE;
 
   if (options_.is_private) {
     if (ecc_) synchronise(delay);  // faults come at their time
     clock_.add(delay, timing_->latency());
   } else {
     synchronise(delay);
-    delay = clock_.until(book_and_wait(payload.is_write(), address, bytes_in_a_row(width)));
+    delay = clock_.until(width < length
+                             ? book_stream(payload.is_write(), address, width, length)
+                             : book_and_wait(payload.is_write(), address, bytes_in_a_row(length)));
   }
 
-  const unsigned step = enables == nullptr && width == length ? length : 1;
-  for (unsigned i = 0; i < length; i += step) {
-    if (enables != nullptr && enables[i % payload.get_byte_enable_length()] != TLM_BYTE_ENABLED)
-      continue;
-    if (!copy(payload, address + i % width, i, step,
-              payload.get_extension<HostRead>() != nullptr ? "the host" : "a scalar load"))
+  const auto is_enabled = [&](std::size_t byte) {
+    return enables == nullptr ||
+           enables[byte % payload.get_byte_enable_length()] == TLM_BYTE_ENABLED;
+  };
+  const char* consumer =
+      payload.get_extension<HostRead>() != nullptr ? "the host" : "a scalar load";
+  // By runs of enabled bytes within a beat, since ECC treats a whole word differently from a part.
+  for (std::size_t first = 0; first < length;) {
+    const std::size_t beat_end = std::min<std::size_t>(length, first - first % width + width);
+    std::size_t end = enables == nullptr ? beat_end : first;
+    while (end < beat_end && is_enabled(end)) ++end;
+    if (end > first && !copy(payload, address + first % width, first, end - first, consumer))
       return tlm::TLM_GENERIC_ERROR_RESPONSE;
+    first = std::max(end, first + 1);
   }
   return tlm::TLM_OK_RESPONSE;
 }

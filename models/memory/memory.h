@@ -70,8 +70,11 @@ class Memory : public sc_core::sc_module {
   // Returns false if poison was consumed. A debugger has no `consumer`.
   bool copy(const Payload& payload, std::uint64_t address, std::size_t first, std::size_t count,
             const char* consumer);
-  // From a thread. Returns the cycle of the last byte, having waited only until that was known.
+  // From a thread. Each returns the cycle of the last byte, having waited only until that was
+  // known.
   Cycles book_and_wait(bool write, std::uint64_t address, const AccessPattern& pattern);
+  Cycles book_stream(bool write, std::uint64_t address, std::uint64_t width, std::uint64_t length);
+  Cycles wait_for_finish(const AccessPattern& booked);
   void on_finish(const AccessPattern& booked, Cycles finish);
 
   bool grants_dmi() const { return options_.is_private && !ecc_; }

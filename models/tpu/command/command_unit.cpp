@@ -62,12 +62,13 @@ void CommandUnit::b_transport(Payload& payload, sc_core::sc_time& delay) {
   if (length < sizeof(isa::Header) || length > isa::kMaxCommandBytes) {
     if (status == tlm::TLM_OK_RESPONSE) status = tlm::TLM_BURST_ERROR_RESPONSE;
   }
-  if (!payload.is_write()) status = tlm::TLM_COMMAND_ERROR_RESPONSE;
+  if (payload.is_read()) status = tlm::TLM_COMMAND_ERROR_RESPONSE;
   if (payload.get_address() != 0) status = tlm::TLM_ADDRESS_ERROR_RESPONSE;
   payload.set_response_status(status);
-  if (status != tlm::TLM_OK_RESPONSE) return;
+  if (status != tlm::TLM_OK_RESPONSE || !payload.is_write()) return;
 
-  // The pusher runs ahead of the kernel. Room now is room then; no room now may be room then.
+  // The core's local time is ahead of SystemC's. A queue that looks full may have drained by then,
+  // so synchronise before stalling.
   const auto is_full = [this] {
     return head_.size() + behind_head_.size() >= (queue == isa::kCollectiveQueue
                                                       ? chip_.config.dma.collective_depth

@@ -55,7 +55,14 @@ void SyncFlags::reset() {
 
 void SyncFlags::stall_core(const isa::Wait& wait) {
   core_wait_ = wait;
-  while (!is_met(wait, core_alarm_)) changed_.wait();
+  ++stalled_;
+  try {
+    while (!is_met(wait, core_alarm_)) changed_.wait();
+  } catch (const sc_core::sc_unwind_exception&) {  // the thread is being reset
+    --stalled_;
+    throw;
+  }
+  --stalled_;
   core_wait_ = {};
 }
 
@@ -112,6 +119,8 @@ void SyncFlags::add(std::size_t flag, std::uint32_t amount, Cycles latency) {
   });
   recent_.push_back({now + latency, flag, amount});
   if (!alarms_.empty()) interrupt_alarm_.at(now + latency);
+  // An alarm watches one flag, and stalled threads share theirs.
+  if (stalled_ > 1) core_alarm_.at(now + latency);
   for (const Watcher& watcher : watchers_) {
     if (watcher.flag == flag) watcher.alarm->at(now + latency);
   }

@@ -62,6 +62,7 @@ class SyncFlags : public sc_core::sc_module {
   Alarm interrupt_alarm_;
   std::map<std::uint64_t, std::uint64_t> alarms_;  // thresholds, by flag
   isa::Wait core_wait_{};
+  int stalled_ = 0;  // threads: the core's, and those of masters outside
   std::vector<SyncFlags*> cores_{this};
   std::array<std::uint32_t, isa::kFlagCount> settled_{};
   SmallVector<Addition, 4> recent_;
