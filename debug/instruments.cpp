@@ -11,7 +11,8 @@ namespace {
 class SpinWatch : public Observer {
   void after_quantum(ScalarCore& core) override {
     if (sc_core::sc_pending_activity() ||
-        (core.hart().csrs.takes_interrupts() && core.hart().csrs.wakes_at() != kNever))
+        (core.hart().csrs.takes_interrupts() &&
+         core.hart().csrs.wakes_at(core.hart().progress.cycle) != kNever))
       return;
     const std::optional<riscv::Instruction> next = core.next_instruction();
     if (next && next->op == riscv::Op::kJal && next->immediate == 0)

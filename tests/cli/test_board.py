@@ -1,6 +1,7 @@
 """Traps, the CLINT, the PLIC and the UART, against their specifications, and their log."""
 
 import re
+import string
 
 import pytest
 from firmware import example, fails, passes, program
@@ -50,6 +51,53 @@ def test_the_timer_counts_at_10_mhz_and_rings_on_time(tvp, waiting):
         CHECK(rang_at == 5000 && *(volatile uint64_t*)0x200bff8 - 5000 <= 1);
     """
     assert passes(tvp, program(tvp, body, TIMER))["seconds"] == pytest.approx(500e-6, rel=0.01)
+
+
+def test_the_timer_interrupt_follows_the_comparison_through_a_wrap(tvp):
+    body = """
+        TVP_MTIME = -20, TVP_MTIMECMP(0) = -10;
+        CHECK(TVP_READ_CSR(mip) == 0);
+        while (TVP_MTIME < -10ULL) {}
+        CHECK(TVP_READ_CSR(mip) == 0x80);
+        while (TVP_MTIME >= -10ULL) {}
+        CHECK(TVP_READ_CSR(mip) == 0);
+        TVP_MTIME = -5, TVP_MTIMECMP(0) = 30;
+        CHECK(TVP_READ_CSR(mip) == 0x80);
+        while (TVP_MTIME > 30) {}
+        tvp_on_timer(ring);
+        TVP_SLEEP_UNTIL(rang_at);
+        CHECK(rang_at == 30);
+    """
+    passes(tvp, program(tvp, body, TIMER))
+
+
+def test_a_core_uses_registers_by_halves(tvp):
+    body = """
+        #define HALF(name, which) ((volatile uint32_t*)&name)[which]
+        CHECK(HALF(TVP_HBM_SIZE, 0) == 0 && HALF(TVP_HBM_SIZE, 1) == 8);
+        HALF(TVP_FLAG_ADD(3), 0) = 5, HALF(TVP_FLAG_ADD(3), 1) = 0;
+        HALF(TVP_FLAG_ADD(3), 0) = -2, HALF(TVP_FLAG_ADD(3), 1) = -1;
+        HALF(TVP_FLAG_WAIT(3), 0) = 3;
+        CHECK(HALF(TVP_FLAG_VALUE(3), 0) == 3);
+    """
+    passes(tvp, program(tvp, body))
+
+
+def test_a_store_conditional_fails_once_a_dma_has_written_the_word(tvp):
+    body = """
+        static volatile uint64_t word = 1, other = 2;
+        for (int copies = 0; copies < 2; ++copies) {
+          tvp_dma copy;
+          tvp_copy(&copy, TVP_ADDRESS(word), TVP_ADDRESS(other), 8);
+          tvp_then(&copy.header, 0);
+          uint64_t failed;
+          __asm__ volatile("lr.d zero, (%0)" : : "r"(&word) : "memory");
+          if (copies) tvp_push(TVP_QUEUE_DMA, &copy), tvp_await(0, 1);
+          __asm__ volatile("sc.d %0, %2, (%1)" : "=r"(failed) : "r"(&word), "r"(7) : "memory");
+          CHECK((failed != 0) == copies && word == (copies ? 2 : 7));
+        }
+    """
+    passes(tvp, program(tvp, body))
 
 
 def test_a_sleep_costs_no_host_time_and_one_without_end_is_a_deadlock(tvp):
@@ -160,6 +208,60 @@ def test_the_uart_is_a_16550(tvp):
     """
     (tvp.folder / "typed").write_text("Echo")
     assert passes(tvp, program(tvp, body, before), "--uart-input", "typed")["console"] == "eCHO!"
+
+
+UART = """
+    #define UART ((volatile uint8_t*)0x10000000)
+    enum { DATA, IER, IIR, FCR = IIR, LCR, MCR, LSR, MSR };
+    #define SEND(count) for (int i = 0; i < count; ++i) UART[DATA] = 'a' + i;
+"""
+# From the PC16550D's data sheet. Each starts looped back, with the FIFOs on.
+UART_RULES = {
+    "a reset empties the receiver": """
+        UART[IER] = 1; SEND(3) UART[FCR] = 5; CHECK(UART[LSR] == 0x61);
+        UART[FCR] = 3; CHECK(UART[LSR] == 0x60 && UART[IIR] == 0xc1);""",
+    "so does a change of mode": """
+        SEND(3) UART[FCR] = 0; CHECK(UART[LSR] == 0x60);
+        SEND(1) UART[FCR] = 2; CHECK(UART[LSR] == 0x61);
+        UART[FCR] = 1; CHECK(UART[LSR] == 0x60);""",
+    "data below the trigger level times out": """
+        UART[FCR] = 0x81, UART[IER] = 1; SEND(7) CHECK(UART[IIR] == 0xcc);
+        SEND(1) CHECK(UART[IIR] == 0xc4);""",
+    "a full FIFO loses the new byte": """
+        UART[IER] = 5; SEND(17) CHECK(UART[IIR] == 0xc6 && UART[LSR] == 0x63 && UART[IIR] == 0xc4);
+        for (int i = 0; i < 16; ++i) CHECK(UART[DATA] == 'a' + i);
+        CHECK(UART[LSR] == 0x60);""",
+    "a lone register loses the old one": """
+        UART[FCR] = 0; SEND(2)
+        CHECK(UART[LSR] == 0x63 && UART[DATA] == 'b' && UART[LSR] == 0x60);""",
+    "a break is a zero in its place": """
+        SEND(1) UART[LCR] = 0x43; SEND(1) UART[LCR] = 3;
+        CHECK(UART[LSR] == 0xe1 && UART[DATA] == 'a' && UART[LSR] == 0xf1 && UART[LSR] == 0x61);
+        CHECK(UART[DATA] == 0 && UART[LSR] == 0x60);""",
+    "the modem's changes interrupt": """
+        (void)UART[MSR], UART[IER] = 8, UART[MCR] = 0xf6;
+        CHECK(UART[MCR] == 0x16 && UART[IIR] == 0xc0 && UART[MSR] == 0x51 && UART[IIR] == 0xc1);
+        UART[MCR] = 0x12; CHECK(UART[MSR] == 0x14 && UART[MSR] == 0x10);""",
+}
+
+
+@pytest.mark.parametrize("body", UART_RULES.values(), ids=UART_RULES)
+def test_each_rule_of_the_uart(tvp, body):
+    (tvp.folder / "typed").write_text("never heard")
+    elf = program(tvp, "UART[MCR] = 0x10, UART[FCR] = 1;" + body, UART)
+    assert passes(tvp, elf, "--uart-input", "typed")["console"] == ""
+
+
+def test_a_fifo_reset_drops_only_the_input_that_has_arrived(tvp):
+    body = """
+        UART[FCR] = 7;
+        CHECK(UART[DATA] == 'a');
+        UART[FCR] = 7;
+        while (UART[LSR] & 1) UART[DATA] = UART[DATA];
+    """
+    (tvp.folder / "typed").write_text(string.ascii_letters)
+    report = passes(tvp, program(tvp, body, UART), "--uart-input", "typed")
+    assert report["console"] == string.ascii_letters[16:]
 
 
 @pytest.mark.parametrize(("order", "status"), [(0x5555, 0), (0x73333, 7)])

@@ -25,6 +25,7 @@ Board::Board(const sc_core::sc_module_name& name, ChipContext& chip)
 TargetSocket& Board::add_core(ScalarCore& core) {
   cores_.push_back(&core);
   clint_.add_core(core);
+  core.device_order = &device_order_;
   return bus_.input(core.id());
 }
 

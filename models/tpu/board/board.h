@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/common/access_order.h"
 #include "models/common/bus.h"
 #include "models/tpu/board/clint.h"
 #include "models/tpu/board/plic.h"
@@ -27,6 +28,7 @@ class Board : public sc_core::sc_module {
 
   ChipContext& chip_;
   std::vector<ScalarCore*> cores_;
+  AccessOrder device_order_;
   Bus bus_;
   Clint clint_;
   Plic plic_;

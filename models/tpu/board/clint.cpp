@@ -47,13 +47,20 @@ std::uint64_t Clint::ticks() const {
   return static_cast<std::uint64_t>(WideCount{clock_.now()} * isa::kTimerHertz / clock_.hertz());
 }
 
-// A hart is told ahead when its timer will ring, so the timer costs no event.
+// A hart is told ahead when its timer will ring, and when the count will wrap and end that. So the
+// timer costs no event.
 void Clint::update() {
+  const auto cycle_in = [this](WideCount more_ticks) {
+    const WideCount cycle =
+        ((ticks() + more_ticks) * clock_.hertz() + isa::kTimerHertz - 1) / isa::kTimerHertz;
+    return cycle > clock_.last_cycle() ? kNever : static_cast<Cycles>(cycle);
+  };
+  const WideCount until_wrap = (WideCount{1} << 64) - time();
   for (const auto& [core, compare, is_called] : cores_) {
-    const WideCount due = WideCount{ticks()} + (compare - std::min(compare, time()));
-    const WideCount cycle = (due * clock_.hertz() + isa::kTimerHertz - 1) / isa::kTimerHertz;
-    core->raise(Trap::Cause::kTimerInterrupt,
-                cycle > clock_.last_cycle() ? kNever : static_cast<Cycles>(cycle));
+    core->plan_line(Trap::Cause::kTimerInterrupt,
+                    {.rises_at = cycle_in(compare - std::min(compare, time())),
+                     .falls_at = cycle_in(until_wrap),
+                     .rises_again_at = cycle_in(until_wrap + compare)});
     core->set_line(Trap::Cause::kSoftwareInterrupt, is_called);
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <string>
 
@@ -7,35 +8,59 @@
 
 namespace tvp {
 
-// A 16550 whose line is infinitely fast: the divisor is kept, and changes nothing.
+// A 16550 whose line is infinitely fast: the divisor and the line's format are kept, and change
+// nothing.
 class Uart {
  public:
   Uart(std::function<void(char)> send, std::function<void(bool)> set_interrupt);
 
   TargetSocket& socket() { return registers_; }
-  // The line waits while the receiver is full, so nothing is lost.
+  // The far end sends only while the program looks for data, and while the receiver has room. So
+  // neither an overrun nor the FIFO reset with which a driver starts loses any of this.
   void receive(std::string_view text);
   void reset();
 
  private:
+  struct Received {
+    std::uint8_t byte;
+    bool is_break = false;  // until the program has been told
+  };
   struct State {
     std::uint64_t ier = 0, lcr = 0, mcr = 0, scratch = 0, divisor_low = 0, divisor_high = 0;
     bool has_fifos = false;
-    bool has_emptied = false;  // and the program has not been told yet
+    std::size_t trigger_level = 1;
+    std::deque<Received> fifo;
+    // These three last until the program has been told.
+    bool has_emptied = false;
+    bool has_overrun = false;
+    std::uint64_t modem_changes = 0;
   };
 
   RegisterFile::Entries entries();
   bool shows_divisor() const;
   bool loops_back() const;
-  bool has_data() const { return taken_ < received_.size(); }
+  std::size_t capacity() const;
+
+  // What a read finds: the bytes in the FIFO, and those that the far end sends on being asked.
+  std::size_t bytes_ready() const;
+  std::uint64_t next_byte() const;
+  std::uint64_t line_status() const;
+  std::uint64_t modem_lines() const;
   std::uint64_t cause() const;
-  void transmit(char letter);
+
+  void take_from_line();
+  void loop_back(Received received);
+  void write_data(std::uint64_t value);
+  void write_enables(std::uint64_t value);
+  void write_fifo_control(std::uint64_t value);
+  void write_line_control(std::uint64_t value);
+  void write_modem_control(std::uint64_t value);
   void update();
 
   std::function<void(char)> send_;
   std::function<void(bool)> set_interrupt_;
   State state_;
-  std::string received_;
+  std::string line_;  // what the far end has to send
   std::size_t taken_ = 0;
   RegisterTarget registers_;
 };

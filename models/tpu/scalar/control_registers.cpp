@@ -41,7 +41,7 @@ std::optional<std::uint64_t> ControlRegisters::read(std::uint32_t number,
     case kMip: {
       std::uint64_t pending = 0;
       for (const Trap::Cause interrupt : kByUrgency)
-        pending |= raised_at(interrupt) <= now.cycle ? bit(Trap{interrupt}.code()) : 0;
+        pending |= line(interrupt).is_high_at(now.cycle) ? bit(Trap{interrupt}.code()) : 0;
       return pending;
     }
     case kMcycle:
@@ -65,10 +65,10 @@ void ControlRegisters::write(std::uint32_t number, std::uint64_t value, const Pr
   if (number == kMinstret) state_.counted_from.retired = now.retired - value;
 }
 
-Cycles ControlRegisters::wakes_at() const {
+Cycles ControlRegisters::wakes_at(Cycles now) const {
   Cycles first = kNever;
   for (const Trap::Cause interrupt : kByUrgency) {
-    if (enables(interrupt)) first = std::min(first, raised_at(interrupt));
+    if (enables(interrupt)) first = std::min(first, line(interrupt).rise_seen_from(now));
   }
   return first;
 }
@@ -80,7 +80,7 @@ bool ControlRegisters::takes_interrupts() const {
 std::optional<Trap> ControlRegisters::interrupt_at(Cycles cycle) const {
   if (!takes_interrupts()) return std::nullopt;
   for (const Trap::Cause interrupt : kByUrgency) {
-    if (enables(interrupt) && raised_at(interrupt) <= cycle) return Trap{interrupt};
+    if (enables(interrupt) && line(interrupt).is_high_at(cycle)) return Trap{interrupt};
   }
   return std::nullopt;
 }

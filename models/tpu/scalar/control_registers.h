@@ -55,6 +55,17 @@ struct Progress {
   std::uint64_t retired = 0;
 };
 
+// When an interrupt's line is high, as far as that is known ahead.
+struct InterruptLine {
+  Cycles rises_at = kNever;
+  // For the timer, whose count wraps.
+  Cycles falls_at = kNever, rises_again_at = kNever;
+
+  // The rise that holds at that cycle, or else the next one.
+  Cycles rise_seen_from(Cycles cycle) const { return cycle < falls_at ? rises_at : rises_again_at; }
+  bool is_high_at(Cycles cycle) const { return rise_seen_from(cycle) <= cycle; }
+};
+
 // The CSRs of a hart that has machine mode alone, and the rules of its traps.
 class ControlRegisters {
  public:
@@ -66,14 +77,13 @@ class ControlRegisters {
   // Bits and registers that hold nothing ignore it.
   void write(std::uint32_t number, std::uint64_t value, const Progress& now);
 
-  // The interrupt's line is high from that cycle on.
-  void raise(Trap::Cause interrupt, Cycles from) { raised_at_.at(line_of(interrupt)) = from; }
-  Cycles raised_at(Trap::Cause interrupt) const { return raised_at_.at(line_of(interrupt)); }
+  InterruptLine& line(Trap::Cause interrupt) { return lines_.at(line_of(interrupt)); }
+  const InterruptLine& line(Trap::Cause interrupt) const { return lines_.at(line_of(interrupt)); }
   bool enables(Trap::Cause interrupt) const {
     return (state_.mie & bit(Trap{interrupt}.code())) != 0;
   }
-  // The first cycle at which an interrupt that mie lets through is pending.
-  Cycles wakes_at() const;
+  // When an interrupt that mie lets through became pending, or else when one next will.
+  Cycles wakes_at(Cycles now) const;
   bool takes_interrupts() const;
   // The most urgent one that is to be taken at that cycle.
   std::optional<Trap> interrupt_at(Cycles cycle) const;
@@ -93,7 +103,7 @@ class ControlRegisters {
 
   std::uint64_t hart_id_;
   State state_;
-  std::array<Cycles, 3> raised_at_ = {kNever, kNever, kNever};
+  std::array<InterruptLine, 3> lines_;
 };
 
 }  // namespace tvp

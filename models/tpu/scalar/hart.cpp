@@ -259,29 +259,47 @@ std::uint64_t Hart::access_memory(const MemoryAccess& request) {
   return value;
 }
 
-std::uint64_t Hart::run_atomic(const Instruction& instruction) {
-  const auto [address, bytes, reads, writes, unused] = access_of(instruction).value();
-  const auto bits = static_cast<int>(8 * bytes);
-  const std::uint64_t operand = riscv::sign_extend(x[instruction.rs2], bits);
-  if (address % bytes != 0)
-    throw Trap{writes ? Trap::Cause::kStoreMisaligned : Trap::Cause::kLoadMisaligned, address};
-  if (!reads) {
-    if (std::exchange(reservation_, std::nullopt) != address) return 1;
-    access_memory({address, bytes, false, true, operand});
-    return 0;
-  }
-  std::uint64_t old = 0;
+std::uint64_t Hart::load_for(const MemoryAccess& whole) {
   try {
-    old = riscv::sign_extend(access_memory({address, bytes, true, false}), bits);
+    return access_memory({whole.address, whole.bytes, true, false});
   } catch (const Trap&) {
-    throw Trap{writes ? Trap::Cause::kStoreFault : Trap::Cause::kLoadFault, address};
+    throw Trap{whole.writes ? Trap::Cause::kStoreFault : Trap::Cause::kLoadFault, whole.address};
   }
-  if (writes) {
-    access_memory({address, bytes, false, true, combine(instruction.op, old, operand)});
-  } else {
-    reservation_ = address;
+}
+
+// A write by another core, a DMA or the host must make `sc` fail. It shows in the value, as in
+// QEMU.
+bool Hart::takes_reservation(const MemoryAccess& store) {
+  const std::optional<Reservation> held = std::exchange(reservation_, std::nullopt);
+  if (!held || held->address != store.address || held->bytes != store.bytes) return false;
+  const DirectWindows::Window& window = load_windows.near(store.address);
+  if (!window.holds(store.address, store.bytes)) return load_for(store) == held->value;
+  return std::memcmp(window.at(store.address), &held->value, store.bytes) == 0;
+}
+
+std::uint64_t Hart::run_atomic(const Instruction& instruction) {
+  const MemoryAccess whole = access_of(instruction).value();
+  const auto bits = static_cast<int>(8 * whole.bytes);
+  const std::uint64_t operand = riscv::sign_extend(x[instruction.rs2], bits);
+  if (whole.address % whole.bytes != 0)
+    throw Trap{whole.writes ? Trap::Cause::kStoreMisaligned : Trap::Cause::kLoadMisaligned,
+               whole.address};
+  if (instruction.op == Op::kLr) {
+    reservation_ = {whole.address, whole.bytes, load_for(whole)};
+    return riscv::sign_extend(reservation_->value, bits);
   }
-  return old;
+  std::uint64_t result = 0;
+  port_.atomically(whole, [&] {
+    if (instruction.op != Op::kSc) {
+      result = riscv::sign_extend(load_for(whole), bits);
+    } else if (!takes_reservation(whole)) {
+      result = 1;
+      return;
+    }
+    access_memory(
+        {whole.address, whole.bytes, false, true, combine(instruction.op, result, operand)});
+  });
+  return result;
 }
 
 std::optional<std::uint64_t> Hart::read_csr(std::uint32_t number) const {

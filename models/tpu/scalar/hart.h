@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "models/tpu/scalar/control_registers.h"
@@ -25,6 +26,8 @@ class HartPort {
   virtual std::uint16_t fetch(std::uint64_t address) = 0;
   // A read or a write. Returns the value.
   virtual std::uint64_t access(MemoryAccess request) = 0;
+  // No other hart reaches those bytes between the accesses that `steps` makes.
+  virtual void atomically(const MemoryAccess& whole, const std::function<void()>& steps) = 0;
   // Returns once the interrupt lines are as they will be at the hart's cycle.
   virtual void catch_up() = 0;
   virtual void wait_for_interrupt() = 0;
@@ -56,14 +59,24 @@ class Hart {
   DirectWindows code_windows, load_windows, store_windows;
 
  private:
+  // What `lr` has read.
+  struct Reservation {
+    std::uint64_t address;
+    unsigned bytes;
+    std::uint64_t value;
+  };
+
   std::uint32_t fetch_slowly();
   void run_slowly(riscv::Instruction instruction);
   std::uint64_t access_memory(const MemoryAccess& request);
   std::uint64_t run_atomic(const riscv::Instruction& instruction);
+  // The first access of an atomic instruction.
+  std::uint64_t load_for(const MemoryAccess& whole);
+  bool takes_reservation(const MemoryAccess& store);
   std::uint64_t run_csr(const riscv::Instruction& instruction);
 
   HartPort& port_;
-  std::optional<std::uint64_t> reservation_;
+  std::optional<Reservation> reservation_;
 };
 
 }  // namespace tvp

@@ -18,6 +18,10 @@ bool is_code(std::uint64_t address) {
   return address >= isa::kProgramRam && address < isa::kVmem && address % 2 == 0;
 }
 
+bool is_users_device(std::uint64_t address) {
+  return address >= isa::kUserDevices && address < isa::kBoardSize;
+}
+
 }  // namespace
 
 ScalarCore::ScalarCore(const sc_core::sc_module_name& name, ChipContext& chip, std::uint64_t id)
@@ -60,7 +64,9 @@ void ScalarCore::end_with(std::optional<Fault> failure) {
   if (!is_running()) return;
   is_ending_ = true;
   failure_ = std::move(failure);
-  if (is_current()) return;
+  // Unwinding the thread would leave the device holding its locks, and a payload that is used
+  // again.
+  if (is_current() || is_in_device_) return;
   if (std::exchange(is_executing_, false)) thread_.reset();
   end_sleep();
   finish();
@@ -102,7 +108,7 @@ void ScalarCore::advance() {
   if (hart_.csrs.takes_interrupts()) {
     if (const std::optional<Trap> interrupt = hart_.csrs.interrupt_at(hart_.progress.cycle))
       return take(*interrupt);
-    limit = std::min(limit, hart_.csrs.wakes_at());
+    limit = std::min(limit, hart_.csrs.wakes_at(hart_.progress.cycle));
   }
   if (std::ranges::any_of(chip_.observers,
                           [this](const Observer* one) { return one->follows(*this); })) {
@@ -119,7 +125,9 @@ void ScalarCore::advance() {
     exception = trap;
   }
   is_in_instruction_ = false;
-  if (exception && std::ranges::none_of(chip_.observers, [&](Observer* one) {
+  if (is_in_device_) catch_up();
+  is_in_device_ = false;
+  if (exception && !is_ending_ && std::ranges::none_of(chip_.observers, [&](Observer* one) {
         return one->serves(*this, *exception);
       }))
     take(*exception);
@@ -145,14 +153,14 @@ void ScalarCore::catch_up() {
   if (hart_.progress.cycle > chip_.clock.now()) wait(chip_.clock.until(hart_.progress.cycle));
 }
 
-void ScalarCore::raise(Trap::Cause interrupt, Cycles from) {
-  hart_.csrs.raise(interrupt, from);
+void ScalarCore::plan_line(Trap::Cause interrupt, const InterruptLine& line) {
+  hart_.csrs.line(interrupt) = line;
   if (is_asleep_) interrupted_.notify(sc_core::SC_ZERO_TIME);
 }
 
 void ScalarCore::set_line(Trap::Cause interrupt, bool level) {
-  raise(interrupt,
-        level ? std::min(hart_.csrs.raised_at(interrupt), chip_.clock.now() + 1) : kNever);
+  plan_line(interrupt, {level ? std::min(hart_.csrs.line(interrupt).rises_at, chip_.clock.now() + 1)
+                              : kNever});
 }
 
 void ScalarCore::wait_for_interrupt() {
@@ -160,8 +168,8 @@ void ScalarCore::wait_for_interrupt() {
   is_asleep_ = true;
   awaits_errors_ = hart_.csrs.enables(Trap::Cause::kExternalInterrupt);
   chip_.ecc.sleeping_cores += awaits_errors_ ? 1 : 0;
-  Cycles wakes_at = hart_.csrs.wakes_at();
-  for (; wakes_at > chip_.clock.now(); wakes_at = hart_.csrs.wakes_at())
+  Cycles wakes_at = hart_.csrs.wakes_at(chip_.clock.now());
+  for (; wakes_at > chip_.clock.now(); wakes_at = hart_.csrs.wakes_at(chip_.clock.now()))
     wakes_at == kNever ? wait(interrupted_) : wait(chip_.clock.until(wakes_at), interrupted_);
   end_sleep();
   hart_.progress.cycle = std::max(hart_.progress.cycle, chip_.clock.now());
@@ -211,12 +219,29 @@ std::uint16_t ScalarCore::fetch(std::uint64_t address) {
   return static_cast<std::uint16_t>(request.value);
 }
 
+// Users' devices are the only memory that cores share, and another core runs while one of them
+// waits.
+template <class Steps>
+void ScalarCore::in_device_order(const MemoryAccess& request, bool is_atomic, const Steps& steps) {
+  if (!is_users_device(request.address) || is_in_device_ || device_order == nullptr) return steps();
+  AccessOrder::Turn turn(*device_order, {request.address, request.bytes, is_atomic});
+  turn.wait();
+  is_in_device_ = true;
+  steps();
+}
+
+void ScalarCore::atomically(const MemoryAccess& whole, const std::function<void()>& steps) {
+  in_device_order(whole, true, steps);
+}
+
 std::uint64_t ScalarCore::access(MemoryAccess request) {
   chip_.tell(&Observer::before_access, *this, request);
-  if (!transport(request, hart_.progress.cycle,
-                 request.writes ? hart_.store_windows : hart_.load_windows))
-    throw Trap{request.writes ? Trap::Cause::kStoreFault : Trap::Cause::kLoadFault,
-               request.address};
+  in_device_order(request, false, [&] {
+    if (!transport(request, hart_.progress.cycle,
+                   request.writes ? hart_.store_windows : hart_.load_windows))
+      throw Trap{request.writes ? Trap::Cause::kStoreFault : Trap::Cause::kLoadFault,
+                 request.address};
+  });
   chip_.tell(&Observer::after_access, *this, request);
   return request.value;
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "models/common/access_order.h"
 #include "models/common/base_protocol.h"
 #include "models/tpu/chip_context.h"
 #include "models/tpu/scalar/hart.h"
@@ -19,15 +20,17 @@ class ScalarCore : public sc_core::sc_module, private HartPort {
 
   void bind_bus(TargetSocket& bus) { bus_.bind(bus); }
   std::function<std::uint64_t()> read_timer;
+  // Of all the cores' accesses to users' devices.
+  AccessOrder* device_order = nullptr;
 
   // `on_halt` is called at the simulated time at which the program stops with status 0.
   void launch(std::uint64_t entry, std::function<void()> on_halt);
-  // From its own thread, these take effect after the instruction; from another, at once.
+  // From its own thread, these take effect after the instruction. From another they do so at once,
+  // unless the instruction is inside a user's device.
   void halt(std::int64_t status);
   void fail(const std::string& reason);
 
-  // The hart sees the interrupt's line high from that cycle on.
-  void raise(Trap::Cause interrupt, Cycles from);
+  void plan_line(Trap::Cause interrupt, const InterruptLine& line);
   // A rise shows in the next cycle.
   void set_line(Trap::Cause interrupt, bool level);
   // Stores to these eight bytes always go over the bus, so that observers hear of them.
@@ -59,9 +62,12 @@ class ScalarCore : public sc_core::sc_module, private HartPort {
 
   std::uint16_t fetch(std::uint64_t address) override;
   std::uint64_t access(MemoryAccess request) override;
+  void atomically(const MemoryAccess& whole, const std::function<void()>& steps) override;
   void wait_for_interrupt() override;
   std::uint64_t timer() const override { return read_timer(); }
 
+  template <class Steps>
+  void in_device_order(const MemoryAccess& request, bool is_atomic, const Steps& steps);
   bool transport(MemoryAccess& request, Cycles& cycle, DirectWindows& windows);
   void invalidate_direct_mem_ptr(sc_dt::uint64 start, sc_dt::uint64 end);
 
@@ -82,6 +88,7 @@ class ScalarCore : public sc_core::sc_module, private HartPort {
   bool is_ending_ = false;
   bool is_asleep_ = false;
   bool is_in_instruction_ = false;
+  bool is_in_device_ = false;  // from its access to a user's, until that instruction's time is over
   std::uint32_t turns_ = 0;
   bool awaits_errors_ = false;
 };
