@@ -1,8 +1,10 @@
 #include "debug/hazards/hazard_checker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "debug/memory_access.h"
+#include "models/isa/board_registers.h"
 
 namespace tvp::debug {
 namespace {
@@ -13,9 +15,30 @@ void join(std::vector<std::uint32_t>& known, const std::vector<std::uint32_t>& m
     known[actor] = std::max(known[actor], more[actor]);
 }
 
+// Keeps what both know.
+void meet(std::vector<std::uint32_t>& known, const std::vector<std::uint32_t>& other) {
+  known.resize(std::min(known.size(), other.size()));
+  for (std::size_t actor = 0; actor < known.size(); ++actor)
+    known[actor] = std::min(known[actor], other[actor]);
+}
+
+// Which register of the array lies at the address, if any does.
+std::optional<std::uint64_t> index_at(std::uint64_t address, std::uint64_t block,
+                                      const isa::Register& where) {
+  const std::uint64_t offset = address - block - where.offset;
+  if (offset % where.stride != 0 || offset / where.stride >= where.count) return std::nullopt;
+  return offset / where.stride;
+}
+
 void add_end_of(const Use& use, std::vector<std::uint32_t>& known) {
   known.resize(std::max<std::size_t>(known.size(), use.actor + 1));
   known[use.actor] = std::max(known[use.actor], use.step);
+}
+
+bool polls_interrupts(const riscv::Instruction& instruction) {
+  const riscv::Form form = riscv::form_of(instruction.op);
+  const bool uses_csr = form == riscv::Form::kCsr || form == riscv::Form::kCsrImmediate;
+  return instruction.op == riscv::Op::kWfi || (uses_csr && instruction.immediate == kMip);
 }
 
 std::uint64_t key_of(const ChipContext& chip, std::uint64_t core, std::uint64_t part) {
@@ -88,6 +111,29 @@ void HazardChecker::learn(const FlagHistory& history, std::uint64_t threshold,
   join(known, (reached == history.end() ? history.back() : *reached).second);
 }
 
+void HazardChecker::learn_any(const ChipContext& chip, const std::vector<RingingAlarm>& alarms,
+                              Knowledge& known) {
+  std::optional<Knowledge> common;
+  for (const auto& [core, flag, threshold] : alarms) {
+    Knowledge from_flag;
+    learn(history_of(chip, core, flag), threshold, from_flag);
+    if (!common) common = from_flag;
+    meet(*common, from_flag);
+  }
+  if (common) join(known, *common);
+}
+
+void HazardChecker::learn_from_interrupt(const ScalarCore& core, Trap::Cause interrupt) {
+  Actor& actor = actors_[actor_of(core.chip(), core.id(), nullptr)];
+  if (interrupt == Trap::Cause::kSoftwareInterrupt) join(actor.at_start, actor.of_callers);
+  if (interrupt == Trap::Cause::kExternalInterrupt)
+    learn_any(core.chip(), alarms_behind_interrupt(core.chip(), core.id()), actor.at_start);
+}
+
+void HazardChecker::on_trap(ScalarCore& core, const Trap& trap) {
+  learn_from_interrupt(core, trap.cause);
+}
+
 void HazardChecker::on_load(const ChipContext& chip, std::uint64_t address, std::uint64_t bytes) {
   const std::uint64_t first = in_slice(chip.number, address);
   if (bytes > 0)
@@ -96,10 +142,17 @@ void HazardChecker::on_load(const ChipContext& chip, std::uint64_t address, std:
 
 void HazardChecker::before_instruction(ScalarCore& core) {
   const std::optional<riscv::Instruction> instruction = core.next_instruction();
-  const std::optional<MemoryAccess> access =
-      instruction ? core.hart().access_of(*instruction) : std::nullopt;
-  if (!access || isa::is_device(access->address) || access->address >= isa::kCoreWindowSize) return;
+  if (!instruction) return;
   const std::uint32_t actor = actor_of(core.chip(), core.id(), nullptr);
+  if (std::exchange(actors_[actor].has_polled, polls_interrupts(*instruction))) {
+    for (const Trap::Cause interrupt :
+         {Trap::Cause::kSoftwareInterrupt, Trap::Cause::kExternalInterrupt}) {
+      if (core.hart().csrs.line(interrupt).is_high_at(core.hart().progress.cycle - 1))
+        learn_from_interrupt(core, interrupt);
+    }
+  }
+  const std::optional<MemoryAccess> access = core.hart().access_of(*instruction);
+  if (!access || isa::is_device(access->address) || access->address >= isa::kCoreWindowSize) return;
   const std::uint64_t first =
       in_slice(core.chip().number, isa::in_core(core.id(), access->address));
   check({actor, actors_[actor].steps + 1, core.hart().pc}, actors_[actor].at_start, first,
@@ -107,15 +160,44 @@ void HazardChecker::before_instruction(ScalarCore& core) {
 }
 
 void HazardChecker::after_access(ScalarCore& core, const MemoryAccess& access) {
-  const std::uint64_t offset = access.address - isa::kSyncFlags;
-  const std::uint64_t flag = offset / isa::kFlagValue.stride;
-  if (flag >= isa::kFlagCount) return;
-  const std::uint32_t actor = actor_of(core.chip(), core.id(), nullptr);
-  const std::uint64_t which = offset % isa::kFlagValue.stride;
-  if (which == isa::kFlagAdd.offset)
-    signal(core.chip(), core.id(), flag, static_cast<std::uint32_t>(access.value), publish(actor));
-  if (which == isa::kFlagValue.offset || which == isa::kFlagWait.offset)
-    learn(history_of(core.chip(), core.id(), flag), access.value, actors_[actor].at_start);
+  if (access.address < isa::kBoardSize) after_board_access(core, access);
+  if (access.address - isa::kSyncFlags < isa::kRegisterPageSize) after_flag_access(core, access);
+}
+
+void HazardChecker::after_flag_access(const ScalarCore& core, const MemoryAccess& access) {
+  const ChipContext& chip = core.chip();
+  const std::uint32_t actor = actor_of(chip, core.id(), nullptr);
+  Knowledge& known = actors_[actor].at_start;
+  if (const auto flag = index_at(access.address, isa::kSyncFlags, isa::kFlagAdd))
+    signal(chip, core.id(), *flag, static_cast<std::uint32_t>(access.value), publish(actor));
+  for (const isa::Register& where : {isa::kFlagValue, isa::kFlagWait}) {
+    if (const auto flag = index_at(access.address, isa::kSyncFlags, where))
+      learn(history_of(chip, core.id(), *flag), access.value, known);
+  }
+  const std::uint64_t byte = access.address - isa::kSyncFlags - isa::kFlagsRinging.offset;
+  if (byte >= isa::kFlagsRinging.bytes) return;
+  for (const RingingAlarm& alarm : alarms_among(chip, core.id(), access.value << 8 * byte))
+    learn_any(chip, {alarm}, known);
+}
+
+void HazardChecker::after_board_access(const ScalarCore& core, const MemoryAccess& access) {
+  const ChipContext& chip = core.chip();
+  const std::uint32_t actor = actor_of(chip, core.id(), nullptr);
+  const auto called = index_at(access.address, isa::kClint, isa::kMsip);
+  if (called && *called < chip.config.cores && (access.value & 1) != 0) {
+    const std::uint32_t callee = actor_of(chip, *called, nullptr);
+    access.writes ? join(actors_[callee].of_callers, publish(actor))
+                  : join(actors_[actor].at_start, actors_[callee].of_callers);
+  }
+  if (access.writes) return;
+  Knowledge& known = actors_[actor].at_start;
+  if (index_at(access.address, isa::kPlic, isa::kPlicClaim))
+    learn_any(chip, alarms_behind_source(chip, access.value), known);
+  const auto word = index_at(access.address, isa::kPlic, isa::kPlicPending);
+  for (std::uint64_t place = 0; word && place < 32; ++place) {
+    if ((access.value & bit(place)) != 0)
+      learn_any(chip, alarms_behind_source(chip, 32 * *word + place), known);
+  }
 }
 
 void HazardChecker::on_push(const CommandUnit& unit, const Job& job) {

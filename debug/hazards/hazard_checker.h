@@ -5,9 +5,11 @@
 #include <string>
 #include <unordered_map>
 
+#include "debug/hazards/interrupt_causes.h"
 #include "debug/hazards/shadow_memory.h"
 #include "models/isa/commands.h"
 #include "models/tpu/observer.h"
+#include "models/tpu/scalar/trap.h"
 
 namespace tvp::debug {
 
@@ -30,9 +32,9 @@ struct Hazard {
   std::string message;
 };
 
-// Finds two uses of a byte, one of them a write, that no chain of pushes, signals and waits puts in
-// order. It follows those chains with vector clocks, so it does not matter whether the two happened
-// to overlap in this run.
+// Finds two uses of a byte, one of them a write, that no chain of pushes, signals, waits and
+// interrupts puts in order. It follows those chains with vector clocks, so it does not matter
+// whether the two happened to overlap in this run.
 class HazardChecker : public Observer {
  public:
   static constexpr std::uint64_t kMostChips = 64;
@@ -52,6 +54,10 @@ class HazardChecker : public Observer {
     std::uint32_t steps = 0;
     Knowledge at_start = {};  // of its latest step
     Knowledge at_end = {};    // of its latest completed command
+    // For a core: what those knew who have raised its software interrupt.
+    Knowledge of_callers = {};
+    // Its latest instruction has waited for an interrupt, or has read which are pending.
+    bool has_polled = false;
   };
   struct Command {
     Use use;
@@ -63,6 +69,7 @@ class HazardChecker : public Observer {
   bool follows(const ScalarCore& /*core*/) const override { return true; }
   void before_instruction(ScalarCore& core) override;
   void after_access(ScalarCore& core, const MemoryAccess& access) override;
+  void on_trap(ScalarCore& core, const Trap& trap) override;
   void on_push(const CommandUnit& unit, const Job& job) override;
   void on_start(const CommandUnit& unit, const Job& job) override;
   void on_transfer(const CommandUnit& unit, const Job& job, const Transfer& transfer,
@@ -77,6 +84,12 @@ class HazardChecker : public Observer {
   void signal(const ChipContext& chip, std::uint64_t core, std::uint64_t flag, std::uint32_t amount,
               const Knowledge& known);
   void learn(const FlagHistory& history, std::uint64_t threshold, Knowledge& known) const;
+  // For one who knows that an alarm rings, but not which of these.
+  void learn_any(const ChipContext& chip, const std::vector<RingingAlarm>& alarms,
+                 Knowledge& known);
+  void learn_from_interrupt(const ScalarCore& core, Trap::Cause interrupt);
+  void after_flag_access(const ScalarCore& core, const MemoryAccess& access);
+  void after_board_access(const ScalarCore& core, const MemoryAccess& access);
   void check(const Use& use, const Knowledge& known, std::uint64_t first, std::uint64_t end,
              bool writes);
   void report(Hazard::Kind kind, std::uint64_t address, const Use& use,

@@ -58,7 +58,13 @@ TOOLS = """
     #define IDLE() for (uint64_t until = tvp_cycles() + 5000; tvp_cycles() < until;) {}
     #define EVERY_OTHER(queue, first) { tvp_dma c; \\
         tvp_copy_rows(&c, AT(first), 16, AT(0), 0, 8, 8); tvp_push(queue, &c); }
+    volatile int rung;
+    void hear(void) { TVP_FLAG_ALARM(0) = TVP_FLAG_ALARM(1) = TVP_UART_IER = 0; rung = 1; }
+    #define HANDLE() tvp_on_interrupt(TVP_SOURCE_FLAG, hear);
+    #define ROUTE() TVP_PLIC_PRIORITY(TVP_SOURCE_FLAG) = 1; \\
+        TVP_PLIC_ENABLE(0) = 1 << TVP_SOURCE_FLAG; TVP_WRITE_CSR(mie, 0x800);
 """
+ALARM = "TVP_FLAG_ALARM(0) = 1; COPY(A, AT(1), AT(0), NONE, 0)"
 CASES = {
     "a wait": ("COPY(A, AT(1), AT(0), NONE, 0) COPY(B, AT(2), AT(1), 0, 1)", []),
     "the core's wait": (
@@ -98,6 +104,29 @@ CASES = {
         "COPY(A, AT(1), AT(0), NONE, 0) IDLE() words[0] = 2;",
         ["write_after_read"],
     ),
+    "an alarm's interrupt": (f"{ALARM} HANDLE() TVP_SLEEP_UNTIL(rung); (void)words[1];", []),
+    "an alarm that interrupts a loop": (f"{ALARM} HANDLE() while (!rung) {{}} (void)words[1];", []),
+    "an alarm that only wakes": (f'{ALARM} ROUTE() __asm__ volatile("wfi"); (void)words[1];', []),
+    "an alarm in mip": (f"{ALARM} ROUTE() while (!TVP_READ_CSR(mip)) {{}} (void)words[1];", []),
+    "a claimed alarm": (f"{ALARM} ROUTE() while (!TVP_PLIC_CLAIM(0)) {{}} (void)words[1];", []),
+    "a pending alarm": (f"{ALARM} while (!TVP_PLIC_PENDING(0)) {{}} (void)words[1];", []),
+    "a ringing alarm": (f"{ALARM} while (!TVP_FLAGS_RINGING) {{}} (void)words[1];", []),
+    "an alarm that nobody hears": (f"{ALARM} IDLE() (void)words[1];", ["read_after_write"]),
+    "another interrupt": (
+        f"{ALARM} IDLE() tvp_on_interrupt(TVP_SOURCE_UART, hear); TVP_UART_IER = 2;"
+        "TVP_SLEEP_UNTIL(rung); (void)words[1];",
+        ["read_after_write"],
+    ),
+    "an alarm at too low a count": (
+        f"{ALARM} COPY(A, AT(2), AT(0), NONE, 0) IDLE() HANDLE() TVP_SLEEP_UNTIL(rung);"
+        "(void)words[2];",
+        ["read_after_write"],
+    ),
+    "either of two alarms": (
+        f"{ALARM} TVP_FLAG_ALARM(1) = 1; COPY(B, AT(2), AT(0), NONE, 1) IDLE() HANDLE()"
+        "TVP_SLEEP_UNTIL(rung); (void)words[1];",
+        ["read_after_write"],
+    ),
     "never written": ("COPY(A, AT(1), TVP_HBM + 64, NONE, 0)", ["never_written"]),
     "half written": ("COPY(A, AT(2), AT(0) + 4, NONE, 0)", ["never_written"]),
 }
@@ -118,6 +147,14 @@ def test_a_hazard_between_cores(tvp):
         r"core1.dma0 \(command .* reads CMEM .* which chip0.core0.dma0 \(command .* writes",
         message,
     )
+
+
+def test_a_software_interrupt_passes_on_what_the_caller_has_waited_for(tvp):
+    body = """words[0] = 1; tvp_on_call(hear);
+        if (tvp_core() == 0) {{ COPY(A, TVP_CMEM, AT(0), NONE, 0) {} TVP_MSIP(1) = 1; }}
+        else {{ TVP_SLEEP_UNTIL(rung); COPY(A, AT(1), TVP_CMEM, NONE, 1) }}"""
+    passes(tvp, program(tvp, body.format("tvp_await(0, 1);"), TOOLS), CHECK)
+    assert "reads CMEM" in fails(tvp, program(tvp, body.format("IDLE()"), TOOLS), CHECK)
 
 
 def test_a_hazard_between_chips(tvp):

@@ -1,0 +1,60 @@
+#include "debug/hazards/interrupt_causes.h"
+
+#include <span>
+
+#include "debug/memory_access.h"
+#include "models/isa/board_registers.h"
+
+namespace tvp::debug {
+namespace {
+
+std::uint64_t register_value(const ChipContext& chip, std::uint64_t core, std::uint64_t block,
+                             const isa::Register& where, std::uint64_t index = 0) {
+  std::uint64_t value = 0;
+  peek(chip, isa::in_core(core, block + where.offset + index * where.stride),
+       std::as_writable_bytes(std::span(&value, 1)).first(where.bytes));
+  return value;
+}
+
+}  // namespace
+
+std::vector<RingingAlarm> alarms_among(const ChipContext& chip, std::uint64_t core,
+                                       std::uint64_t flags) {
+  std::vector<RingingAlarm> alarms;
+  for (std::uint64_t flag = 0; flag < isa::kFlagCount; ++flag) {
+    if ((flags & bit(flag)) != 0)
+      alarms.push_back(
+          {core, flag, register_value(chip, core, isa::kSyncFlags, isa::kFlagAlarm, flag)});
+  }
+  return alarms;
+}
+
+std::vector<RingingAlarm> alarms_behind_source(const ChipContext& chip, std::uint64_t source) {
+  const std::uint64_t core = (source - isa::kFirstCoreSource) / isa::kSourcesPerCore;
+  if (core >= chip.config.cores || source != isa::source_of(core, isa::kFlagSource)) return {};
+  return alarms_among(chip, core, register_value(chip, core, isa::kSyncFlags, isa::kFlagsRinging));
+}
+
+std::vector<RingingAlarm> alarms_behind_interrupt(const ChipContext& chip, std::uint64_t core) {
+  const auto plic = [&](const isa::Register& where, std::uint64_t index) {
+    return register_value(chip, core, isa::kPlic, where, index);
+  };
+  const std::uint64_t context = 2 * core;
+  std::vector<RingingAlarm> alarms;
+  for (std::uint64_t first = 0; first < isa::source_of(chip.config.cores, isa::kEccSource);
+       first += 32) {
+    const std::uint64_t offered = plic(isa::kPlicPending, first / 32) &
+                                  plic(isa::kPlicEnable, context * isa::kPlicWords + first / 32);
+    for (std::uint64_t source = first; source < first + 32; ++source) {
+      if ((offered & bit(source - first)) == 0 ||
+          plic(isa::kPlicPriority, source) <= plic(isa::kPlicThreshold, context))
+        continue;
+      const std::vector<RingingAlarm> more = alarms_behind_source(chip, source);
+      if (more.empty()) return {};
+      alarms.insert(alarms.end(), more.begin(), more.end());
+    }
+  }
+  return alarms;
+}
+
+}  // namespace tvp::debug
