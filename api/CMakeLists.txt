@@ -1,5 +1,5 @@
 # The one library that users link. The models inside it are hidden.
-add_library(tvp_api SHARED blocks.cpp chip.cpp driver.cpp platform.cpp)
+add_library(tvp_api SHARED blocks.cpp chip.cpp driver.cpp network_bus.cpp phase_server.cpp platform.cpp)
 add_library(tensorvp::tensorvp ALIAS tvp_api)
 add_dependencies(tvp_api tvp_sdk)
 set_target_properties(tvp_api PROPERTIES

@@ -1,13 +1,22 @@
 #include <tensorvp/blocks.h>
 
+#include <algorithm>
+
 #include "api/inside.h"
+#include "api/network_bus.h"
 #include "models/common/bus.h"
-#include "models/fabric/routed_bus.h"
 #include "models/memory/hbm.h"
 #include "models/tpu/mxu/mxu_engine.h"
 #include "models/tpu/tensor_core.h"
 
 namespace tensorvp {
+namespace {
+
+// A transaction that waits inside a block holds a thread, and Linux lets a process map the stacks
+// of about 30,000.
+constexpr std::size_t kMostThreadsOfABlock = 8192;
+
+}  // namespace
 
 struct HbmBase::State {
   explicit State(const Platform& described)
@@ -23,11 +32,20 @@ struct HbmBase::State {
 };
 
 HbmBase::HbmBase(const sc_core::sc_module_name& name, const Platform& platform)
-    : sc_module(name), state_(std::make_unique<State>(platform)) {}
+    : sc_module(name), state_(std::make_unique<State>(platform)) {
+  const tvp::HbmConfig& config = detail::Inside::of(platform).chip.hbm;
+  detail::insist(config.model != tvp::HbmModel::kDetailed || config.queue <= kMostThreadsOfABlock,
+                 "with hbm.model=detailed, an Hbm takes an hbm.queue of up to {}, and not {}",
+                 kMostThreadsOfABlock, config.queue);
+}
 
 HbmBase::~HbmBase() = default;
 
 std::uint64_t HbmBase::size() const { return state_->hbm.memory().size(); }
+
+detail::Overlap HbmBase::overlap() const {
+  return {detail::Inside::of(state_->platform).chip.hbm.queue, detail::is_all_memory};
+}
 
 detail::AnyTarget& HbmBase::inner() { return state_->hbm.memory().socket(); }
 
@@ -72,6 +90,10 @@ std::uint64_t MxuBase::size() const { return kVmem + state_->vmem.size(); }
 
 const std::vector<std::string>& MxuBase::errors() const { return state_->errors; }
 
+detail::Overlap MxuBase::overlap() {
+  return {detail::kSocketDepth, [](std::uint64_t address) { return address >= kVmem; }};
+}
+
 detail::AnyTarget& MxuBase::inner() { return state_->bus.input(0); }
 
 struct RouterBase::State {
@@ -90,7 +112,7 @@ struct RouterBase::State {
 
   Platform platform;
   tvp::Topology topology;
-  tvp::RoutedBus bus;
+  tvp::NetworkBus bus;
 };
 
 RouterBase::RouterBase(const sc_core::sc_module_name& name, const Platform& platform,
@@ -101,6 +123,11 @@ RouterBase::RouterBase(const sc_core::sc_module_name& name, const Platform& plat
 RouterBase::~RouterBase() = default;
 
 std::size_t RouterBase::nodes() const { return state_->topology.nodes(); }
+
+detail::Overlap RouterBase::overlap() const {
+  return {std::clamp<std::size_t>(kMostThreadsOfABlock / nodes(), 1, detail::kSocketDepth),
+          nullptr};
+}
 
 detail::AnyTarget& RouterBase::inner(std::size_t node) { return state_->bus.entry(node); }
 

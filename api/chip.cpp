@@ -48,6 +48,14 @@ ChipBase::ChipBase(const sc_core::sc_module_name& name, const Platform& platform
 
 ChipBase::~ChipBase() = default;
 
+detail::Overlap ChipBase::host_overlap() {
+  return {detail::kSocketDepth, [](std::uint64_t address) {
+            using namespace tvp::isa;
+            const bool is_in_a_core = address >= kCoreWindows && address < kHbm;
+            return !is_device(is_in_a_core ? (address - kCoreWindows) % kCoreWindowSize : address);
+          }};
+}
+
 detail::AnyTarget& ChipBase::inner_host() { return state_->chip.host_socket(); }
 
 void ChipBase::bind_dma(detail::AnyTarget& bridge) { state_->chip.dma_socket().bind(bridge); }

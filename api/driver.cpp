@@ -73,6 +73,10 @@ DriverBase::~DriverBase() = default;
 
 void DriverBase::bind_bus(detail::AnyTarget& bridge) { state_->driver.socket.bind(bridge); }
 
+detail::Overlap DriverBase::memory_overlap() {
+  return {detail::kSocketDepth, detail::is_all_memory};
+}
+
 detail::AnyTarget& DriverBase::inner_memory() { return state_->driver.memory; }
 
 void DriverBase::open() {
@@ -144,7 +148,8 @@ Outcome DriverBase::wait(const std::optional<sc_core::sc_time>& timeout) {
   using enum tvp::isa::ChipStatus;
   const tvp::isa::ChipStatus status =
       state_->use([&](tvp::Driver& driver) { return driver.wait_for_end(timeout); });
-  detail::insist(status != kIdle && status != kResetting, "nothing has been launched");
+  detail::insist(status != kIdle && status != kResetting,
+                 "nothing has been launched, or the chip has been reset since");
   return status == kDone      ? Outcome::kDone
          : status == kFaulted ? Outcome::kFaulted
                               : Outcome::kTimedOut;

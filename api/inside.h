@@ -41,6 +41,11 @@ void insist(bool condition, fmt::format_string<Args...> format, Args&&... args) 
   if (!condition) throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// Non-blocking transactions in flight at a socket whose queue the platform does not describe.
+inline constexpr std::size_t kSocketDepth = 256;
+
+inline bool is_all_memory(std::uint64_t /*address*/) { return true; }
+
 // The RTL is part of the program, and not of the library.
 inline const tvp::ChipConfig& modelled_chip(const Platform& platform) {
   insist(Inside::of(platform).mxu_model == "tlm",

@@ -12,6 +12,14 @@ using isa::ChipStatus;
 
 // A payload's length has 32 bits.
 constexpr std::size_t kLongestTransfer = std::size_t{1} << 30;
+// Another master may reset the chip at any time.
+constexpr std::uint64_t kEndsOfACopy = isa::kCopiedEvent | isa::kCopyFailedEvent | isa::kResetEvent;
+constexpr std::uint64_t kEndsOfARun = isa::kDoneEvent | isa::kFaultEvent | isa::kResetEvent;
+
+void require_stopped(ChipStatus state) {
+  require(state != ChipStatus::kRunning, "the chip is running; wait for it, or reset it");
+  require(state != ChipStatus::kResetting, "the chip is being reset; wait until that is complete");
+}
 
 }  // namespace
 
@@ -73,12 +81,15 @@ void Driver::copy(isa::CopyDirection direction, std::uint64_t address, std::span
   may_write_pinned_ = direction == isa::CopyDirection::kToHost;
   for (std::size_t done = 0; done < bytes.size(); done += kMemoryBytes) {
     pinned_ = bytes.subspan(done, std::min(kMemoryBytes, bytes.size() - done));
+    forget(kEndsOfACopy);
     set(isa::kCopyHost, config_.memory_base);
     set(isa::kCopyChip, address + done);
     set(isa::kCopyBytes, pinned_.size());
     set(isa::kCopyStart, static_cast<std::uint64_t>(direction));
-    const std::uint64_t outcome = await(isa::kCopiedEvent | isa::kCopyFailedEvent);
+    const std::uint64_t outcome = await(kEndsOfACopy);
     pinned_ = {};
+    require((outcome & isa::kResetEvent) == 0, "the chip was reset during a copy at address {:#x}",
+            address);
     require(outcome == isa::kCopiedEvent,
             "a copy of {} bytes at address {:#x} failed: they lie outside the chip's memories or "
             "hold an uncorrectable "
@@ -125,7 +136,7 @@ void Driver::read(std::uint64_t address, std::span<std::byte> bytes) {
 }
 
 void Driver::load(const Program& program) {
-  require(status() != ChipStatus::kRunning, "the chip is running; wait for it, or reset it");
+  require_stopped(status());
   hbm_.reserve_start(program.hbm_bytes);
   const auto place = [&](const Segment& segment) {
     const std::uint64_t copies =
@@ -143,15 +154,18 @@ void Driver::launch(const Program& program, std::span<const std::uint64_t> argum
   require(arguments.size() <= isa::kArgumentCount, "a launch takes at most {} arguments",
           isa::kArgumentCount);
   const ChipStatus state = status();
-  require(state == ChipStatus::kIdle || state == ChipStatus::kDone, "the chip {}",
-          state == ChipStatus::kFaulted ? "has faulted; reset it"
-                                        : "is running; wait for it, or reset it");
+  require_stopped(state);
+  require(state != ChipStatus::kFaulted, "the chip has faulted; reset it");
   for (std::size_t i = 0; i < isa::kArgumentCount; ++i)
     set(isa::kHostArgument, i < arguments.size() ? arguments[i] : 0, i);
-  set(isa::kEvents, isa::kDoneEvent);
-  events_ = 0;
+  forget(kEndsOfARun);
   set(isa::kLaunchCores, program.cores_used(cores_));
   set(isa::kLaunch, program.entry);
+}
+
+void Driver::forget(std::uint64_t events) {
+  set(isa::kEvents, events);
+  events_ &= ~events;
 }
 
 std::uint64_t Driver::await(std::uint64_t events, const std::optional<sc_core::sc_time>& deadline) {
@@ -167,22 +181,23 @@ std::uint64_t Driver::await(std::uint64_t events, const std::optional<sc_core::s
     events_ |= raised;
     wait(sc_core::SC_ZERO_TIME);  // for the line to fall
   }
-  return std::exchange(events_, events_ & ~events) & events;
+  return events_ & events;
 }
 
 ChipStatus Driver::wait_for_end(const std::optional<sc_core::sc_time>& timeout) {
   const auto deadline = timeout ? std::optional(sc_core::sc_time_stamp() + *timeout) : std::nullopt;
   if (const ChipStatus state = status(); state != ChipStatus::kRunning) return state;
-  const std::uint64_t outcome = await(isa::kDoneEvent | isa::kFaultEvent, deadline);
+  const std::uint64_t outcome = await(kEndsOfARun, deadline);
+  if ((outcome & isa::kResetEvent) != 0) return ChipStatus::kIdle;
   return outcome == 0                 ? ChipStatus::kRunning
          : outcome == isa::kDoneEvent ? ChipStatus::kDone
                                       : ChipStatus::kFaulted;
 }
 
 void Driver::reset() {
+  events_ = 0;
   set(isa::kReset, 1);
   await(isa::kResetEvent);
-  events_ = 0;
 }
 
 std::string Driver::fault_text() {

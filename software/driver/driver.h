@@ -47,7 +47,7 @@ class Driver : public sc_core::sc_module {
 
   // These three need a thread.
   void launch(const Program& program, std::span<const std::uint64_t> arguments = {});
-  // Returns kRunning if the time is over first.
+  // Returns kRunning if the time is over first, and kIdle after a reset.
   isa::ChipStatus wait_for_end(const std::optional<sc_core::sc_time>& timeout);
   void reset();
 
@@ -62,6 +62,8 @@ class Driver : public sc_core::sc_module {
   void debug_transport(Payload& payload);
   void copy(isa::CopyDirection direction, std::uint64_t address, std::span<std::byte> bytes);
   void serve_memory(Payload& payload, sc_core::sc_time& delay);
+  // Before starting what will end in one of these events.
+  void forget(std::uint64_t events);
   // Returns those of the events that have come, which are none after the deadline.
   std::uint64_t await(std::uint64_t events,
                       const std::optional<sc_core::sc_time>& deadline = std::nullopt);
@@ -71,7 +73,7 @@ class Driver : public sc_core::sc_module {
   HbmAllocator hbm_;
   std::span<std::byte> pinned_;
   bool may_write_pinned_ = false;
-  std::uint64_t events_ = 0;  // acknowledged, and not yet awaited
+  std::uint64_t events_ = 0;  // acknowledged, and not yet forgotten
 };
 
 }  // namespace tvp

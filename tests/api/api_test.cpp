@@ -10,7 +10,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "tests/run_thread.h"
+#include "tests/api/system.h"
 
 namespace tensorvp {
 namespace {
@@ -22,82 +22,7 @@ using sc_core::SC_US;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::ThrowsMessage;
 using tvp::run_thread;
-
-// As in firmware.c.
-enum Task : std::uint8_t {
-  kCopy,
-  kSpin,
-  kStall,
-  kFillQueue,
-  kSleep,
-  kCrash,
-  kBadCommand,
-  kLongCopies,
-  kGreet,
-  kUseDevice
-};
-
-auto refuses(const std::string& part) { return ThrowsMessage<Error>(HasSubstr(part)); }
-
-struct System {
-  explicit System(const Platform& platform = Platform(), const DriverOptions& options = {})
-      : chip("chip", platform), driver("driver", platform, options) {
-    driver.bus.bind(chip.host);
-    chip.dma.bind(driver.memory);
-    chip.interrupt(line);
-    driver.interrupt(line);
-  }
-
-  void run(const Program& program, const std::function<void()>& body) {
-    run_thread([&] {
-      driver.open();
-      driver.load(program);
-      body();
-      sc_core::sc_pause();
-    });
-  }
-
-  // The firmware returns before its copy has ended, so this also shows that the chip waits for it.
-  void expect_a_good_copy() {
-    std::vector<int> sent(50'000), received(sent.size());
-    std::iota(sent.begin(), sent.end(), 7);
-    const std::size_t bytes = sent.size() * sizeof(int);
-    const std::uint64_t source = driver.allocate(bytes), target = driver.allocate(bytes);
-    driver.copy_to_chip(source, sent.data(), bytes);
-    driver.launch({kCopy, source, target, bytes});
-    ASSERT_EQ(driver.wait(), Outcome::kDone) << driver.fault();
-    driver.copy_from_chip(received.data(), target, bytes);
-    EXPECT_EQ(received, sent);
-  }
-
-  Chip<128> chip;
-  Driver<128> driver;
-  sc_core::sc_signal<bool> line;
-  const Program firmware{TEST_FOLDER "/firmware.elf"};
-  const Program model{TEST_FOLDER "/gemm.elf"};
-};
-
-struct Master : sc_core::sc_module {
-  explicit Master(const sc_core::sc_module_name& name) : sc_module(name) {}
-
-  tlm::tlm_response_status send(tlm::tlm_command command, std::uint64_t address, void* data,
-                                unsigned bytes) {
-    tlm::tlm_generic_payload payload;
-    payload.set_command(command);
-    payload.set_address(address);
-    payload.set_data_ptr(static_cast<unsigned char*>(data));
-    payload.set_data_length(bytes);
-    payload.set_streaming_width(bytes);
-    sc_time delay;
-    socket->b_transport(payload, delay);
-    wait(delay);
-    return payload.get_response_status();
-  }
-
-  tlm_utils::simple_initiator_socket<Master> socket{"socket"};
-};
 
 class AtResolution : public testing::TestWithParam<int> {};
 

@@ -5,7 +5,24 @@
 
 TVP_ON_EVERY_CORE;
 
-enum { COPY, SPIN, STALL, FILL_QUEUE, SLEEP, CRASH, BAD_COMMAND, LONG_COPIES, GREET, USE_DEVICE };
+#define DEVICE 0x20000000UL
+
+enum {
+  COPY,
+  SPIN,
+  STALL,
+  FILL_QUEUE,
+  SLEEP,
+  CRASH,
+  BAD_COMMAND,
+  LONG_COPIES,
+  GREET,
+  USE_DEVICE,
+  POLL_DEVICE,
+  COUNT_IN_DEVICE,
+  COPY_FROM_DEVICE,
+  JUMP_TO_DEVICE
+};
 
 TVP_IN_VMEM char staging[1 << 20];
 uint64_t seen;
@@ -29,10 +46,20 @@ int main(void) {
     tvp_then(&copy.header, 0);
   }
   while (task == FILL_QUEUE || task == LONG_COPIES) tvp_push(TVP_QUEUE_DMA, &copy);
+  volatile uint64_t* device = (volatile uint64_t*)DEVICE;
+  while (task == POLL_DEVICE) (void)device[0];
+  for (int i = 0; task == COUNT_IN_DEVICE && i < 20; ++i) {
+    __atomic_fetch_add(&device[0], 1, __ATOMIC_SEQ_CST);
+    uint64_t old = device[1];
+    while (!__atomic_compare_exchange_n(&device[1], &old, old + 1, 0, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST)) {
+    }
+  }
+  if (task == COPY_FROM_DEVICE) tvp_copy(&copy, TVP_ADDRESS(staging), DEVICE, 64);
+  if (task == JUMP_TO_DEVICE) ((void (*)(void))DEVICE)();
   if (tvp_core() != 0) return 0;
   if (task == GREET) puts("hello");
   if (task == USE_DEVICE) {
-    volatile uint64_t* device = (volatile uint64_t*)0x20000000;
     for (int i = 0; i < 10; ++i) device[i] = i;
     seen = device[3] + device[9];
   }

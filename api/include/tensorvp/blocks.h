@@ -17,6 +17,7 @@ class HbmBase : public sc_core::sc_module {
  protected:
   HbmBase(const sc_core::sc_module_name& name, const Platform& platform);
 
+  detail::Overlap overlap() const;
   detail::AnyTarget& inner();
 
  private:
@@ -24,10 +25,11 @@ class HbmBase : public sc_core::sc_module {
   std::unique_ptr<State> state_;
 };
 
-// The platform's HBM, timed by its `hbm.model`. Accesses contend, so it grants no DMI.
+// The platform's HBM, timed by its `hbm.model`, with up to `hbm.queue` non-blocking transactions in
+// flight. Accesses contend, so it grants no DMI.
 template <unsigned BusWidth = 32>
 class Hbm : public HbmBase {
-  detail::Bridge<BusWidth, detail::kWidth> bridge_{"socket"};
+  detail::Bridge<BusWidth, detail::kWidth> bridge_{"socket", overlap()};
 
  public:
   detail::Target<BusWidth>& socket = bridge_.in;
@@ -57,6 +59,7 @@ class MxuBase : public sc_core::sc_module {
  protected:
   MxuBase(const sc_core::sc_module_name& name, const Platform& platform);
 
+  static detail::Overlap overlap();
   detail::AnyTarget& inner();
 
  private:
@@ -67,7 +70,7 @@ class MxuBase : public sc_core::sc_module {
 // One MXU, with a queue, sync flags and a VMEM of its own.
 template <unsigned BusWidth = 32>
 class Mxu : public MxuBase {
-  detail::Bridge<BusWidth, detail::kWidth> bridge_{"socket"};
+  detail::Bridge<BusWidth, detail::kWidth> bridge_{"socket", overlap()};
 
  public:
   detail::Target<BusWidth>& socket = bridge_.in;
@@ -95,6 +98,7 @@ class RouterBase : public sc_core::sc_module {
   RouterBase(const sc_core::sc_module_name& name, const Platform& platform,
              const RouterOptions& options);
 
+  detail::Overlap overlap() const;
   detail::AnyTarget& inner(std::size_t node);
   void bind_exit(std::size_t node, detail::AnyTarget& bridge);
 
@@ -112,7 +116,7 @@ class Router : public RouterBase {
                   const RouterOptions& options = {})
       : RouterBase(name, platform, options) {
     for (std::size_t node = 0; node < nodes(); ++node) {
-      entries_.emplace_back(("in" + std::to_string(node)).c_str()).out.bind(inner(node));
+      entries_.emplace_back(("in" + std::to_string(node)).c_str(), overlap()).out.bind(inner(node));
       bind_exit(node, exits_.emplace_back(("out" + std::to_string(node)).c_str()).in);
     }
   }

@@ -46,6 +46,7 @@ class ChipBase : public sc_core::sc_module {
  protected:
   ChipBase(const sc_core::sc_module_name& name, const Platform& platform);
 
+  static detail::Overlap host_overlap();
   detail::AnyTarget& inner_host();
   void bind_dma(detail::AnyTarget& bridge);
 
@@ -62,7 +63,7 @@ class ChipBase : public sc_core::sc_module {
 // A whole TPU chip behind its host port.
 template <unsigned BusWidth = 32>
 class Chip : public ChipBase {
-  detail::Bridge<BusWidth, detail::kWidth> host_bridge_{"host"};
+  detail::Bridge<BusWidth, detail::kWidth> host_bridge_{"host", host_overlap()};
   detail::Bridge<detail::kWidth, BusWidth> dma_bridge_{"dma"};
 
  public:
@@ -70,7 +71,7 @@ class Chip : public ChipBase {
   static constexpr std::uint64_t kRegisterBytes = 0x1000;
 
   detail::Target<BusWidth>& host = host_bridge_.in;
-  // For the copies that the host orders.
+  // For the copies that the host orders. It makes many blocking calls at once.
   detail::Initiator<BusWidth>& dma = dma_bridge_.out;
 
   explicit Chip(const sc_core::sc_module_name& name, const Platform& platform = Platform())

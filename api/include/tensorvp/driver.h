@@ -46,7 +46,8 @@ class DriverBase : public sc_core::sc_module {
   void launch(const std::vector<std::uint64_t>& arguments = {});
   // After a time-out the chip is still running. After a fault it needs a reset.
   Outcome wait(const std::optional<sc_core::sc_time>& timeout = std::nullopt);
-  // Stops the chip. Its memories, and so the loaded program, stay.
+  // Stops the chip, and waits for any access that is inside a device or memory of yours. The chip's
+  // memories, and so the loaded program, stay.
   void reset();
 
   // Of the latest launch.
@@ -58,6 +59,7 @@ class DriverBase : public sc_core::sc_module {
              const DriverOptions& options);
 
   void bind_bus(detail::AnyTarget& bridge);
+  static detail::Overlap memory_overlap();
   detail::AnyTarget& inner_memory();
 
  private:
@@ -70,7 +72,7 @@ class DriverBase : public sc_core::sc_module {
 template <unsigned BusWidth = 32>
 class Driver : public DriverBase {
   detail::Bridge<detail::kWidth, BusWidth> bus_bridge_{"bus"};
-  detail::Bridge<BusWidth, detail::kWidth> memory_bridge_{"memory"};
+  detail::Bridge<BusWidth, detail::kWidth> memory_bridge_{"memory", memory_overlap()};
 
  public:
   detail::Initiator<BusWidth>& bus = bus_bridge_.out;

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "models/common/base_protocol.h"
+#include "models/common/thread_pool.h"
 #include "models/isa/registers.h"
 #include "models/tpu/chip_context.h"
 
@@ -27,18 +28,25 @@ class HostDma : public sc_core::sc_module {
 
   bool is_busy() const { return is_busy_; }
   void start(const Copy& copy);
-  // It ends, as failed, after the piece under way.
-  void abort() { is_aborted_ = true; }
+  // It ends, as failed, once the accesses under way have returned.
+  void abort() { has_failed_ = true; }
 
  private:
-  bool run(const Copy& copy);
+  void run(const Copy& copy);
+  void move_piece(const Copy& piece);
+  void access(tlm::tlm_command command, const Copy& piece, std::byte* data);
+  double cycles_on_link(std::uint64_t bytes) const;
 
   const ChipContext& chip_;
   std::function<void(bool)> on_end_;
   HostSocket host_{"host"};
   tlm_utils::simple_initiator_socket<HostDma, kBusWidth> chip_bus_{"chip"};
   bool is_busy_ = false;
-  bool is_aborted_ = false;
+  bool has_failed_ = false;
+  ThreadPool threads_;
+  int pieces_in_flight_ = 0;
+  sc_core::sc_event piece_ended_;
+  double link_free_at_ = 0;  // in cycles
 };
 
 }  // namespace tvp

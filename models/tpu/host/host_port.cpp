@@ -103,7 +103,7 @@ bool HostPort::launch(std::uint64_t entry) {
 bool HostPort::start_copy(std::uint64_t direction) {
   using enum isa::CopyDirection;
   copy_.direction = static_cast<isa::CopyDirection>(direction);
-  if (dma_.is_busy() || direction > 0xFF ||
+  if (dma_.is_busy() || status_ == ChipStatus::kResetting || direction > 0xFF ||
       (copy_.direction != kToChip && copy_.direction != kToHost))
     return false;
   dma_.start(copy_);
@@ -112,6 +112,7 @@ bool HostPort::start_copy(std::uint64_t direction) {
 
 void HostPort::reset() {
   set_status(ChipStatus::kResetting);
+  set_events(events_ & ~std::uint64_t{isa::kResetEvent});  // that of an earlier reset
   fault_.reset();
   dma_.abort();
   drop_commands();
