@@ -1,8 +1,11 @@
 #include "support/csv.h"
 
+#include <csv.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-#include <span>
+#include <memory>
 #include <utility>
 
 #include "support/input_error.h"
@@ -12,85 +15,77 @@
 namespace tvp {
 namespace {
 
+constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::size_t kLongestCsvLine = 1 << 16;
 constexpr std::size_t kMostCsvRows = 250'000;
 constexpr std::uint64_t kLargestCsvFile = 16 << 20;
 
-// A quote counts only if it opens a field and is closed.
-std::vector<std::string> csv_fields(std::string_view line, char separator) {
-  std::vector<std::string> fields;
-  while (!trimmed(line).empty()) {
-    line.remove_prefix(line.find_first_not_of(separator == '\t' ? " " : " \t"));
-    std::size_t close = line[0] == '"' ? line.find('"', 1) : std::string_view::npos;
-    while (close != std::string_view::npos && line.substr(close).starts_with("\"\""))
-      close = line.find('"', close + 2);
-    const bool is_quoted = close != std::string_view::npos;
-    const std::size_t end = std::min(line.find(separator, is_quoted ? close : 0), line.size());
-    fields.emplace_back(is_quoted && trimmed(line.substr(close + 1, end - close - 1)).empty()
-                            ? replaced(trimmed(line.substr(1, close - 1)), "\"\"", "\"")
-                            : std::string(trimmed(line.substr(0, end))));
-    line.remove_prefix(std::min(end + 1, line.size()));
-  }
-  while (!fields.empty() && fields.back().empty()) fields.pop_back();
-  return fields;
-}
-
-// A spreadsheet's cell may have several lines. A quote that is not closed soon is only a quote.
-void join_broken_cells(std::vector<CsvRow>& lines) {
-  constexpr std::size_t kMostLinesOfCell = 32;
-  const auto has_odd_quotes = [](const CsvRow& line) {
-    return std::ranges::count(line.fields[0], '"') % 2 == 1;
-  };
-  const auto is_edge = [](std::string_view text, std::size_t at) {
-    return at >= text.size() || std::string_view(",;\t\r").find(text[at]) != std::string_view::npos;
-  };
-  for (std::size_t first = 0; first < lines.size(); ++first) {
-    std::string& text = lines[first].fields[0];
-    if (!has_odd_quotes(lines[first]) || !is_edge(text, text.rfind('"') - 1)) continue;
-    const auto rest =
-        std::span(lines).subspan(first + 1, std::min(kMostLinesOfCell, lines.size() - first - 1));
-    const auto last = std::ranges::find_if(rest, has_odd_quotes);
-    if (last == rest.end() || !is_edge(last->fields[0], last->fields[0].find('"') + 1)) continue;
-    for (CsvRow& line : std::span(rest.begin(), last + 1))
-      text += ' ' + std::exchange(line.fields[0], "");
-  }
-}
-
-// The one that the most lines have. Commas come last among equals, since numbers may hold them.
-char separator_of(const std::vector<CsvRow>& lines) {
-  std::pair<std::size_t, char> best = {0, ' '};
-  for (const char separator : {';', '\t', ','}) {
-    std::size_t score = 0;
-    for (const CsvRow& line : lines) {
-      const std::vector<std::string> fields = csv_fields(line.fields[0], separator);
-      const auto is_whole = [&](const std::string& field) {
-        return !field.empty() && (separator == ',' || !field.ends_with(','));
-      };
-      score += std::ranges::count_if(fields, is_whole) > 1 ? 1 : 0;
+// A file's rows under one separator, up to its first error.
+class CsvTable {
+ public:
+  CsvTable(std::string file, std::string_view text, char separator)
+      : file_(std::move(file)), row_{{}, {}, separator} {
+    csv_parser parser = {};
+    csv_init(&parser, CSV_REPALL_NL);
+    const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
+    csv_set_delim(&parser, separator);
+    for (const char& letter : text) {
+      // Inside quotes, a stray one would swallow the rows below. Elsewhere it is text: 5" wide.
+      csv_set_opts(&parser, CSV_REPALL_NL | (parser.quoted != 0 ? CSV_STRICT : 0));
+      line_ += letter == '\n' ? 1 : 0;
+      if (csv_parse(&parser, &letter, 1, end_field, end_row, this) == 0) break;
+      require(rows.size() <= kMostCsvRows, "{}: a CSV file may have {} rows", file_, kMostCsvRows);
     }
-    if (score > best.first) best = {score, separator};
+    if (parser.quoted == 0) return;
+    error = fmt::format("{}:{}: a field that opens with a quote must end with one", file_, start_);
+    end_row(0, this);  // the broken row still shows its separator
   }
-  return best.second;
-}
+
+  // A field that ends in a comma shows that commas separate, with a tab after each.
+  std::ptrdiff_t divided_rows() const {
+    const auto is_whole = [](const std::string& one) { return !one.empty() && one.back() != ','; };
+    return std::ranges::count_if(
+        rows, [&](const CsvRow& row) { return std::ranges::count_if(row.fields, is_whole) > 1; });
+  }
+
+  std::vector<CsvRow> rows;
+  std::string error;
+
+ private:
+  static void end_field(void* data, std::size_t size, void* table) {
+    CsvRow& row = static_cast<CsvTable*>(table)->row_;
+    std::string_view text = trimmed({static_cast<const char*>(data), size});
+    while (text.starts_with(kNoBreakSpace)) text = trimmed(text.substr(kNoBreakSpace.size()));
+    while (text.ends_with(kNoBreakSpace))
+      text = trimmed(text.substr(0, text.size() - kNoBreakSpace.size()));
+    if (!text.empty() || row.separator != ' ') row.fields.emplace_back(text);
+  }
+
+  static void end_row(int /*terminator*/, void* table) {
+    CsvTable& self = *static_cast<CsvTable*>(table);
+    std::vector<std::string>& fields = self.row_.fields;
+    while (!fields.empty() && fields.back().empty()) fields.pop_back();
+    if (!fields.empty())
+      self.rows.push_back({std::exchange(fields, {}), fmt::format("{}:{}", self.file_, self.start_),
+                           self.row_.separator});
+    self.start_ = self.line_;
+  }
+
+  std::string file_;
+  CsvRow row_;
+  std::size_t line_ = 1, start_ = 1;  // the line being read, and the first of its row
+};
 
 std::size_t leading_digits(std::string_view text) {
   return std::min(text.find_first_not_of("0123456789"), text.size());
 }
 
-struct Mark {
-  char letter = 0;  // in the number that a field starts with, if any
-  bool may_group = false;
-  std::string_view rest;  // after that number
-};
-
-Mark mark_in(std::string_view field) {
-  const std::size_t before = leading_digits(field);
-  if (before == 0 || before == field.size() || (field[before] != '.' && field[before] != ','))
-    return {};
-  const std::size_t after = leading_digits(field.substr(before + 1));
-  if (after == 0) return {};
-  return {field[before], before <= 3 && after == 3 && field[0] != '0',
-          field.substr(before + 1 + after)};
+// The point or comma of a number such as 1,339 or 1.050MHz, or else 0.
+char ambiguous_mark(std::string_view text) {
+  const std::size_t head = leading_digits(text);
+  if (head == 0 || head > 3 || head == text.size() || text[0] == '0') return 0;
+  const bool is_mark = text[head] == '.' || text[head] == ',';
+  return is_mark && leading_digits(text.substr(head + 1)) == 3 ? text[head] : '\0';
 }
 
 // Without the marks that can only group thousands, as in 1,048,576 or 1.024,00 or 1 024.
@@ -111,55 +106,24 @@ std::string ungrouped(std::string_view field) {
                                                     : std::string(field);
 }
 
-// Numbers show it, with or without a unit. A name such as 1.5B, or a remark, does not.
-std::string_view decimal_marks_of(const std::vector<CsvRow>& rows, char separator) {
-  bool has_point = false, has_comma = false;
-  for (const CsvRow& row : rows) {
-    for (const std::string& field : row.fields) {
-      const auto [letter, may_group, rest] = mark_in(field);
-      const std::string_view unit = trimmed(rest);
-      const bool is_number =
-          unit.size() != 1 && unit.size() <= 5 && unit.find(' ') == std::string_view::npos;
-      if (letter != 0 && !may_group && is_number) (letter == '.' ? has_point : has_comma) = true;
-    }
-  }
-  if (has_point) return has_comma ? ".," : ".";
-  return has_comma || separator == ';' ? "," : ".";
+bool has_decimals_after(char mark, std::string_view field) {
+  const std::size_t head = leading_digits(field);
+  return head > 0 && field.substr(head).starts_with(mark) &&
+         leading_digits(field.substr(head + 1)) > 0 && ambiguous_mark(field) == 0;
 }
 
 }  // namespace
 
-void CsvRow::require_clear_mark(std::size_t column) const {
-  const Mark mark = mark_in(at(column));
-  require(!mark.may_group || decimal_marks.find(mark.letter) != std::string_view::npos ||
-              ungrouped(at(column)) != at(column),
-          "the '{}' in '{}' may group thousands or start decimals; leave it out, or write a fourth "
-          "decimal",
-          mark.letter, at(column));
-}
-
-std::optional<std::int64_t> CsvRow::whole(std::size_t column) const {
-  const std::string_view text = at(column);
-  const auto [letter, may_group, rest] = mark_in(text);
-  // Where commas separate the fields, a point starts decimals.
-  if (may_group && rest.empty() && (has_decimal_comma || letter == ',')) {
-    require(!has_decimal_comma || !text.ends_with("000"),
-            "'{}' may be {} or a thousand times that; leave the '{}' out", text,
-            text.substr(0, text.find(letter)), letter);
-    return parse_integer(replaced(text, std::string(1, letter), ""));
-  }
-  const std::optional<double> value = real(column);
-  if (!value || *value != std::trunc(*value) || std::abs(*value) >= 0x1p53) return std::nullopt;
-  return static_cast<std::int64_t>(*value);
-}
-
-bool CsvRow::has_number(std::size_t column) const {
-  const Mark mark = mark_in(at(column));
-  return real(column) || (mark.may_group && mark.rest.empty());
-}
-
 std::string CsvRow::plain(std::size_t column) const {
-  return replaced(ungrouped(at(column)), ",", has_decimal_comma ? "." : ",");
+  if (leading_digits(at(column)) == 0) return std::string(at(column));
+  const std::string text =
+      ungrouped(replaced(replaced(at(column), kNoBreakSpace, " "), "\u202F", " "));
+  const char mark = ambiguous_mark(text);
+  require(mark == 0 || mark == decimal_mark,
+          "the '{}' in '{}' may group thousands or start decimals; leave it out, write a fourth "
+          "decimal, or save the file with commas between its fields",
+          mark, at(column));
+  return separator == ',' ? text : replaced(text, ",", ".");
 }
 
 std::optional<double> CsvRow::real(std::size_t column) const {
@@ -167,27 +131,56 @@ std::optional<double> CsvRow::real(std::size_t column) const {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
+std::optional<std::int64_t> CsvRow::whole(std::size_t column) const {
+  const std::string_view text = at(column);
+  const char mark = ungrouped(text) == text ? ambiguous_mark(text) : '\0';
+  if (mark == ',' && separator == ',') return parse_integer(replaced(text, ",", ""));
+  require(mark == 0 || separator == ',',
+          "the '{}' in '{}' may group thousands or start decimals; write a whole number without it",
+          mark, text);
+  const std::optional<double> value = real(column);
+  if (!value || *value != std::trunc(*value) || std::abs(*value) >= 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(*value);
+}
+
 std::vector<CsvRow> read_csv(const std::filesystem::path& path) {
   LineReader lines(path, kLongestCsvLine);
-  std::vector<CsvRow> rows;
+  std::string text;
   while (const std::optional<std::string_view> line = lines.next()) {
     require(lines.bytes_read() <= kLargestCsvFile, "{}: a CSV file may take {}", path.string(),
             format_bytes(kLargestCsvFile));
-    require(rows.size() <= kMostCsvRows, "{}: a CSV file may have {} rows", path.string(),
-            kMostCsvRows);
-    if (!trimmed(*line).empty())
-      rows.push_back({{replaced(replaced(*line, "\u00A0", " "), "\u202F", " ")}, lines.place()});
+    text.append(*line).push_back('\n');
   }
-  join_broken_cells(rows);
-  const char separator = separator_of(rows);
-  for (CsvRow& row : rows) {
-    row.fields = csv_fields(row.fields[0], separator);
-    row.has_decimal_comma = separator != ',';
+  // The separator that divides the most rows. Commas lose a tie, since numbers may hold them.
+  std::optional<CsvTable> best;
+  for (const char separator : {';', '\t', ','}) {
+    if (text.find(separator) == std::string::npos) continue;
+    CsvTable table(path.string(), text, separator);
+    if (table.divided_rows() > (best ? best->divided_rows() : 0)) best = std::move(table);
   }
-  std::erase_if(rows, [](const CsvRow& row) { return row.fields.empty(); });
-  const std::string_view marks = separator == ',' ? "." : decimal_marks_of(rows, separator);
-  for (CsvRow& row : rows) row.decimal_marks = marks;
+  if (!best) best.emplace(path.string(), text, ' ');
+  require(best->error.empty(), "{}", best->error);
+
+  std::vector<CsvRow> rows = std::move(best->rows);
+  const char separator = rows.empty() ? ',' : rows[0].separator;
+  const auto [usual, other] = separator == ';' ? std::pair(',', '.') : std::pair('.', ',');
+  bool is_mixed = false;
+  for (const CsvRow& row : rows) {
+    for (const std::string& field : row.fields) is_mixed |= has_decimals_after(other, field);
+  }
+  for (CsvRow& row : rows) row.decimal_mark = is_mixed && separator != ',' ? '\0' : usual;
   return rows;
+}
+
+std::string column_title(std::string_view typed) {
+  const std::string text = replaced(replaced(lower_case(typed), "\u00B5", "u"), "\u03BC", "u");
+  return fmt::to_string(
+      fmt::join(words_of(replaced(text, kNoBreakSpace, " "), " \t\n_-./:#\"()[]"), "_"));
+}
+
+bool is_remark_title(std::string_view title) {
+  return title == "unnamed_0" || title.starts_with("note") || title.starts_with("remark") ||
+         title.starts_with("comment");
 }
 
 std::string csv_text(std::string_view text) {

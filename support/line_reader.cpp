@@ -4,12 +4,14 @@
 
 #include "support/files.h"
 #include "support/input_error.h"
+#include "support/input_files.h"
 
 namespace tvp {
 
 LineReader::LineReader(const std::filesystem::path& path, std::size_t longest)
     : name_(path.string()), longest_(longest) {
   require(!std::filesystem::is_directory(path), "{}: it is a folder", name_);
+  record_input(path);
   const bool is_open = file_.open(path, std::ios::in | std::ios::binary) != nullptr;
   require(is_open, "{}: {}", name_, last_error());
 }

@@ -143,7 +143,9 @@ CLEAN = "0x1F40 READ 0\n0x80000 WRITE 0\n0x1F80 READ 0\n"
         ",address,op,cycle\n0,0x1F40,READ,0\n1,0x80000,WRITE,0\n2,0x1F80,READ,0\n",
         ";Address;Op;Cycle\n;0x1F40;READ;0\n;0x80000;WRITE;0\n;0x1F80;READ;0\n",
         "Cycle,Address,Op\n0,0x1F40,READ\n0,0x80000,WRITE\n0,0x1F80,READ\n",
-        "op time addr\nREAD 0 0x1F40\nWRITE 0 0x80000\nREAD 0 0x1F80\n",
+        "op clock addr\nREAD 0 0x1F40\nWRITE 0 0x80000\nREAD 0 0x1F80\n",
+        "address_dec,op\n8000,READ\n0524288,WRITE\n8064,READ\n",
+        "addr,op,bytes,cycle,note\n0x1F40,R,64,0,the first\n0x80000,W,64,0,\n0x1F80,R,64,0,\n",
         "LD 0x1F40\nST 524288\nLD 8064\n",
         "0x1F40 R\n0x80000 W\n0x1F80 R\n",
         "R 3,0,0,0,0,29\nW 0,0,0,0,2,0\nR 3,0,0,0,0,30\n",
@@ -157,6 +159,25 @@ def test_one_trace_as_each_tool_or_person_writes_it(tvp, typed):
 @pytest.mark.parametrize("clock", ["1300.0", "1300.00", "1.3E+03", "1.300000000000000000e+03"])
 def test_a_clock_written_as_a_float(tvp, clock):
     assert replay(tvp, f"0x0 READ {clock}\n", *STACK) == replay(tvp, "0x0 READ 1300\n", *STACK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "address,op,time_ns\n0x0,READ,1000",
+        "Time (µs);Address;Op\n0,9999;0x0;READ",
+        "addr op time [ps]\n0x0 READ 999001",
+        "# addr op time_s\n0x0 READ 1e-6",
+    ],
+)
+def test_a_time_becomes_the_first_clock_at_or_after_it(tvp, text):
+    half_speed = *STACK, "--set=hbm.stack_bandwidth=128GB/s"
+    assert replay(tvp, text, *half_speed) == replay(tvp, "0x0 READ 500", *half_speed)
+
+
+def test_a_later_letter_shows_that_addresses_are_hexadecimal(tvp):
+    rows = [f"{64 * i:x} READ 0\n" for i in range(9)]
+    assert replay(tvp, "".join(rows)) == replay(tvp, "0x" + "0x".join(rows))
 
 
 def test_a_relative_trace_counts_from_the_request_before(tvp):
@@ -196,7 +217,16 @@ def test_a_bad_line_is_refused_with_place_and_cause(tvp, before, line, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("address,op,size\n0x0,READ,64\n", "a.trace:1: three columns must be an address"),
+        ("address,op,core\n0x0,READ,64\n", "a.trace:1: the column 'core' is none of"),
+        ("Title\naddress,op,time\n0x0,READ,64\n", "a.trace:2: the column 'time' has no unit"),
+        ("address,cycle\n0x0,64\n", "a.trace:1: no column is called op"),
+        ("address,op,cycle,time_ns\n0x0,READ,1,1\n", "a second column of times"),
+        ("address,op\n0x0,READ,64\n", "a.trace:2: it has 3 fields"),
+        ("address,op,cycle\n0,READ,0\n32,READ,0\n", "a.trace:3: the address '32' may be decimal"),
+        ("address,op,cycle\n0x0,READ,\n", "a.trace:2: it has 2 fields"),
+        ("address;op;time_ns\n0x0;READ;1.200\n", "a.trace:2: the '.' in '1.200' may group"),
+        ("0 READ 0\n32 READ 0\n", "a.trace:2: the address '32' may be decimal"),
+        ("5: read 64\n", "a.trace:1: the address '64' may be decimal"),
         ("cycle,op,address\n0,READ,64\n", "a.trace:2: the address '64' may be decimal"),
         ("0x40 RAED 5\naddress,op,clock\n0x0,READ,64\n", "a.trace:1: 'raed' is not"),
     ],

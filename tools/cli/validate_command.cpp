@@ -1,5 +1,3 @@
-
-
 #include "support/forked_jobs.h"
 #include "support/input_error.h"
 #include "tools/cli/commands.h"
@@ -12,7 +10,8 @@
 namespace tvp {
 namespace {
 
-std::string preset_of(const std::string& chip) {
+std::string preset_of(std::string chip) {
+  if (chip.ends_with("_sxm")) chip.resize(chip.rfind('_'));  // the presets are the SXM boards
   if (chip.starts_with("tpu-") || chip.starts_with("gpu-")) return chip;
   return (std::ranges::count(preset_names(), "gpu-" + chip) > 0 ? "gpu-" : "tpu-") + chip;
 }

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <span>
 
 #include "models/memory/dram/address_map.h"
+#include "support/csv.h"
 #include "support/input_error.h"
 #include "support/line_reader.h"
 #include "support/text.h"
 #include "tools/memory/request_source.h"
+#include "tools/memory/trace_columns.h"
 
 namespace tvp {
 namespace {
@@ -16,6 +19,8 @@ using Words = std::span<const std::string_view>;
 // DRAMSys gives a write's data in hexadecimal.
 constexpr std::size_t kLongestLine = 2 * kLargestRequest + 256;
 constexpr int kMostTitleLines = 3;
+// How far we look for a letter that shows addresses without 0x to be hexadecimal.
+constexpr std::size_t kMostRequestsAhead = 4096;
 
 std::optional<bool> is_write(std::string_view word) {
   constexpr std::array<std::string_view, 9> kReads = {
@@ -49,56 +54,27 @@ Cycles clock_of(std::string_view word) {
   return static_cast<Cycles>(clock);
 }
 
+// The first clock that is not before a time.
+Cycles clock_at(std::string_view word, double clocks_per_unit) {
+  const double clocks = parse_number<double>(word).value_or(-1) * clocks_per_unit;
+  require(clocks >= 0 && clocks <= static_cast<double>(kLatestClock),
+          "'{}' is not a time from 0 to 10^15 clocks", shown(word));
+  // The product's rounding must not push a time on a clock's edge to the next clock.
+  return static_cast<Cycles>(std::ceil(clocks * (1 - 0x1p-50)));
+}
+
+std::uint64_t length_of(std::string_view word) {
+  const std::uint64_t bytes = number(word, "a length");
+  require(bytes >= 1 && bytes <= kLargestRequest, "a request has 1 to {} bytes", kLargestRequest);
+  return bytes;
+}
+
 bool looks_like_request(Words words) {
   return words[0].starts_with("0x") ||
          (words.size() >= 2 &&
           (is_write(words[0]) ? parse_address(words[1]).has_value()
                               : is_write(words[1]) && parse_address(words[0], 16)));
 }
-
-bool names_a_clock(std::string_view word) {
-  return std::ranges::any_of(
-      std::array{"cycle", "clock", "clk", "time", "tick"},
-      [&](const char* name) { return word.find(name) != std::string_view::npos; });
-}
-
-bool names_an_address(std::string_view word) { return word.find("addr") != std::string_view::npos; }
-
-bool is_header(Words words) {
-  const auto is_number = [](std::string_view word) {
-    return std::isdigit(static_cast<unsigned char>(word[0])) != 0;
-  };
-  return words.size() <= 3 && std::ranges::any_of(words, names_an_address) &&
-         std::ranges::none_of(words, is_number);
-}
-
-// Where a header puts a table's columns.
-class Columns {
- public:
-  Columns(Words names, bool starts_unnamed)
-      : count_(names.size()),
-        address_(std::ranges::find_if(names, names_an_address) - names.begin()),
-        clock_(std::ranges::find_if(names, names_a_clock) - names.begin()),
-        may_have_index_(starts_unnamed) {
-    require(count_ < 3 || (clock_ < count_ && clock_ != address_),
-            "three columns must be an address, an operation and a clock");
-  }
-
-  // Leaves a row as DRAMsim3 writes it.
-  void arrange(std::vector<std::string_view>& row) const {
-    if (may_have_index_ && row.size() == count_ + 1 && parse_integer(row[0]))
-      row.erase(row.begin());
-    if (count_ != 3 || row.size() != 3 || (address_ == 0 && clock_ == 2)) return;
-    require(row[address_].starts_with("0x"),
-            "the address '{}' may be decimal or hexadecimal; write it with 0x",
-            shown(row[address_]));
-    row = {row[address_], row[3 - address_ - clock_], row[clock_]};
-  }
-
- private:
-  std::size_t count_, address_, clock_;
-  bool may_have_index_;  // as pandas writes one
-};
 
 // A field such as a spreadsheet's #REF! is no comment.
 std::string_view without_comment(std::string_view line) {
@@ -119,43 +95,100 @@ class Trace : public RequestSource {
         file_bytes_(std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path)
                                                            : kNever) {}
 
-  // What precedes a header is a title. Without one, it is an error.
   std::optional<MemoryRequest> next() override {
-    std::string problem;
-    int problems = 0;
-    while (const std::optional<std::string_view> line = lines_.next()) {
-      const std::string text = replaced(lower_case(without_comment(*line)), "\xC2\xA0", " ");
-      std::vector<std::string_view> words = words_of(text, " \t,;\"");
-      if (words.empty()) continue;
-      try {
-        if (columns_) columns_->arrange(words);
-        const MemoryRequest request = parse(words);
-        if (!problem.empty()) break;
-        has_started_ = true;
-        return request;
-      } catch (const InputError& error) {
-        if (!has_started_ && is_header(words)) {
-          const bool starts_unnamed = words[0].data() != text.data();
-          in_context(lines_.place(), [&] { columns_.emplace(words, starts_unnamed); });
-          problem.clear();
-          has_started_ = true;
-          continue;
-        }
-        if (problem.empty()) problem = fmt::format("{}: {}", lines_.place(), error.what());
-        if (has_started_ || looks_like_request(words) || ++problems > kMostTitleLines) break;
-      }
+    while (ahead_.empty() || !doubt_.empty()) {
+      const std::optional<MemoryRequest> request = read_request();
+      require(doubt_.empty() || (request && ahead_.size() < kMostRequestsAhead), "{}", doubt_);
+      if (!request) break;
+      ahead_.push_back(*request);
     }
-    require(problem.empty(), "{}", problem);
-    return std::nullopt;
+    if (ahead_.empty()) return std::nullopt;
+    const MemoryRequest request = ahead_.front();
+    ahead_.pop_front();
+    return request;
   }
   double share_done() const override {
     return static_cast<double>(lines_.bytes_read()) / static_cast<double>(file_bytes_);
   }
 
  private:
-  MemoryRequest parse(Words words) const {
+  // What precedes a header is a title. Without one, it is an error.
+  std::optional<MemoryRequest> read_request() {
+    std::string problem;
+    int problems = 0;
+    while (const std::optional<std::string_view> line = lines_.next()) {
+      const std::string text = replaced(lower_case(without_comment(*line)), "\xC2\xA0", " ");
+      const std::vector<std::string_view> words =
+          words_of(text, columns_ && columns_->has_semicolons ? " \t;\"" : " \t,;\"");
+      if (words.empty()) {
+        if (!has_started_) take_commented_header(lower_case(*line));
+        continue;
+      }
+      try {
+        const MemoryRequest request = parse(words);
+        if (!problem.empty()) break;
+        has_started_ = true;
+        return request;
+      } catch (const InputError& error) {
+        const std::string own = fmt::format("{}: {}", lines_.place(), error.what());
+        if (has_started_ || looks_like_request(words)) {
+          if (problem.empty()) problem = own;
+          break;
+        }
+        try {
+          if (const std::optional<TraceColumns> columns = read_trace_header(text)) {
+            columns_ = columns;
+            has_started_ = true;
+            problem.clear();
+            continue;
+          }
+        } catch (const InputError& of_header) {
+          problem = fmt::format("{}: {}", lines_.place(), of_header.what());
+        }
+        if (problem.empty()) problem = own;
+        if (++problems > kMostTitleLines) break;
+      }
+    }
+    require(problem.empty(), "{}", problem);
+    return std::nullopt;
+  }
+
+  // NumPy writes a header as a comment. One that is no valid header is only a comment, and so is
+  // one that lists DRAMsim3's fields.
+  void take_commented_header(std::string_view line) {
+    try {
+      const auto columns = read_trace_header(trimmed(line.substr(line.find('#') + 1)));
+      const bool is_usual = columns && columns->address == 0 && columns->operation == 1 &&
+                            !columns->bytes && columns->seconds_per_unit == 0 &&
+                            columns->address_base == 0;
+      if (columns && !is_usual) columns_ = columns;
+    } catch (const InputError&) {
+      return;
+    }
+  }
+
+  // `base` is 0 where only DRAMsim3's and DRAMSys's custom makes it 16. A spreadsheet's addresses
+  // are decimal, so there we wait for a letter before we believe it.
+  std::uint64_t address_in(std::string_view word, int base = 0) {
+    const std::uint64_t address = number(word, "an address", base == 0 ? 16 : base);
+    if (base != 0 || word.starts_with("0x")) return address;
+    has_shown_hex_ = has_shown_hex_ || word.find_first_of("abcdef") != std::string_view::npos;
+    if (has_shown_hex_) {
+      doubt_.clear();
+    } else if (doubt_.empty() && address > 9) {
+      doubt_ = fmt::format(
+          "{}: the address '{}' may be decimal or hexadecimal; write it with 0x, or give its "
+          "column "
+          "the title address_dec or address_hex",
+          lines_.place(), shown(word));
+    }
+    return address;
+  }
+
+  MemoryRequest parse(Words words) {
     require(words.size() >= 2, "a request is written as in '0x1F40 READ 120'");
     MemoryRequest request = words[0].ends_with(':') ? dramsys(words)
+                            : columns_              ? titled(words, *columns_)
                             : is_write(words[0])    ? ramulator(words)
                                                     : dramsim3(words);
     if (request.bytes == 0) request.bytes = request_bytes_;
@@ -165,35 +198,56 @@ class Trace : public RequestSource {
       request.address -= given % config_.burst;
     }
     if (!fits(request.address, request.bytes, config_.size()))
-      throw InputError("{} bytes at address {:#x} lie past the capacity of {}", request.bytes,
-                       given, format_bytes(config_.size()));
+      throw InputError("{} bytes at address {:#x} lie past the capacity of {}{}", request.bytes,
+                       given, format_bytes(config_.size()),
+                       doubt_.empty() ? "" : "; an address without 0x is read as hexadecimal");
     return request;
   }
 
-  // "0x1F40 READ 120", where the address is always hexadecimal. Ramulator 1 leaves the clock out.
-  static MemoryRequest dramsim3(Words words) {
+  MemoryRequest titled(Words words, const TraceColumns& columns) {
+    if (columns.may_have_index && words.size() > columns.count && parse_integer(words[0]) &&
+        !is_write(words[*columns.operation]))
+      words = words.subspan(1);
+    const auto at = [&](std::size_t column) {
+      require(column < words.size(), "it has {} fields, and the header has {}", words.size(),
+              columns.count);
+      return words[column];
+    };
+    require(words.size() <= columns.count || columns.ends_with_remark,
+            "it has {} fields, and the header has {}", words.size(), columns.count);
+    MemoryRequest request = {0, 0, operation(at(*columns.operation))};
+    request.address = address_in(at(*columns.address), columns.address_base);
+    if (columns.bytes) request.bytes = length_of(at(*columns.bytes));
+    if (!columns.clock) return request;
+    std::string time(at(*columns.clock));
+    if (columns.has_semicolons) time = CsvRow{{time}, "", ';', ','}.plain(0);
+    request.clock = columns.seconds_per_unit == 0
+                        ? clock_of(time)
+                        : clock_at(time, columns.seconds_per_unit * config_.clock_hertz());
+    return request;
+  }
+
+  // "0x1F40 READ 120", where the address is hexadecimal. Ramulator 1 leaves the clock out.
+  MemoryRequest dramsim3(Words words) {
     const bool starts_with_word = !parse_address(words[0], 16) && parse_address(words[1]);
     const bool write = operation(words[starts_with_word ? 0 : 1]);
     require(words.size() <= 3, "there is more than an address, an operation and a clock");
-    return {number(words[0], "an address", 16), 0, write,
-            words.size() == 3 ? clock_of(words[2]) : 0};
+    return {address_in(words[0]), 0, write, words.size() == 3 ? clock_of(words[2]) : 0};
   }
 
   // "124: (64) write 0x2000 0xAB12", where length and data are optional.
-  MemoryRequest dramsys(Words words) const {
+  MemoryRequest dramsys(Words words) {
     MemoryRequest request = {0, 0, false, clock_of(words[0].substr(0, words[0].size() - 1)),
                              is_relative_};
     words = words.subspan(1);
     if (words[0].starts_with('(') && words[0].ends_with(')')) {
-      request.bytes = number(words[0].substr(1, words[0].size() - 2), "a length");
-      require(request.bytes >= 1 && request.bytes <= kLargestRequest, "a request has 1 to {} bytes",
-              kLargestRequest);
+      request.bytes = length_of(words[0].substr(1, words[0].size() - 2));
       words = words.subspan(1);
     }
     require(words.size() == 2 || words.size() == 3,
             "a DRAMSys request is written as in '120: read 0x1F40'");
     request.write = operation(words[0]);
-    request.address = number(words[1], "an address", 16);
+    request.address = address_in(words[1]);
     require(words.size() == 2 ||
                 (words[2].starts_with("0x") &&
                  words[2].find_first_not_of("0123456789abcdef", 2) == std::string_view::npos),
@@ -230,8 +284,10 @@ class Trace : public RequestSource {
   std::uint64_t request_bytes_;
   bool is_relative_;
   std::uint64_t file_bytes_;
-  std::optional<Columns> columns_;
-  bool has_started_ = false;
+  std::optional<TraceColumns> columns_;
+  bool has_started_ = false, has_shown_hex_ = false;
+  std::string doubt_;  // about the base of the addresses in `ahead_`
+  std::deque<MemoryRequest> ahead_;
 };
 
 }  // namespace

@@ -17,9 +17,7 @@ constexpr std::size_t kMostPoints = 1'000'000;
 
 // Columns that are for people: pandas' index, and remarks.
 bool is_remark(const CsvRow& header, std::size_t column) {
-  const std::string title = lower_case(header.at(column));
-  return (column == 0 && title.empty()) || title == "unnamed: 0" || title.starts_with("note") ||
-         title.starts_with("remark") || title.starts_with("comment");
+  return (column == 0 && header.at(0).empty()) || is_remark_title(column_title(header.at(column)));
 }
 
 void drop_remarks(std::span<CsvRow> table) {
@@ -88,21 +86,20 @@ void SweepPlan::add_axis(std::vector<Point> axis) {
 
 void SweepPlan::read_points(const std::string& file) {
   std::vector<CsvRow> rows = read_csv(file);
-  const auto is_comment = [](const CsvRow& row) { return row.fields[0].starts_with('#'); };
   const auto names_a_key = [&](const CsvRow& row) {
-    return !is_comment(row) && std::ranges::any_of(row.fields, [&](const std::string& field) {
+    return !row.is_comment() && std::ranges::any_of(row.fields, [&](const std::string& field) {
       return std::ranges::count(known_keys_, lower_case(field), lower_case) > 0;
     });
   };
   const auto find_header = [&] {
     const auto found = std::ranges::find_if(rows, names_a_key);
-    return found == rows.end() ? std::ranges::find_if_not(rows, is_comment) : found;
+    return found == rows.end() ? std::ranges::find_if_not(rows, &CsvRow::is_comment) : found;
   };
   // A remark may start with # too.
   const bool starts_with_remark =
       find_header() != rows.end() && !find_header()->at(0).empty() && is_remark(*find_header(), 0);
   std::erase_if(rows, [&](const CsvRow& row) {
-    return is_comment(row) && (!starts_with_remark || row.fields.size() == 1);
+    return row.is_comment() && (!starts_with_remark || row.fields.size() == 1);
   });
   const auto header = find_header();
   require(rows.end() - header > 1, "{}: it needs a row of keys, and then a row for each point",
@@ -115,15 +112,17 @@ void SweepPlan::read_points(const std::string& file) {
     columns.push_back(in_context(header->place, [&] { return add_key(field); }));
   std::vector<Point> axis;
   for (CsvRow& row : std::ranges::subrange(header + 1, rows.end())) {
-    if (is_one_column && row.has_decimal_comma)  // spaces were taken for the separator
+    if (is_one_column && row.separator == ' ')  // spaces were taken for the separator
       row.fields = {fmt::to_string(fmt::join(row.fields, " "))};
     require(row.fields.size() == columns.size() && std::ranges::count(row.fields, "") == 0,
             "{}: it needs one value for each of the {} keys", row.place, columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      in_context(row.place, [&] { row.require_clear_mark(i); });
     Point& point = axis.emplace_back();
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      point.emplace_back(columns[i], columns[i] == "parallel" ? row.fields[i] : row.plain(i));
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      // In a list such as 64 100, a space or a comma is no part of a number.
+      const bool is_list = columns[i].ends_with(".sizes");
+      point.emplace_back(columns[i], is_list ? row.fields[i]
+                                             : in_context(row.place, [&] { return row.plain(i); }));
+    }
   }
   add_axis(std::move(axis));
 }

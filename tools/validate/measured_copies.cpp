@@ -187,7 +187,9 @@ double cycles_in(const MeasuredRow& row) {
 
 // The file numbers the four chips around the square.
 Measurement competing_flows(const MeasuredRow& row) {
-  const std::string flows = row.word("flows");
+  const std::string flows = row.word("flows"), topology = row.word("topology");
+  require(topology.empty() || topology == "2x2" || topology == "2x2x1",
+          "competing flows run on a 2x2 mesh, and not on '{}'", topology);
   std::vector<TimedCopy> copies;
   for (const std::string_view flow : words_of(flows, " ")) {
     require(flow.size() == 3 && flow[1] == '>' && std::min(flow[0], flow[2]) >= '0' &&

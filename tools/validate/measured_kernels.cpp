@@ -181,6 +181,13 @@ std::string type_in(const MeasuredRow& row, const std::string& column) {
 
 }  // namespace
 
+std::vector<std::string> kernel_size_columns() {
+  std::vector<std::string> columns;
+  for (const KernelKind& kind : kernel_kinds())
+    columns.insert(columns.end(), kind.columns.begin(), kind.columns.end());
+  return columns;
+}
+
 std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
   const std::string named = row.word("kind") == "resnet" ? row.word("name") : row.word("kind");
   const auto kind = std::ranges::find_if(kernel_kinds(), [&](const KernelKind& one) {
@@ -205,6 +212,13 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
   require(!named.empty() || kind->columns[0] != "tokens",
           "kind is missing: gated_silu or gelu_erf");
   require(!named.empty() || kind->columns[0] != "rows", "kind is missing: layernorm or softmax");
+  for (const std::string& column : kernel_size_columns())
+    require(column == "batch" || row.word(column).empty() ||
+                std::ranges::count(kind->columns, column) > 0,
+            "it is read as {}, which has no {}; its sizes are {}", kind->name, column,
+            fmt::join(kind->columns, ", "));
+  require(!named.empty() || !kind->name.starts_with("resnet"),
+          "kind is missing: conv, resnet18 or resnet50");
   Shape sizes;
   for (const std::string& column : kind->columns)
     sizes.push_back(row.count(column, column == "padding" ? 0 : 1));
@@ -219,15 +233,14 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
   const std::string name = row.word("name").empty()
                                ? fmt::format("{} {}", kind->name, fmt::join(sizes, "x"))
                                : row.text("name");
-  if (row.word("timer") == "host") return {{name, nullptr, "it was timed on the host"}};
   if (kind->columns[0] != "batch" && !row.word("batch").empty() && row.count("batch") > 1)
     return {{name, nullptr, fmt::format("{} takes a batch of 1", kind->name)}};
   // DeepBench's matrices are column-major, so its product is the transpose of ours.
   const bool is_deepbench = kind->name == "gemm" && row.has_column("trans_a");
   const auto is_transposed = [&](const char* column) {
-    return std::ranges::count(std::array{"n", "no", "false", "0"}, row.word(column)) == 0;
+    return std::ranges::count(std::array{"", "n", "no", "false", "0"}, row.word(column)) == 0;
   };
-  if (is_deepbench && (is_transposed("trans_a") || is_transposed("trans_b")))
+  if (is_transposed("trans_a") || is_transposed("trans_b"))
     return {{name, nullptr, "an operand is transposed"}};
   require(!is_deepbench || !row.word("dtype").empty(),
           "DeepBench's files name no type; give --precision");

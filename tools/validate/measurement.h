@@ -51,6 +51,9 @@ struct Measurement {
 Simulated time_gpu_gemm(std::vector<std::int64_t> sizes, const std::string& type, bool is_deepbench,
                         const Platform& platform);
 
+// The columns that give a size of some kind of kernel.
+std::vector<std::string> kernel_size_columns();
+
 // Each is empty if the columns are not of its forms. docs/validation.md lists those.
 std::vector<Measurement> measured_kernels(const MeasuredRow& row);
 std::vector<Measurement> measured_copies(const MeasuredRow& row);

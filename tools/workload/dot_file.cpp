@@ -45,9 +45,12 @@ std::vector<DotProduct> read_dot_products(const std::filesystem::path& file, Flo
     return std::max({column(row, "a"), column(row, "b"), column(row, "c")}) < row.fields.size();
   });
   require(header != rows.end(), "{}: no header names the columns a, b and c", file.string());
+  for (const std::string_view name : {"a", "b", "c", "d"})
+    require(std::ranges::count(header->fields, name, lower_case) <= 1,
+            "{}: two columns are called {}", header->place, name);
   std::vector<DotProduct> dots;
   for (const CsvRow& row : std::span(header + 1, rows.end())) {
-    if (row.fields == header->fields || row.fields[0].starts_with('#')) continue;
+    if (row.fields == header->fields || row.is_comment()) continue;
     in_context(row.place, [&] {
       const auto read = [&](std::string_view name, FloatFormat format) {
         return values_in(row.at(column(*header, name)), name, format);
@@ -57,8 +60,11 @@ std::vector<DotProduct> read_dot_products(const std::filesystem::path& file, Flo
               "a and b need as many values as each other, and c one; they have {}, {} and {}",
               a.size(), b.size(), c.size());
       dots.push_back({a, b, c[0], std::nullopt});
-      if (column(*header, "d") < header->fields.size() && !row.at(column(*header, "d")).empty())
-        dots.back().d = std::bit_cast<std::uint32_t>(read("d", formats::kFp32)[0]);
+      if (column(*header, "d") == header->fields.size() || row.at(column(*header, "d")).empty())
+        return;
+      const std::vector<float> d = read("d", formats::kFp32);
+      require(d.size() == 1, "d needs one value, and has {}", d.size());
+      dots.back().d = std::bit_cast<std::uint32_t>(d[0]);
     });
   }
   require(!dots.empty(), "{}: it has no rows below its header", file.string());

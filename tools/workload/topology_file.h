@@ -15,6 +15,8 @@ struct TopologyLayer {
   // M, N and K; or the input's height and width, the filter's, channels, filters, and both strides.
   Shape sizes;
   std::int64_t batch = 1;
+
+  bool is_product() const { return sizes.size() == 3; }
 };
 
 bool is_topology_file(const std::string& workload);
