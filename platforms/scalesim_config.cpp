@@ -1,5 +1,7 @@
 #include "platforms/scalesim_config.h"
 
+#include <ini.h>
+
 #include <algorithm>
 #include <map>
 
@@ -14,23 +16,25 @@ namespace {
 class IniFile {
  public:
   explicit IniFile(const std::filesystem::path& path) : name_(path.string()) {
-    LineReader lines(path, 4096);
+    constexpr int kLongestIniLine = 4096;
+    // Debian's inih takes its options as variables. An indented key continues no value here.
+    static std::string comment_marks = "#;";
+    ini_inline_comment_prefixes = comment_marks.data();
+    ini_allow_multiline = false;
+    ini_max_line = kLongestIniLine + 3;
+    LineReader lines(path, kLongestIniLine);
+    bool has_section = false;
+    // A line at a time, since inih tells its handler no line numbers.
     while (const std::optional<std::string_view> typed = lines.next()) {
       require(lines.bytes_read() <= 1 << 20, "{}: a configuration may take 1 MiB", name_);
-      const std::string line =
-          replaced(typed->substr(0, typed->find_first_of("#;")), "\u00A0", " ");
-      const std::size_t mark = line.find_first_of(":=");
-      if (mark == std::string::npos) {
-        // A section, or a title above the first.
-        has_section_ = has_section_ || trimmed(line).starts_with('[');
-        require(!has_section_ || trimmed(line).empty() || trimmed(line).starts_with('['),
-                "{}: write it as 'Key: value'", lines.place());
-        continue;
-      }
-      const std::string key(trimmed(line.substr(0, mark)));
-      const Setting setting = {key, lower_case(trimmed(line.substr(mark + 1))), lines.place()};
-      require(settings_.emplace(lower_case(key), setting).second, "{}: {} is set twice",
-              lines.place(), key);
+      const std::string line = replaced(*typed, "\u00A0", " ");
+      Setting setting = {"", "", lines.place()};
+      const bool is_ini = ini_parse_string(line.c_str(), keep, &setting) == 0;
+      has_section = has_section || trimmed(line).starts_with('[');
+      // What is above the first section may be a title.
+      require(is_ini || !has_section, "{}: write it as 'Key: value'", setting.place);
+      require(setting.key.empty() || settings_.emplace(lower_case(setting.key), setting).second,
+              "{}: {} is set twice", setting.place, setting.key);
     }
   }
 
@@ -49,25 +53,46 @@ class IniFile {
     return settings_.at(lower_case(key));
   }
 
-  // The first of a list.
   std::int64_t count(std::string_view key, std::int64_t highest) const {
     const Setting& setting = at(key);
     require(setting.value.find(",0") == std::string::npos,
             "{}: write {} without a mark for thousands", setting.place, key);
-    const std::int64_t number =
-        parse_integer(trimmed(setting.value.substr(
-                          0, key == "Bandwidth" ? setting.value.find(',') : std::string::npos)))
-            .value_or(0);
-    require(number >= 1 && number <= highest, "{}: {} takes a whole number from 1 to {}, not '{}'",
-            setting.place, key, highest, setting.value);
+    // Bandwidth may be a list, with an entry for each memory bank.
+    const std::vector<std::string_view> list = words_of(setting.value, ", ");
+    const bool is_repeated = key == "Bandwidth" && !list.empty() &&
+                             std::ranges::count(list, list[0]) == std::ssize(list);
+    const std::int64_t number = parse_integer(is_repeated ? list[0] : setting.value).value_or(0);
+    require(number >= 1 && number <= highest,
+            "{}: {} takes one whole number from 1 to {}, not '{}'", setting.place, key, highest,
+            setting.value);
     return number;
   }
 
  private:
+  static int keep(void* setting, const char* /*section*/, const char* key, const char* value) {
+    static_cast<Setting*>(setting)->key = key;
+    static_cast<Setting*>(setting)->value = lower_case(value);
+    return 1;
+  }
+
   std::string name_;
-  bool has_section_ = false;
   std::map<std::string, Setting> settings_;
 };
+
+void refuse_unmodelled(const IniFile& file) {
+  constexpr std::array<std::string_view, 4> kOff = {"false", "no", "off", "0"};
+  for (const char* key :
+       {"SparsitySupport", "IfmapCustomLayout", "FilterCustomLayout", "UseRamulatorTrace"}) {
+    if (const Setting* setting = file.find(key))
+      require(std::ranges::count(kOff, setting->value) > 0,
+              "{}: {} is not modelled; set it to false", setting->place, key);
+  }
+  for (const char* key : {"MemoryBanks", "OnChipMemoryBanks"}) {
+    if (const Setting* setting = file.find(key))
+      require(parse_integer(setting->value) == 1, "{}: {} is not modelled; set it to 1",
+              setting->place, key);
+  }
+}
 
 }  // namespace
 
@@ -78,31 +103,34 @@ bool is_scalesim_config(const std::filesystem::path& path) {
 // SCALE-Sim counts in words. Here an operand takes two bytes, and a sum four.
 std::vector<Setting> read_scalesim_config(const std::filesystem::path& path) {
   const IniFile file(path);
-  for (const char* key :
-       {"SparsitySupport", "IfmapCustomLayout", "FilterCustomLayout", "UseRamulatorTrace"}) {
-    const Setting* setting = file.find(key);
-    if (setting != nullptr && setting->value != "false" && setting->value != "no" &&
-        setting->value != "0")
-      throw InputError("{}: {} is not modelled; set it to false", setting->place, key);
-  }
+  refuse_unmodelled(file);
   constexpr std::int64_t kMostKib = 1 << 30;
   const std::int64_t kib = 2 * file.count("IfmapSramSzkB", kMostKib) +
                            2 * file.count("FilterSramSzkB", kMostKib) +
                            4 * file.count("OfmapSramSzkB", kMostKib);
+  require(kib >= 256 && kib <= 1 << 20,
+          "{}: IfmapSramSzkB, FilterSramSzkB and OfmapSramSzkB make a VMEM of {} KiB, at two bytes "
+          "an operand and four a sum; it must have 256 KiB to 1 GiB",
+          file.at("IfmapSramSzkB").place, kib);
   std::vector<Setting> settings = {
       {"mxu.rows", std::to_string(file.count("ArrayHeight", 1024)), file.at("ArrayHeight").place},
       {"mxu.cols", std::to_string(file.count("ArrayWidth", 1024)), file.at("ArrayWidth").place},
       {"mxu.dataflow", file.at("Dataflow").value, file.at("Dataflow").place},
-      {"vmem.size", fmt::format("{}KiB", std::clamp<std::int64_t>(kib, 256, 1 << 20)),
-       file.at("IfmapSramSzkB").place}};
+      {"vmem.size", fmt::format("{}KiB", kib), file.at("IfmapSramSzkB").place}};
   const Setting* mode = file.find("InterfaceBandwidth");
   if (mode == nullptr || mode->value == "calc") return settings;
   require(mode->value == "user", "{}: InterfaceBandwidth is CALC or USER, not '{}'", mode->place,
           mode->value);
+  // SCALE-Sim 3 has a key for each operand's interface. Before it, Bandwidth was for all three.
+  const auto words = [&](const char* key) {
+    return file.count(file.find(key) != nullptr ? key : "Bandwidth", 100'000);
+  };
+  const std::int64_t bytes_per_cycle = 2 * words("IfmapSRAMBankBandwidth") +
+                                       2 * words("FilterSRAMBankBandwidth") +
+                                       4 * words("Bandwidth");
   // One memory stands for the three interfaces, at the preset's clock of 1 GHz.
-  settings.push_back({"hbm.stack_bandwidth",
-                      fmt::format("{}GB/s", (2 + 2 + 4) * file.count("Bandwidth", 100'000)),
-                      file.at("Bandwidth").place});
+  settings.push_back(
+      {"hbm.stack_bandwidth", fmt::format("{}GB/s", bytes_per_cycle), file.at("Bandwidth").place});
   return settings;
 }
 

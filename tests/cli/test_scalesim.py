@@ -128,9 +128,16 @@ def test_the_dataflow_changes_no_bit_and_the_rtl_takes_only_its_own(tvp):
         CONV_HEADER.replace("\n", "Eh,\n") + "Conv1,224,224,7,7,3,64,2,110",
         "L,m,n,k\nConv1,12100,64,147,1:1,",
         'Conv1,"12,100",64.00,1.47E+02',
-        "Layer;M;N;K\nConv1;12.100;64,00;147",
-        "Conv1\t12,100\t64\t147",
-        "Conv1\t12.100\t64\t147",
+        "Layer;M;N;K\nConv1;12.100,00;64,00;147",
+        "Layer,\tM,\tN,\tK\nConv1,\t12100,\t64,\t147",
+        "Layer M N K\nConv1   12100  64 147",
+        "K,Layer,N,M\n147,Conv1,64,12100",
+        "# Layer, M, K, N\nConv1,12100,147,64",
+        "Model,ResNet,Year,2015\nLayer,M,N,K\nConv1,12100,64,147",
+        "Layer,Batch,M,N,K\nConv1,100,121,64,147",
+        "Stride,Name,in_channels,out_channels,kernel_h,kernel_w,H,W\n2,Conv1,3,64,7,7,224,224",
+        "Layer,N,H,W,C,K,R,S,padding,stride\nConv1,1,224,224,3,64,7,7,0,2",
+        CONV_HEADER.replace("IFMAP Height", "IFMAP Width") + "Conv1,224,224,7,7,3,64,2,",
         'Conv1,"12,100.00",64.00,147.00',
         "Conv1;12\u202f100,00;64;147",
         "\tLayer\tM\tN\tK\n0\tConv1\t12100\t64\t147",
@@ -143,15 +150,18 @@ def test_a_topology_as_people_save_it(tvp, text):
 
 def test_a_size_whose_mark_may_group_thousands(tvp):
     assert shapes_of(tvp, 'g,"1,000","1,048,576",1.000') == [("g", 1000, 1 << 20, 1)]
-    for text, cause in ("g;1.000;8;8", "may be 1 or a thousand"), ("g,1.500,8,8", "whole number"):
-        assert cause in tvp.refusal("run", write(tvp, "net.csv", text))
+    assert "whole number" in tvp.refusal("run", write(tvp, "net.csv", "g,1.500,8,8"))
+    for text in "g;1.000;8;8", "g;1,024;8;8", "g\t1.024\t64.0\t64.0", "g\t1,024\t8\t8":
+        assert "may group thousands" in tvp.refusal("run", write(tvp, "net.csv", text))
 
 
 def test_no_size_is_lost_or_shifted(tvp):
     assert shapes_of(tvp, "Layer\tM\tN\tK\tBatch\n\t8\t16\t32\t2")[0][1:] == (16, 16, 32)
     assert len(shapes_of(tvp, "a,1,2,3\nb,4,5,6\nSum,5,7,9")) == 2
     assert len(shapes_of(tvp, "a,1,2,3\nb,4,5,6\nSum,5,7,8")) == 3
-    for text in "Layer,M,N,K,Batch\na,8,8,8,4x", "a,1k,1k,1k\nb,8,8,8":
+    assert len(shapes_of(tvp, "a,64,64,64\ntotal,8,16,32\nb,32,32,32")) == 3
+    assert len(shapes_of(tvp, "Layer,M,N,K,FLOPs\na,1,2,3,12\nTotal,,,,12")) == 1
+    for text in "Layer,M,N,K,Batch\na,8,8,8,4x", "a,1k,1k,1k\nb,8,8,8", "a,#REF!,8,8\nb,8,8,8":
         assert "whole number" in tvp.refusal("run", write(tvp, "net.csv", text))
 
 
@@ -175,7 +185,7 @@ def test_rounding_depthwise_rows_a_second_stride_and_a_batch(tvp):
         ("Layer,M,N,K,\nfc1,B,H,H,\nfc2,8,8,8,", ":2: layer 'fc1': M is 'B'"),
         ("fc1,8,8,8,\nlayer2,B,H,H,", ":2: layer 'layer2': M is 'B'"),
         ("fc1,B,H,64,\nfc2,8,8,8,", ":1: layer 'fc1': M is 'B'"),
-        ("Layer,M,N,K,\nfc1,4,096,768,768,", ":2: layer 'fc1': it has four sizes"),
+        ("Layer,M,N,K,\nfc1,4,096,768,768,", ":2: layer 'fc1': field 5 is a number with no title"),
         (CONV_HEADER + "lstm,1,1,1,1,H,B,1,", ":2: layer 'lstm': the number of channels is 'H'"),
         (CONV_HEADER + "c,8,8,,1 2,1,1,1,", ":2: layer 'c': the filter's height is missing"),
         (CONV_HEADER + "c,8,8,3,", "the filter's width is missing"),
@@ -187,6 +197,23 @@ def test_rounding_depthwise_rows_a_second_stride_and_a_batch(tvp):
             ":3: layer 'huge': the model does not fit in HBM",
         ),
         (GEMM_HEADER, "it has no layer"),
+        (
+            "Layer,Rows,Inner,N\na,1,2,3",
+            ":1: of the titles 'Layer, Rows, Inner, N', none names M or K",
+        ),
+        ("Layer,M,N,K,K\na,1,2,3,4", "two columns give K"),
+        ("Layer,M,N,K,Btach\na,1,2,3,4", "'Btach' is not known; the nearest is 'batch'"),
+        ("Layer,M,N,K,Precision\na,1,2,3,int8", "give --precision"),
+        ("Layer,M,N,K,Count\na,1,2,3,12", "the number of repeats is '12'"),
+        ("Layer,H,W,R,S,C,K,padding,stride\nc,8,8,3,3,3,4,1,2", "the padding is '1'"),
+        (
+            CONV_HEADER.replace("\n", "Groups\n") + "c,8,8,3,3,4,4,1,2",
+            "the number of groups is '2'",
+        ),
+        ("a,1,2,3\nb,1,2,3\ntotal,2,4,6\nc,1,1,1", ":4: it follows net.csv:3"),
+        ("a,1,2,3\ntotal,1,2,3", "may be a layer or the total"),
+        ('a,1,2,3,"big" one\nb,4,5,6,"x"\nc,1,1,1', ":1: a field that opens with a quote"),
+        ('a,1,2,3\nb,4,5,6,"open\nc,1,1,1', ":2: a field that opens with a quote"),
         ("DP,1,1,1,1,2000000000,1,1", "may have 65536 layers"),
     ],
 )
@@ -235,6 +262,9 @@ def test_a_configuration_as_people_type_it(tvp):
     ]
     typed = "\ufeffMine\n" + clean.upper().replace(":", " =").replace("\n", " # so\r\n  ")
     assert keys_of(typed) == keys_of(clean)
+    assert keys_of(
+        clean.replace(": 16", ": 016").replace("IfmapOffset: 0", "MemoryBanks: 1")
+    ) == keys_of(clean)
     for old, new, cause in [
         ("ArrayWidth", "ArrayWidht", "ArrayWidth is missing"),
         (": 16", ": 1,016", "without a mark for thousands"),
@@ -244,8 +274,22 @@ def test_a_configuration_as_people_type_it(tvp):
         ("false", "true", "SparsitySupport is not modelled"),
         ("CALC", "auto", "CALC or USER"),
         ("IfmapOffset", "ArrayWidth", "set twice"),
+        ("IfmapOffset: 0", "MemoryBanks: 2", ":10: MemoryBanks is not modelled"),
+        ("IfmapOffset: 0", "MemoryBank: 2", "the nearest is 'MemoryBanks'"),
+        ("IfmapOffset: 0", "IfmapOffset", ":10: write it as 'Key: value'"),
+        (": 6144", ": 614400", "it must have 256 KiB to 1 GiB"),
     ]:
         assert cause in tvp.refusal("platforms", write(tvp, "bad.cfg", clean.replace(old, new)))
+
+
+def test_each_interface_has_its_own_bandwidth(tvp):
+    text = CONFIG.format(16, 64, "is").replace("CALC", "USER")
+    layout = "[layout]\nIfmapSRAMBankBandwidth: 100\nFilterSRAMBankBandwidth: 30\n"
+    for more, bytes_per_cycle in ("", 8 * 10), (layout, 2 * 100 + 2 * 30 + 4 * 10):
+        keys = tvp.json("platforms", write(tvp, "a.cfg", text + more))["keys"]
+        assert keys["hbm.stack_bandwidth"]["value"] == bytes_per_cycle * 10**9
+    uneven = write(tvp, "a.cfg", text.replace("10, 10", "10, 20"))
+    assert "Bandwidth takes one whole number" in tvp.refusal("platforms", uneven)
 
 
 def test_the_example_runs(tvp):
@@ -265,12 +309,3 @@ def test_the_example_runs(tvp):
 def test_a_table_from_a_spreadsheet(tvp, text):
     (tvp.folder / "net.csv").write_text(text)
     assert [layer["macs"] for layer in tvp.time("net.csv").report["layers"]] == [4096, 6]
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["Layer,H,W,R,S,C,K,padding,stride\nc,8,8,3,3,3,4,1,2", "Layer,Batch,M,N,K\nfc,2,8,16,32"],
-)
-def test_sizes_in_other_columns_are_not_misread(tvp, text):
-    (tvp.folder / "net.csv").write_text(text)
-    assert "net.csv:1: the columns must start with" in tvp.refusal("run", "net.csv")
