@@ -178,10 +178,10 @@ class EntryReader {
   void read_time(PlannedFault& fault) const {
     const auto hertz = static_cast<double>(targets_.clock);
     if (has("at")) {
-      const std::string text = word_of(fields_.at("at"));
+      const std::string text = fields_.at("at").Scalar();
       const double seconds = in_context("at", [&] { return parse_quantity(text, Unit::kSeconds); });
-      require(seconds == 0 || text.ends_with('s'), "at: '{}' has no unit; write it as in 10us",
-              text);
+      require(seconds == 0 || word_of(fields_.at("at")).ends_with('s'),
+              "at: '{}' has no unit; write it as in 10us", text);
       require(seconds >= 0 && seconds <= 1e6, "at takes 0 to 1000000s");
       fault.at = std::llround(seconds * hertz);
     }

@@ -41,17 +41,19 @@ double parse_quantity(std::string_view text, Unit unit) {
   double number = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   require(error == std::errc() && std::isfinite(number), "'{}' is not a number", text);
-  const std::string written =
-      replaced(replaced(trimmed(text.substr(stop - text.data())), "\u00B5", "u"), "\u03BC", "u");
+  const std::string spaced = replaced(text.substr(stop - text.data()), "\u00A0", " ");
+  const std::string written = replaced(replaced(trimmed(spaced), "\u00B5", "u"), "\u03BC", "u");
   if (written.empty()) return number;
 
   require(!written.starts_with(','),
           "'{}' has a comma; write decimals with a point, and group no digits", text);
   require(unit != Unit::kNone, "'{}' is not a plain number", text);
-  const bool may_mean_bits =
-      std::isupper(written[0]) != 0 && written.find('b') != std::string_view::npos;
+  // Rates are often quoted in bits. A size that is all in lower case, as 16mib, is in bytes.
+  const bool may_mean_bits = written.find('b') != std::string::npos &&
+                             (unit == Unit::kBytesPerSecond || written != lower_case(written));
   require(!may_mean_bits, "'{}' could mean bits; for bytes, write B", text);
-  require(written != "mHz" && written != "MW" && written != "Ms",
+  require(written != "mHz" && written != "mB" && written != "mB/s" && written != "MW" &&
+              written != "Ms",
           "'{}' could mean milli or mega; write the plain number", text);
   std::vector<std::string> names;
   for (const Suffix& suffix : suffixes_of(unit)) {

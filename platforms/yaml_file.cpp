@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <sstream>
 
 #include "support/arithmetic.h"
@@ -16,14 +17,90 @@ namespace {
 
 constexpr std::size_t kLargestFile = kMiB;
 
-// What editors and pasting leave, and YAML refuses. Every line keeps its number.
-std::string tidied(std::string text) {
-  if (text.find('\0') != std::string::npos) return text;  // UTF-16, which yaml-cpp decodes
-  constexpr std::array<std::array<std::string_view, 2>, 5> kChanges = {
-      {{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}, {"\t", "  "}, {"```", "#"}}};
-  for (const auto& [from, to] : kChanges) text = replaced(text, from, to);
-  return text;
+constexpr std::string_view kPastedSpace = "\u00A0";
+
+// YAML lets a lone carriage return end a line, which yaml-cpp does not know.
+std::string with_line_feeds(const std::string& text) {
+  const bool is_utf16 = text.find('\0') != std::string::npos;
+  return is_utf16 ? text : replaced(replaced(text, "\r\n", "\n"), "\r", "\n");
 }
+
+// For a file that is no YAML: names what an editor or pasting left, which the eye does not catch.
+void refuse_pasted_marks(const std::string& file, const std::string& text) {
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    const std::string_view rest =
+        std::string_view(line).substr(std::min(line.find_first_not_of(' '), line.size()));
+    ++number;
+    if (trimmed(rest).empty() || trimmed(rest).starts_with('#')) continue;
+    require(!rest.starts_with('\t'), "{}:{}: a tab indents this line; YAML takes only spaces", file,
+            number);
+    require(!rest.starts_with("```"), "{}:{}: a Markdown fence is no YAML; delete this line", file,
+            number);
+    require(rest.substr(0, rest.find_first_of("'\"#")).find(kPastedSpace) == std::string::npos,
+            "{}:{}: this line has a no-break space; YAML takes only plain ones", file, number);
+  }
+}
+
+// Carries out the merge keys, and checks the tree as its aliases unfold it. So no reader meets a
+// repeated value, a node inside itself, or a small file that stands for a huge one.
+class TreeResolver {
+ public:
+  explicit TreeResolver(const std::string& file) : file_(file) {}
+
+  // `path` is the keys above, each with a dot. An entry of a list starts it afresh.
+  void resolve(const YAML::Node& node, const std::string& path, int depth) {
+    unfolded_bytes_ += kBytesPerNode + node.Scalar().size() + path.size();
+    if (depth > kDeepest || unfolded_bytes_ > kMostUnfoldedBytes)
+      throw InputError("{}: with its aliases written out, a file may nest {} deep and take {}",
+                       place_of(file_, node), kDeepest, format_bytes(kMostUnfoldedBytes));
+    if (is_plain(node) &&
+        (node.Scalar().starts_with(kPastedSpace) || node.Scalar().ends_with(kPastedSpace) ||
+         node.Scalar().find(":\u00A0") != std::string::npos))
+      throw InputError("{}: this line has a no-break space; YAML takes only plain ones",
+                       place_of(file_, node));
+    if (node.IsMap()) return resolve_map(node, path, depth);
+    for (const YAML::Node& item : node) resolve(item, "", depth + 1);
+  }
+
+ private:
+  static constexpr int kDeepest = 64;
+  static constexpr std::size_t kBytesPerNode = 16, kMostUnfoldedBytes = 16 * kMiB;
+
+  static bool is_plain(const YAML::Node& node) { return node.IsScalar() && node.Tag() == "?"; }
+
+  void resolve_map(YAML::Node map, const std::string& path, int depth) {
+    std::set<std::string> keys;
+    std::vector<std::pair<YAML::Node, YAML::Node>> merges;
+    for (const auto& entry : map) {
+      const std::string& key = entry.first.Scalar();
+      const bool is_merge = key == "<<" && entry.first.Tag() != "!";
+      const bool is_section = !is_merge && (entry.second.IsMap() || entry.second.IsNull());
+      if (!keys.insert(key).second && !is_section)
+        throw InputError("{}: '{}{}' is set twice", place_of(file_, entry.first), path, key);
+      resolve(entry.first, "", depth + 1);
+      resolve(entry.second, is_merge ? path : path + key + ".", depth + 1);
+      if (is_merge) merges.emplace_back(entry.first, entry.second);
+    }
+    if (merges.empty()) return;
+    const auto& [key, sources] = merges[0];
+    map.remove(key);
+    if (!sources.IsSequence()) return merge(sources, map, keys);
+    for (const YAML::Node& source : sources) merge(source, map, keys);
+  }
+
+  // The map's own entries win, and then those of the earlier source.
+  void merge(const YAML::Node& source, YAML::Node& map, std::set<std::string>& keys) const {
+    require(source.IsMap(), "{}: << takes a map, or a list of maps", place_of(file_, source));
+    for (const auto& entry : source) {
+      if (!keys.contains(entry.first.Scalar())) map.force_insert(entry.first, entry.second);
+    }
+    for (const auto& entry : source) keys.insert(entry.first.Scalar());
+  }
+
+  const std::string& file_;
+  std::size_t unfolded_bytes_ = 0;
+};
 
 struct DocumentWatch : YAML::EventHandler {
   using Mark = const YAML::Mark&;
@@ -67,11 +144,12 @@ std::string read_yaml_text(const std::filesystem::path& path, std::string_view k
 }
 
 YAML::Node parse_yaml(const std::string& file, const std::string& typed, std::string_view kind) {
-  const std::string text = tidied(typed);
+  const std::string text = with_line_feeds(typed);
   try {
-    // A second document would be a stray "---", which hides the keys after it.
     YAML::Node root = YAML::Load(text);
+    if (!root.IsMap()) refuse_pasted_marks(file, text);
     require(root.IsMap(), "{}: a {} file is a list of 'key: value' lines", file, kind);
+    // A second document would be a stray "---", which hides the keys after it.
     std::istringstream in(text);
     YAML::Parser parser(in);
     DocumentWatch first, second, third;
@@ -81,8 +159,10 @@ YAML::Node parse_yaml(const std::string& file, const std::string& typed, std::st
         parser.HandleNextDocument(second) && (!second.is_empty || parser.HandleNextDocument(third));
     require(!has_more, "{}:{}: a second YAML document, or a stray comma, starts here", file,
             second.line);
+    TreeResolver(file).resolve(root, "", 0);
     return root;
   } catch (const YAML::Exception& error) {
+    refuse_pasted_marks(file, text);
     throw InputError("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg);
   }
 }
@@ -131,7 +211,7 @@ void check_format(const YamlFields& fields) {
 }
 
 std::string place_of(const std::string& file, const YAML::Node& node) {
-  return fmt::format("{}:{}", file, node.Mark().line + 1);
+  return node.Mark().is_null() ? file : fmt::format("{}:{}", file, node.Mark().line + 1);
 }
 
 }  // namespace tvp

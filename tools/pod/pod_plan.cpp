@@ -50,7 +50,8 @@ double seconds_of(const YamlFields& fields, const std::string& name,
   const std::string text = word_of(fields.at(name));
   const std::optional<double> seconds = parse_duration(text);
   // 3M may be months.
-  require(seconds && !fields.at(name).Scalar().ends_with('M'),
+  const std::vector<std::string_view> units = words_of(fields.at(name).Scalar(), "0123456789. ");
+  require(seconds && std::ranges::count(units, "M") == 0,
           "{}: '{}' is not a time in s, min, h or d, as in 90min or 1:30:00", name, text);
   require(*seconds >= 0 && *seconds <= kLongest, "{}: it must be from 0 to 30 years", name);
   return *seconds;

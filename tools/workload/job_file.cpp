@@ -7,17 +7,43 @@
 
 #include "platforms/quantity.h"
 #include "platforms/yaml_file.h"
+#include "support/home_path.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
 namespace tvp {
+namespace {
+
+// A copy of `node` with another value at `path`. Nothing is changed in place, since an alias or a
+// merge may share the old value with other paths.
+YAML::Node with_value_at(const YAML::Node& node, std::string_view path, const std::string& value) {
+  if (path.empty()) return node.IsScalar() ? YAML::Node(value) : node;
+  if (node.size() == 0) return node;
+  YAML::Node copy(node.Type());
+  for (const auto& entry : node) {
+    const std::string step =
+        (node.IsMap() ? word_of(entry.first) : std::to_string(copy.size())) + ".";
+    const YAML::Node& old = node.IsMap() ? entry.second : entry;
+    const YAML::Node child =
+        path.starts_with(step) ? with_value_at(old, path.substr(step.size()), value) : old;
+    node.IsMap() ? copy.force_insert(entry.first, child) : copy.push_back(child);
+  }
+  return copy;
+}
+
+}  // namespace
 
 YAML::Node read_job_root(const std::filesystem::path& path,
                          const std::map<std::string, std::string>& overrides) {
   YAML::Node root = parse_yaml(path.string(), read_yaml_text(path, "job"), "job");
-  YamlFields values = overrides.empty() ? YamlFields() : values_by_path(root);
-  for (const auto& [name, value] : overrides)
-    (values.contains(name) ? values.at(name) : root[name]) = value;
+  const YamlFields values = overrides.empty() ? YamlFields() : values_by_path(root);
+  for (const auto& [name, value] : overrides) {
+    if (values.contains(name)) {
+      root.reset(with_value_at(root, name + ".", value));
+    } else {
+      root[name] = value;
+    }
+  }
   return root;
 }
 
@@ -34,12 +60,12 @@ std::string job_kind(const std::filesystem::path& path, const YAML::Node& root) 
 }
 
 std::filesystem::path path_beside(const std::filesystem::path& job, std::string_view name) {
-  return job.parent_path() / replaced(trimmed(name), "\\", "/");
+  return job.parent_path() / with_home_expanded(replaced(trimmed(name), "\\", "/"));
 }
 
 std::int64_t count_in(const YAML::Node& node, const std::string& name, std::int64_t lowest,
                       std::int64_t highest) {
-  const std::string text = word_of(node);
+  const std::string& text = node.Scalar();
   const double count = in_context(name, [&] {
     return parse_quantity(replaced(text, "_", ""),
                           name.ends_with("bytes") ? Unit::kBytes : Unit::kNone);
