@@ -57,6 +57,10 @@ def make_seeds(folder):
         np.save(folder / "x.npy", array)
         return (folder / "x.npy").read_bytes()
 
+    def npz(save):
+        save(folder / "x.npz", a=np.ones((2, 3), np.float32), b=np.arange(4))
+        return (folder / "x.npz").read_bytes()
+
     for ptx in ROOT.glob("examples/gpu/*.ptx"):
         shutil.copy(ptx, folder)
     shutil.copytree(ROOT / "examples/llm", folder, dirs_exist_ok=True)
@@ -72,6 +76,7 @@ def make_seeds(folder):
         "platform": [
             *files("examples/memory/*", "platforms/presets/[hnra]*"),
             *from_the_manual("platforms"),
+            b"format: 1\nmxu: {<<: [&a {rows: 64}, *a], cols: 8}",
             b"extends: gpu-t4\ngpu.shared.sizes: 16 48",
         ],
         "cfg": files("examples/scalesim/*.cfg"),
@@ -92,9 +97,11 @@ def make_seeds(folder):
             (folder / "run.trace").read_bytes(),
             b"LD 0x40\nST 64\n",
             b"0x40 R\n",
+            b",Address (dec),op,time_ns,bytes,note\n0,64,READ,1.5,32,a b\n",
             b"0:\tread\t0x40\n9: (64) write 0x80\n",
         ],
         "npy": [npy(np.ones((2, 3), kind, order="F")) for kind in ("?", ">f8", "<i2")] + [npy(1)],
+        "npz": [npz(np.savez), npz(np.savez_compressed)],
         "onnx": [
             model
             for file in sorted(DATA.glob("node/*/model.onnx"))

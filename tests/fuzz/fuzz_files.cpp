@@ -21,6 +21,7 @@
 #include "tools/workload/job_file.h"
 #include "tools/workload/llm_file.h"
 #include "tools/workload/npy.h"
+#include "tools/workload/npz.h"
 #include "tools/workload/topology_file.h"
 
 extern "C" int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
@@ -102,7 +103,10 @@ const std::map<std::string, Reader>& readers() {
       {"dots",
        {"input.csv", [](File file) { read_dot_products(file, formats::kFp16, formats::kFp32); }}},
       {"trace", {"input.trace", read_trace}},
-      {"npy", {"input.npy", [](File file) { read_npy(file).converted(ElementType::kF32); }}},
+      {"npy",
+       {"input.npy",
+        [](File file) { as_declared(read_tensor_file(file), ElementType::kF16, "x"); }}},
+      {"npz", {"input.npz", [](File file) { read_npz(file); }}},
       {"onnx", {"input.onnx", compile_file}},
       {"elf", {"input.elf", compile_file}},
       {"ptx", {"input.ptx", read_ptx}},

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <random>
 
 #include "models/numerics/lanes.h"
+#include "support/home_path.h"
 #include "support/input_error.h"
+#include "support/text.h"
+#include "tools/workload/npy.h"
+#include "tools/workload/npz.h"
+#include "tools/workload/value_range.h"
 
 namespace tvp {
 namespace {
@@ -24,17 +28,6 @@ void generate(ElementType as, ElementType stored, const Buffer& out, Next next) 
     std::generate_n(block.begin(), size, next);
     convert_elements(as, reinterpret_cast<const std::byte*>(block.data()), stored,
                      out.data() + first * size_of(stored), size);
-  }
-}
-
-// Past float32's range, a value would silently turn into an infinity.
-void check_float64_range(const Tensor& given, const std::string& name) {
-  for (std::size_t at = 0; at < given.bytes.size(); at += sizeof(double)) {
-    const auto value = load_unaligned<double>(given.bytes.data() + at);
-    require(std::isinf(value) || !std::isinf(static_cast<float>(value)),
-            "input '{}': the value {} at position {} is not supported: the chip's widest float is "
-            "float32",
-            name, value, at / sizeof(double));
   }
 }
 
@@ -59,18 +52,37 @@ void check_given(const Program& program, const std::string& name, const Tensor& 
 
 }  // namespace
 
+NamedTensors read_given_inputs(const std::vector<std::string>& arguments) {
+  NamedTensors inputs;
+  const auto add = [&](const std::string& name, Tensor tensor) {
+    require(inputs.emplace(name, std::move(tensor)).second, "--input {} is given twice", name);
+  };
+  for (const std::string& argument : arguments) {
+    const std::size_t equals = argument.find('=');
+    // An archive's path may have an equals sign too, as runs/lr=0.1/inputs.npz has.
+    if (std::error_code absent;
+        lower_case(argument).ends_with(".npz") &&
+        (equals == std::string::npos || std::filesystem::exists(argument, absent))) {
+      for (auto& [name, tensor] : read_npz(with_home_expanded(argument)))
+        add(name, std::move(tensor));
+      continue;
+    }
+    require(equals != std::string::npos, "--input {}: write it as NAME=FILE, or give an .npz file",
+            argument);
+    const std::string name = argument.substr(0, equals);
+    add(name, in_context(fmt::format("input '{}'", name), [&] {
+          return read_tensor_file(with_home_expanded(argument.substr(equals + 1)), name);
+        }));
+  }
+  return inputs;
+}
+
 Tensor as_declared(const Tensor& given, ElementType declared, const std::string& name) {
   // NumPy has no bf16, so tools pass its bit patterns as uint16.
   if (declared == kBf16 && given.type == kU16) return {kBf16, given.shape, given.bytes};
-  if (given.type == kF64 && is_float(declared)) check_float64_range(given, name);
-  Tensor result = given.converted(declared);
-  if (given.type == declared || is_float(declared) || declared == kBool) return result;
-  const std::vector<double> before = given.reals();
-  const std::vector<double> after = result.reals();
-  const auto changed = std::ranges::mismatch(before, after).in1;
-  if (changed == before.end()) return result;
-  throw InputError("input '{}' is {}, which cannot hold the value {} at position {}", name,
-                   name_of(declared), *changed, changed - before.begin());
+  if (const std::optional<std::string> misfit = first_value_outside(declared, given))
+    throw InputError("input '{}' is {}, which cannot hold {}", name, name_of(declared), *misfit);
+  return given.converted(declared);
 }
 
 Tensor seeded_input(const ProgramTensor& input, std::uint64_t seed) {
@@ -101,13 +113,29 @@ void check_inputs(const Program& program, const NamedTensors& given) {
   for (const auto& [name, tensor] : given) check_given(program, name, tensor);
 }
 
+void check_stored_inputs(const Program& program, const NamedTensors& given, bool keeps_masks) {
+  for (const ProgramTensor& input : program.inputs) {
+    const auto found = given.find(input.name);
+    if (found == given.end()) continue;
+    if (const auto misfit = first_value_outside(input.stored, found->second, keeps_masks))
+      throw InputError("input '{}' is stored as {}, which cannot hold {}; {}", input.name,
+                       name_of(input.stored), *misfit,
+                       input.stored == kF32 ? "the chip's widest float is float32"
+                                            : "choose a wider --precision");
+  }
+}
+
 NamedTensors complete_inputs(const Program& program, NamedTensors given, std::uint64_t seed,
                              bool timing_only, std::vector<std::string>& notes) {
   check_inputs(program, given);
   for (const ProgramTensor& input : program.inputs) {
-    if (const auto found = given.find(input.name); found != given.end()) {
+    if (const auto found = given.find(input.name); found != given.end())
       found->second = as_declared(found->second, input.declared, input.name);
-    } else if (program.stages.empty() && !input.generated && (input.is_live || !timing_only)) {
+  }
+  check_stored_inputs(program, given, program.precision == "bf16");
+  for (const ProgramTensor& input : program.inputs) {
+    if (!given.contains(input.name) && program.stages.empty() && !input.generated &&
+        (input.is_live || !timing_only)) {
       given[input.name] = seeded_input(input, seed);
       notes.push_back(
           fmt::format("input '{}' was not given, so it is filled with seeded data (seed {})",

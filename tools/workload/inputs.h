@@ -10,7 +10,11 @@ namespace tvp {
 
 using NamedTensors = std::map<std::string, Tensor>;
 
-// `given`, in the declared type. Throws InputError if an integer type cannot hold a value.
+// The tensors of --input, each given as NAME=FILE, or as FILE.npz for all of its arrays.
+NamedTensors read_given_inputs(const std::vector<std::string>& arguments);
+
+// `given`, in the declared type. Throws InputError for a value that the type cannot hold: a float
+// may be rounded, and nothing else may change.
 Tensor as_declared(const Tensor& given, ElementType declared, const std::string& name);
 
 // Valid data that depends only on the seed and the input's name: floats in [-1, 1), indices in
@@ -20,6 +24,10 @@ Tensor seeded_input(const ProgramTensor& input, std::uint64_t seed);
 
 // Throws InputError for a name or a shape that the program does not take.
 void check_inputs(const Program& program, const NamedTensors& given);
+
+// Throws InputError for a given value that the type in which it is stored cannot hold. With
+// `keeps_masks`, float32's lowest and largest values may become bf16's.
+void check_stored_inputs(const Program& program, const NamedTensors& given, bool keeps_masks);
 
 // Checks the given inputs, and seeds those of the rest that the run will read.
 NamedTensors complete_inputs(const Program& program, NamedTensors given, std::uint64_t seed,

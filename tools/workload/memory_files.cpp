@@ -73,6 +73,7 @@ MemoryFile parse_memory_file(const std::string& argument, const Program& program
 
   const std::optional<std::uint64_t> address = parse_address(name);
   const Symbol symbol = address ? Symbol{"", *address} : program.symbols.named(name);
+  memory.symbol = name;
   const std::optional<std::uint64_t> offset = terms.size() == 2 ? parse_address(terms[1]) : 0;
   require(offset && (symbol.size == 0 || *offset < symbol.size), "'{}' is not an offset inside it",
           terms.back());
@@ -97,8 +98,9 @@ MemoryFile read_memory_input(const std::string& argument, const Program& program
   return in_context("--input " + argument, [&] {
     MemoryFile input = parse_memory_file(argument, program, chip);
     std::string form;
-    if (has_extension(input, ".npy") || has_extension(input, ".pb")) {
-      const Tensor given = read_tensor_file(input.file);
+    if (has_extension(input, ".npy") || has_extension(input, ".npz") ||
+        has_extension(input, ".pb")) {
+      const Tensor given = read_tensor_file(input.file, input.symbol);
       const ElementType type = input.type.value_or(given.type);
       input.contents = as_declared(given, type, input.place).bytes;
       form = fmt::format(" as {} (SYMBOL:TYPE converts it)", name_of(type));
@@ -121,6 +123,7 @@ MemoryFile plan_memory_dump(const std::string& argument, const Program& program,
                             const ChipConfig& chip) {
   return in_context("--dump " + argument, [&] {
     MemoryFile dump = parse_memory_file(argument, program, chip);
+    require(!has_extension(dump, ".npz"), "a dump is one array; call its file .npy");
     require(dump.bytes > 0, "its size is not known; add it, as in {}:256={}", dump.place,
             dump.file);
     check_in_memory(dump.address, dump.bytes, chip);

@@ -10,7 +10,7 @@ namespace tvp {
 
 // A file and a place in memory, from [chipN.][coreN.]SYMBOL|ADDRESS[+OFFSET][:TYPE][:SIZE]=FILE.
 struct MemoryFile {
-  std::string place, file;
+  std::string place, symbol, file;
   std::optional<std::uint64_t> chip, core;
   std::uint64_t address = 0;  // a core's own, or the chip's
   std::uint64_t bytes = 0;

@@ -11,6 +11,7 @@
 #include "support/files.h"
 #include "support/input_error.h"
 #include "support/text.h"
+#include "tools/workload/npz.h"
 
 namespace tvp {
 namespace {
@@ -20,6 +21,8 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 std::string_view text_of(const SharedBytes& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
+
+bool is_zip(const SharedBytes& file) { return text_of(file).starts_with("PK\3\4"); }
 
 // The header is a Python dictionary. Returns what follows `key`, up to one of `ends`.
 std::string_view entry(std::string_view header, std::string_view key, std::string_view ends) {
@@ -53,9 +56,10 @@ Shape shape_of(std::string_view tuple) {
   return shape;
 }
 
-Tensor parse(const SharedBytes& file) {
+}  // namespace
+
+Tensor parse_npy(const SharedBytes& file) {
   const std::string_view text = text_of(file);
-  require(!text.starts_with("PK"), "it is an .npz archive; save one array with numpy.save");
   require(text.starts_with(kMagic) && text.size() >= 12, "not a .npy file, or a truncated one");
   const std::size_t start = text[6] == 1 ? 10 : 12;
   const std::size_t length = start == 10 ? load_unaligned<std::uint16_t>(&text[8])
@@ -87,13 +91,6 @@ Tensor parse(const SharedBytes& file) {
   return tensor;
 }
 
-}  // namespace
-
-Tensor read_npy(const std::filesystem::path& path) {
-  const SharedBytes file = map_file(path);
-  return in_context(path.string(), [&] { return parse(file); });
-}
-
 void write_npy(const Tensor& tensor, std::ostream& out) {
   if (tensor.type == ElementType::kBf16) return write_npy(tensor.converted(ElementType::kF32), out);
   std::string header =
@@ -111,11 +108,12 @@ void write_npy(const Tensor& tensor, std::ostream& out) {
   write_bytes(out, tensor.bytes.span());
 }
 
-Tensor read_tensor_file(const std::filesystem::path& path) {
+Tensor read_tensor_file(const std::filesystem::path& path, const std::string& name) {
+  const SharedBytes file = map_file(path);
   const std::string extension = lower_case(path.extension().string());
-  const bool is_npy =
-      extension == ".npy" || extension == ".npz" || text_of(map_file(path)).starts_with(kMagic);
-  return is_npy ? read_npy(path) : onnx::read_tensor(path);
+  if (text_of(file).starts_with(kMagic) || (extension == ".npy" && !is_zip(file)))
+    return in_context(path.string(), [&] { return parse_npy(file); });
+  return extension == ".npz" || is_zip(file) ? read_npz_array(path, name) : onnx::read_tensor(path);
 }
 
 }  // namespace tvp
