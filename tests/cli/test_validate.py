@@ -3,9 +3,11 @@
 import csv
 import json
 import re
+import runpy
 
+import numpy as np
 import pytest
-from harness import REFERENCE, make_model, needs_reference, node, normal, settings
+from harness import REFERENCE, ROOT, make_model, needs_reference, node, normal, settings
 
 MEASURED = REFERENCE / "tpu/measured"
 ROWS = "chip,m,k,n,dtype,out_dtype,microseconds\nv4,64,256,512,bf16,f32,2.5\nv5e,8,8,8,int8,,9\n"
@@ -79,7 +81,12 @@ def test_rows_as_a_spreadsheet_saves_them(tvp):
         ("2.5", "2,5", "it has 8 fields"),
         ("int8", "fp4", "dtype is bf16 or f32"),
         ("microseconds", "time", "no header names a column of times"),
-        (",k,", ",depth,", "no kind of measurement"),
+        (",k,", ",note,", "no kind of measurement"),
+        (",dtype", ",dtpye", ":1: the column 'dtpye' is not known; the nearest is 'dtype'"),
+        ("chip", "sparsity", ":1: the column 'sparsity' is not known"),
+        ("out_dtype", "time_us", "two columns are called microseconds"),
+        ("out_dtype", "stride", "it is read as gemm, which has no stride"),
+        ("out_dtype", "timer", "timer is device or host"),
         ("8,8,8", "900000,900000,8", ":3: the model does not fit"),
     ],
 )
@@ -162,8 +169,9 @@ def test_a_mark_that_may_group_thousands_is_not_guessed(tvp):
 
     assert measured("\t", "1,339", "673") == measured(";", "1.339") == "thousands"
     assert measured("\t", "1.339", "0,5") == measured(";", "1,339", "2.5") == "thousands"
-    assert measured("\t", "1,339", "0,5") == measured(";", "1,339") == 1.339
-    assert measured("\t", "1.339") == measured(";", "1.339", "2.5") == 1.339
+    assert measured("\t", "1,339", "0,5") == measured(";", "1.339", "2.5") == "thousands"
+    assert measured("\t", "1.339") == measured(";", "1,339") == 1.339
+    assert measured("\t", "1,3390") == measured(";", "1.3390") == 1.339
     (tvp.folder / "points.csv").write_text("clock\tcores\n1,050MHz\t1\n")
     assert "thousands" in tvp.refusal("sweep", "gemm:8x8x8", "--points=points.csv")
 
@@ -177,3 +185,33 @@ def test_other_titles_and_words(tvp):
     rows = "m,n,k,trans_a,trans_b,time_us\n8,8,8,FALSE,0,3\n8,8,8,N,TRUE,3"
     report = validate(tvp, rows, "-p", "gpu-t4", "--precision=fp32")
     assert [row["place"] for row in report["skipped"]] == ["rows.csv:3"]
+
+
+def test_a_gpu_column_names_the_platform(tvp):
+    report = validate(tvp, "gpu,dtype,m,k,n,microseconds,Notes\na100_sxm,bf16,8,8,8,3,cold")
+    assert report["rows"][0]["platform"] == "gpu-a100"
+
+
+def test_sizes_alone_do_not_make_a_resnet(tvp):
+    (tvp.folder / "rows.csv").write_text("batch,height,width,in_channels,cycles\n1,32,32,3,9")
+    assert "kind is missing" in tvp.refusal("validate", "rows.csv")
+
+
+def test_cross_validation_finds_planted_figures_and_hides_the_rows_left_out():
+    script = runpy.run_path(str(ROOT / "tools/validate/cross_validate.py"))
+    shapes = [0, 0, 1, 1, 2, 2]
+    work = np.arange(1, 7) * 1e-6
+
+    def simulate(point):
+        return work * (1 if "mxu.swap_latency=32" in point else 2)
+
+    def errors_on(measured):
+        def fit(training):
+            return script["fit_platform"](simulate, measured, training)
+
+        return script["left_out_errors"](fit, measured, shapes)
+
+    assert errors_on(work + 1e-6) == pytest.approx(np.zeros(6), abs=1e-9)
+    # Only the last shape has the slow setting's times. A fit that saw it could follow them.
+    measured = np.where(np.array(shapes) == 2, 2 * work, work)
+    assert errors_on(measured)[4:] == pytest.approx([50, 50])
