@@ -118,10 +118,9 @@ void check_stored_inputs(const Program& program, const NamedTensors& given, bool
     const auto found = given.find(input.name);
     if (found == given.end()) continue;
     if (const auto misfit = first_value_outside(input.stored, found->second, keeps_masks))
-      throw InputError("input '{}' is stored as {}, which cannot hold {}; {}", input.name,
-                       name_of(input.stored), *misfit,
-                       input.stored == kF32 ? "the chip's widest float is float32"
-                                            : "choose a wider --precision");
+      throw InputError(
+          "input '{}' is stored as {}, which cannot hold {}; choose another --precision",
+          input.name, name_of(input.stored), *misfit);
   }
 }
 
