@@ -28,8 +28,8 @@ constexpr std::size_t kMostTables = 1024;
 const std::vector<std::string> kTableKeys = {
     "name", "table", "ids", "offsets", "bag_size", "weights", "combiner", "gradient", "optimizer"};
 
-// Tables that share a file read it once.
-using ReadFiles = std::map<std::filesystem::path, Tensor>;
+// By file and key, so that tables that share an array read it once.
+using ReadFiles = std::map<std::pair<std::filesystem::path, std::string>, Tensor>;
 using ValueCheck = std::function<void(const Tensor&)>;
 
 void check_ids(const Tensor& list, ElementType given_type, std::int64_t rows) {
@@ -119,11 +119,12 @@ class TableReader {
   }
 
   // Calls use(tensor), with the file's name in any message.
-  void with_file(const YAML::Node& node, const std::function<void(const Tensor&)>& use) const {
+  void with_file(const std::string& key, const YAML::Node& node,
+                 const std::function<void(const Tensor&)>& use) const {
     require(node.IsScalar(), "it takes the name of a .npy file");
     const std::filesystem::path file = path_beside(path_, node.Scalar());
-    if (!files_.contains(file)) files_.emplace(file, read_tensor_file(file));
-    in_context(node.Scalar(), [&] { use(files_.at(file)); });
+    if (!files_.contains({file, key})) files_[{file, key}] = read_tensor_file(file);
+    in_context(node.Scalar(), [&] { use(files_.at({file, key})); });
   }
 
   // The file that `node` names under `key`, as a vector that `check` will see first.
@@ -157,7 +158,7 @@ class TableReader {
 
   Matrix matrix_of(const std::string& key, const YAML::Node& node, std::int64_t rows) const {
     Matrix matrix = {rows, job_.table.width};
-    with_file(node, [&](const Tensor& tensor) {
+    with_file(key, node, [&](const Tensor& tensor) {
       require(tensor.shape == Shape{rows, matrix.width}, "its shape is {}, and must be {}",
               to_string(tensor.shape), to_string({rows, matrix.width}));
       matrix.given = floats_from(tensor, key, node);
@@ -172,7 +173,7 @@ class TableReader {
                     std::nullopt, seed};
       return;
     }
-    with_file(node, [&](const Tensor& tensor) {
+    with_file("table", node, [&](const Tensor& tensor) {
       const Shape& shape = tensor.shape;
       require(shape.size() == 2 && shape[0] >= 1 && shape[0] <= kMostRows && shape[1] >= 1 &&
                   shape[1] <= kWidest,
@@ -197,7 +198,7 @@ class TableReader {
                   }};
       return;
     }
-    with_file(node, [&](const Tensor& tensor) {
+    with_file("ids", node, [&](const Tensor& tensor) {
       ids_shape_ = tensor.shape;
       require(ids_shape_.size() == 1 ||
                   (ids_shape_.size() == 2 && !has("offsets") && ids_shape_[0] <= kMostIds),
@@ -228,7 +229,7 @@ class TableReader {
   }
 
   void read_offsets(const YAML::Node& node) {
-    with_file(node, [&](const Tensor& tensor) {
+    with_file("offsets", node, [&](const Tensor& tensor) {
       require(tensor.shape.size() == 1, "its shape is {}, and must be [bags]",
               to_string(tensor.shape));
       const std::int64_t count = job_.id_count();
@@ -239,7 +240,7 @@ class TableReader {
   }
 
   void read_weights(const YAML::Node& node) {
-    with_file(node, [&](const Tensor& tensor) {
+    with_file("weights", node, [&](const Tensor& tensor) {
       require(tensor.shape == ids_shape_, "its shape is {}, and that of the ids is {}",
               to_string(tensor.shape), to_string(ids_shape_));
       job_.weights = floats_from({tensor.type, {job_.id_count()}, tensor.bytes}, "weights", node);
