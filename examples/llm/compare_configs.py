@@ -79,7 +79,7 @@ def compare_config(family: str, changes: Fields) -> bool:
         np.save(folder / "prompt.npy", prompt)
         job = {"kind": "llm", "model": ".", "prompt": "prompt.npy", "generate": NEW_TOKENS}
         (folder / "job.yaml").write_text(json.dumps(job))
-        command = [PROGRAM, *"run job.yaml --outputs out --precision fp32".split()]
+        command = [str(PROGRAM), *"run job.yaml --outputs out --precision fp32".split()]
         subprocess.check_output([*command, "--dump-tensor", "logits"], cwd=folder)
         tokens, logits = (np.load(folder / f"out/{it}.npy") for it in ("tokens", "logits"))
     error = np.abs(logits - torch.stack(theirs.logits, 1).numpy()).max()

@@ -36,11 +36,11 @@ std::optional<Slice> slice_for(const llm::Split& split, const Platform& platform
   }
 }
 
-// Sizes rule most slices out, but only the compiler can tell that one will do. It stops after
-// so many layers in all, so that the refusal stays quick.
+// Sizes rule most slices out, but only the compiler can tell that one will do. Its time grows with
+// the layers and with the rotary embedding's tables, so both are limited to keep the refusal quick.
 std::string smallest_that_fits(const std::shared_ptr<const llm::Job>& job, const Platform& platform,
                                Precision precision) {
-  constexpr std::int64_t kMostCompiledLayers = 128;
+  constexpr std::int64_t kMostCompiledLayers = 128, kLargestRotaryTable = 1 << 22;
   const std::uint64_t room = platform.chip.hbm.size();
   std::int64_t compiled_layers = 0;
   for (const auto& [chips, split] : splits_that_divide(*job)) {
@@ -49,7 +49,9 @@ std::string smallest_that_fits(const std::shared_ptr<const llm::Job>& job, const
     const std::optional<Slice> slice = slice_for(split, platform);
     if (!slice) continue;
     const std::string too_few = fmt::format("no slice of under {} chips would do", chips);
-    if (compiled_layers >= kMostCompiledLayers) return too_few;
+    if (compiled_layers >= kMostCompiledLayers ||
+        job->length() * job->model.head_size > kLargestRotaryTable)
+      return too_few;
     compiled_layers += job->model.layers;
     try {
       const CompileOptions options = {
