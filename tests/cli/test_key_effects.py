@@ -14,7 +14,6 @@ import pytest
 from harness import Tensorvp
 
 ECHOES = "set", "host", "platform", "notes"
-OF_OTHER_COMMANDS = r"host\.|device_cores|pod\.switch_time"
 BATCHES = 12
 REFUSAL = re.compile(r"--set ([\w.]+)=[^:]*: \1 (?:has no effect|must be)")
 
@@ -127,8 +126,6 @@ class Study:
     def accepted_keys(self):
         """Found by setting keys to the values that they have, many at a time."""
         names = [name for name in self.keys if re.match(self.context.changed, name)]
-        if self.context.probes_for is probes.tpu_probes:
-            names = [name for name in names if not re.match(OF_OTHER_COMMANDS, name)]
         refused = set()
         # Neighbours go apart, since a DRAM timing is accepted beside one that it bounds.
         for first in range(min(BATCHES, len(names))):

@@ -5,6 +5,7 @@
 #include "testbench/cosimulation.h"
 #include "testbench/stimulus.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/report/cosim_report.h"
 #include "tools/report/progress_bar.h"
 #include "tools/report/table.h"
@@ -27,7 +28,7 @@ cosim::Features wanted_features(const Platform& platform) {
 
 ExitCode cosim_command(const Arguments& arguments) {
   require(arguments.vectors > 0, "--vectors 0 would compare nothing");
-  const Platform platform = arguments.chosen_platform().as_tpu("'cosim'");
+  const Platform platform = platform_for(arguments, PlatformUse::kCosim).as_tpu("'cosim'");
   const CosimOptions& options = arguments.cosim;
   const WaveDraft waves(options.waves);
   const cosim::DesignFactory fresh_design = cosim::designs_of(wanted_features(platform));

@@ -356,7 +356,9 @@ int dispatch(int argc, char** argv) {
   CLI::App& platforms =
       add_command(app, "platforms", "List the presets, or show one platform's keys",
                   "platforms tpu-v4 --set mxu.rows=256", arguments);
-  platforms.add_option("name", arguments.platform, "A preset or a platform file")->type_name("");
+  platforms.add_option("name", arguments.platform, "A preset or a platform file")
+      ->type_name("")
+      ->excludes("--platform");
   const CLI::App& operators = add_command(app, "operators", "List the ONNX operators that run",
                                           "operators --json -", arguments);
 

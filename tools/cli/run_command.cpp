@@ -7,6 +7,7 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/cli/run_cosim.h"
 #include "tools/cli/run_debug.h"
 #include "tools/report/page.h"
@@ -86,7 +87,7 @@ RunResult simulate_with_progress(const Platform& platform, const Program& progra
 }  // namespace
 
 RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
-  const Platform platform = arguments.chosen_platform();
+  const Platform platform = platform_for(arguments, PlatformUse::kRun);
 
   require(!arguments.checks_memory || platform.chip.hbm.model == HbmModel::kDetailed,
           "--check-memory needs --set hbm.model=detailed");

@@ -1,6 +1,7 @@
 #include "support/forked_jobs.h"
 #include "support/input_error.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/report/json.h"
 #include "tools/report/page.h"
 #include "tools/report/progress_bar.h"
@@ -58,10 +59,12 @@ ExitCode validate_command(const Arguments& arguments) {
       }
       const bool is_named = arguments.platform.empty() && !one.chip.empty();
       if (!platforms.contains(one.chip))
-        platforms.emplace(one.chip,
-                          !is_named ? arguments.chosen_platform() : in_context(one.place, [&] {
-                            return load_platform(preset_of(one.chip), arguments.overrides);
-                          }));
+        platforms.emplace(one.chip, !is_named ? platform_for(arguments, PlatformUse::kValidate)
+                                              : in_context(one.place, [&] {
+                                                  return load_platform(preset_of(one.chip),
+                                                                       arguments.overrides,
+                                                                       PlatformUse::kValidate);
+                                                }));
       if (!one.runs_on_gpus)
         in_context(one.place, [&] { platforms.at(one.chip).as_tpu("this kind of row"); });
       measurements.push_back(std::move(one));
