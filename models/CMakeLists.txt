@@ -38,7 +38,7 @@ tvp_library(tvp_network
   USES tvp_support
   HIDES ZLIB::ZLIB)
 
-tvp_library(tvp_fabric SOURCES fabric/fabric.cpp fabric/routed_bus.cpp USES tvp_common tvp_network)
+tvp_library(tvp_fabric SOURCES fabric/fabric.cpp USES tvp_common tvp_network)
 
 tvp_library(tvp_tpu
   FOLDERS tpu tpu/board tpu/command tpu/dma tpu/host tpu/mxu tpu/scalar tpu/sparsecore tpu/vpu

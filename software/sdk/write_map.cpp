@@ -150,8 +150,8 @@ void write_manual(std::ostream& out) {
                          field.meaning);
     }
   }
-  out << "\n### Enumerations\n\nEach takes one byte. The VPU has neither `FLOAT64` nor operands of "
-         "`FLOAT16`.\n\n| Prefix | Values |\n|---|---|\n";
+  out << "\n### Enumerations\n\nEach takes one byte. The VPU has every type but `FLOAT8`."
+         "\n\n| Prefix | Values |\n|---|---|\n";
   for (const Enumeration* enumeration : enumerations()) {
     std::vector<std::string> values;
     for (std::size_t i = 0; i < enumeration->values.size(); ++i) {

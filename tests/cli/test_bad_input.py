@@ -106,7 +106,7 @@ def test_an_error_names_the_sizes_that_were_assumed(tvp):
 def test_a_model_larger_than_hbm(tvp):
     assert "does not fit in HBM" in tvp.refusal("run", "gemm:100000x100000x100000")
     model = make_model([node("Relu", "x", "y")], {"x": (TensorProto.FLOAT, [2**20, 2**20])})
-    assert "it needs 4 TiB" in tvp.refusal("run", tvp.save(model))
+    assert "it needs 8 TiB" in tvp.refusal("run", tvp.save(model))
 
 
 def test_external_weights_must_lie_in_the_models_folder(tvp):

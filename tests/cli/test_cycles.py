@@ -76,8 +76,8 @@ def test_a_batch_shares_one_read_of_the_weights(tvp):
     for batch in 1, 64:
         result = tvp.time(model, "--dim", f"batch={batch}")
         assert result.total("macs") == batch * 512 * 512
-        activations = result.total("hbm_read_bytes") - 2 * 512 * 512
-        assert activations in (2 * batch * 512, 4 * batch * 512)  # each core may read them
+        activations = result.total("hbm_read_bytes") - 4 * 512 * 512
+        assert activations in (4 * batch * 512, 8 * batch * 512)  # each core may read them
 
 
 def test_a_small_vmem_reads_operands_again(tvp):
@@ -92,10 +92,10 @@ def test_a_small_vmem_reads_operands_again(tvp):
 def test_activations_stay_on_chip_when_they_fit(tvp):
     nodes = [node("MatMul", "x w", "hidden"), node("MatMul", "hidden w", "y")]
     model = make_model(nodes, {"x": normal(4096, 256)}, constants={"w": normal(256, 256)})
-    assert tvp.time(model).total("hbm_write_bytes") == 2 * MIB
-    assert tvp.time(model, "-p", "tpu-v5e").total("hbm_write_bytes") == 2 * MIB
+    assert tvp.time(model).total("hbm_write_bytes") == 4 * MIB
+    assert tvp.time(model, "-p", "tpu-v5e").total("hbm_write_bytes") == 4 * MIB
     cramped = settings(cmem__size=0, vmem__size="1MiB")
-    assert tvp.time(model, *cramped).total("hbm_write_bytes") == 4 * MIB
+    assert tvp.time(model, *cramped).total("hbm_write_bytes") == 8 * MIB
 
 
 def test_loads_hide_behind_the_products(tvp):

@@ -32,7 +32,7 @@ def test_one_flip_is_corrected_two_are_fatal_and_without_ecc_one_shows(tvp, hbm)
     model = [IMAGES, *settings(hbm__model=hbm)]
     clean = tvp.run(DIGITS, {}, *model)
     assert clean.report["ecc"]["corrected"] == 0
-    exponent = fault_file(tvp, "memory: hbm, tensor: network.0.weight, byte: 0, bits: [14]")
+    exponent = fault_file(tvp, "memory: hbm, tensor: network.0.weight, byte: 0, bits: [30]")
     corrected = tvp.run(DIGITS, {}, exponent, *model)
     assert output_bytes(corrected) == output_bytes(clean)
     assert corrected.report["ecc"]["corrected"] >= 1
@@ -156,7 +156,7 @@ def test_sram_has_the_same_protection(tvp, memory):
     x = normal(64, 64)
     model = make_model([node("MatMul", "x x", "a"), node("MatMul", "a a", "y")], {"x": x})
     fault = fault_file(
-        tvp, *(f"memory: {memory}, address: {8 * i}, bits: 14, kind: stuck_at_1" for i in range(8))
+        tvp, *(f"memory: {memory}, address: {8 * i}, bits: 30, kind: stuck_at_1" for i in range(8))
     )
     clean = output_bytes(tvp.run(model, {"x": x}))
     assert output_bytes(tvp.run(model, {"x": x}, fault)) != clean
