@@ -12,6 +12,7 @@
 
 #include "support/input_error.h"
 #include "support/input_files.h"
+#include "support/signal_cleanup.h"
 
 namespace tvp {
 namespace {
@@ -46,14 +47,17 @@ void write_bytes(std::ostream& out, std::span<const std::byte> bytes) {
 
 TemporaryFolder::TemporaryFolder() {
   std::string name = fs::temp_directory_path() / "tensorvp-XXXXXX";
+  const SignalsHeld held;
   const bool is_made = mkdtemp(name.data()) != nullptr;
   require(is_made, "cannot make {}: {}", name, last_error());
   path_ = name;
+  remove_with_files_on_signal(name);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  keep_on_signal(path_);
 }
 
 }  // namespace tvp

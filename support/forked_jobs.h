@@ -7,6 +7,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace tvp {
 
@@ -14,13 +16,23 @@ namespace tvp {
 class ForkedJobs {
  public:
   struct Ended {
-    enum Status : std::uint8_t { kReturned, kFailed, kRefused, kKilled };
+    // kRefused is an InputError, and kUnwritten an OutputError.
+    enum Status : std::uint8_t { kReturned, kFailed, kRefused, kUnwritten, kKilled };
     std::size_t number;
     Status status;
-    std::string text;  // what it returned, or why it did not
+    std::string text;                      // what it returned, or why it did not
+    std::vector<std::string> inputs = {};  // the files that it read, for record_input()
+
+    // To pass it to another process.
+    std::string packed() const;
+    static Ended unpacked(std::string_view bytes);
   };
 
   explicit ForkedJobs(std::function<std::string(std::size_t)> work) : work_(std::move(work)) {}
+  ForkedJobs(const ForkedJobs&) = delete;
+  ForkedJobs& operator=(const ForkedJobs&) = delete;
+  // Ends those that still run.
+  ~ForkedJobs();
 
   void start(std::size_t number);
   std::size_t running() const { return running_.size(); }

@@ -7,13 +7,21 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/output_names.h"
 
 namespace tvp {
 
-// For a program's start: Ctrl-C and its like then leave none of the drafts below.
-void remove_drafts_on_signals();
+// Announces an output once its name is known, so that what would fail after a long simulation
+// fails now: it is an input, another reserved output, or in a place that cannot be written. Leaves
+// nothing on the disk. An empty path is no output. Throws OutputError.
+void reserve_output(const std::filesystem::path& path);
 
-// Files that appear together and whole on commit(), or not at all.
+// For a program's start: standard output and error may be files, and so outputs too.
+void reserve_standard_streams();
+
+// Files that appear together and whole on commit(), or not at all. None replaces a file that was
+// read (see record_input), and each keeps the permissions of the file that it does replace. All
+// functions throw OutputError.
 class OutputFiles {
  public:
   OutputFiles() = default;
@@ -29,13 +37,28 @@ class OutputFiles {
 
  private:
   struct Staged {
+    std::filesystem::path name;  // as the user gave it
     std::filesystem::path draft;
     std::filesystem::path target;
+    std::filesystem::path earlier = {};  // holds the replaced file until all have appeared
   };
-  void close_last();
+  struct Open {
+    explicit Open(std::filesystem::path path) : name(std::move(path)) {}
+    std::filesystem::path name;
+    std::ofstream file;
+    std::ostream* out = &file;  // or a standard stream
+  };
 
+  std::ostream& open_stream(const std::filesystem::path& path);
+  void create_folders(const std::filesystem::path& folder, const std::filesystem::path& name);
+  void close_last();
+  static void put_in_place(Staged& file);
+  void take_back(std::size_t count);
+
+  OutputNames names_;
   std::vector<Staged> staged_;
-  std::list<std::pair<std::filesystem::path, std::ofstream>> open_;
+  std::vector<std::filesystem::path> new_folders_;
+  std::list<Open> open_;
 };
 
 }  // namespace tvp

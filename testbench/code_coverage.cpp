@@ -7,6 +7,7 @@
 #include <map>
 
 #include "support/files.h"
+#include "support/output_error.h"
 #include "support/text.h"
 
 namespace tvp::cosim {
@@ -15,6 +16,9 @@ std::map<std::string, CodeCoverage::Counts> CodeCoverage::counts() const {
   const TemporaryFolder folder;
   const std::filesystem::path path = folder.path() / "coverage.dat";
   design_.write_coverage(path);
+  // Verilator does not check its writes. If the disk has cut its file short, this one fails too.
+  if (std::filesystem::exists(path) && !(std::ofstream(path, std::ios::app) << std::endl))
+    throw OutputError("cannot write the coverage counts to {}: {}", path.string(), last_error());
 
   // A line is C '<1>key<2>value<1>key<2>value...' count.
   std::map<std::string, Counts> counts;

@@ -23,10 +23,13 @@ class CommandFolds : public FoldSource {
   // Once every fold has its results, puts them into the accumulator buffer.
   void store_results() const;
 
-  // A design is a plain systolic array. Where the platform loads weights faster, or has less
-  // latency,
-  // the folds wait for the design, and its last result is later by this much.
-  Cycles delay() const { return delay_ + config_.systolic_latency() - config_.latency(); }
+  // A design is a plain systolic array. Where the platform loads weights faster or has less
+  // latency, the folds wait for the design. Where it has more, the design's results are early.
+  // This turns the cycle of the design's last result into the platform's.
+  Cycles on_platform(Cycles last_result_at) const {
+    return last_result_at + config_.latency() - config_.systolic_latency() - delay_;
+  }
+  bool has_waited() const { return delay_ > 0; }
 
   std::vector<Fold>* kept = nullptr;  // receives the finished folds
 

@@ -33,12 +33,21 @@ DesignFactory designs_of(const Features& wanted) {
   };
 }
 
+bool has_systolic_timing(const MxuConfig& config) {
+  return config.latency() == config.systolic_latency() && config.load_cycles() == config.rows;
+}
+
 Cosimulation::Cosimulation(const MxuConfig& config, Options options)
     : config_(config),
       options_(std::move(options)),
       fresh_design_(designs_of(features_of(config))),
       design_(options_.compare ? fresh_design_() : nullptr),
       vectors_(config.rows, config.cols, config.numerics) {}
+
+bool Cosimulation::compared_cycles() const {
+  return options_.compare == Compare::kCycles && has_systolic_timing(config_) && has_run_ &&
+         !has_waited_;
+}
 
 void Cosimulation::dump(const ArrayWork& work) {
   CommandFolds folds(work, config_);
@@ -66,14 +75,14 @@ void Cosimulation::check_supported(const ArrayWork& work) const {
 }
 
 void Cosimulation::record(const ArrayWork& work, const BenchOptions& bench) const {
-  const std::unique_ptr<Design> design = fresh_design_();
+  std::unique_ptr<Design> design = fresh_design_();
   for (std::vector<Fold> folds : history_) {
     for (Fold& fold : folds) fold.results = std::make_shared<Sums>();
     FoldList earlier(std::move(folds));
     run_bench(*design, earlier, {bench.rules, Compare::kNothing});
   }
   CommandFolds again(work, config_);
-  record_waves(options_.waves, mismatch_, *design, again, work.folds[0].load_at, bench);
+  record_waves(options_.waves, mismatch_, std::move(design), again, work.folds[0].load_at, bench);
 }
 
 Cycles Cosimulation::multiply(const ArrayWork& work) {
@@ -89,6 +98,8 @@ Cycles Cosimulation::multiply(const ArrayWork& work) {
   if (!options_.waves.empty()) folds.kept = &kept;
   BenchResult result = run_bench(*design_, folds, bench);
   macs_compared_ += result.macs;
+  has_run_ = true;
+  has_waited_ = has_waited_ || folds.has_waited();
   mismatch_ = std::move(result.mismatch);
   if (mismatch_) locate(*mismatch_, fresh_design_, config_.numerics);
   if (!options_.waves.empty()) {
@@ -99,7 +110,8 @@ Cycles Cosimulation::multiply(const ArrayWork& work) {
     throw CommandError(mismatch_->message(), Fault::Kind::kMismatch);
   }
   folds.store_results();
-  return bench.compare == Compare::kValues ? work.done_at : result.last_result_at - folds.delay();
+  return bench.compare == Compare::kValues ? work.done_at
+                                           : folds.on_platform(result.last_result_at);
 }
 
 }  // namespace tvp::cosim

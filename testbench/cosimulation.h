@@ -14,6 +14,9 @@ namespace tvp::cosim {
 Features features_of(const MxuConfig& config);
 // Makes designs of the wanted size. Throws InputError if the design has another.
 DesignFactory designs_of(const Features& wanted);
+// Whether the platform's array loads weights and gives results as fast as a plain systolic array,
+// which is the timing that the bench holds a design to.
+bool has_systolic_timing(const MxuConfig& config);
 
 // The arrays of a chip's MXUs, when they are RTL or their vectors are wanted. Each command runs
 // until its last row has left, so one design serves them all.
@@ -30,6 +33,8 @@ class Cosimulation : public ArrayBackend {
   Cycles multiply(const ArrayWork& work) override;
 
   std::uint64_t macs_compared() const { return macs_compared_; }
+  // Whether the design ran, and was held to the platform's cycles with nothing added or subtracted.
+  bool compared_cycles() const;
   const std::optional<Mismatch>& mismatch() const { return mismatch_; }
   const VectorFiles& vectors() const { return vectors_; }
 
@@ -44,6 +49,7 @@ class Cosimulation : public ArrayBackend {
   std::unique_ptr<Design> design_;
   VectorFiles vectors_;
   std::uint64_t macs_compared_ = 0;
+  bool has_run_ = false, has_waited_ = false;
   // Only for waves: the commands so far, since a fault may depend on any of them.
   std::vector<std::vector<Fold>> history_;
   std::optional<Mismatch> mismatch_;

@@ -1,7 +1,10 @@
 #include "testbench/debug.h"
 
 #include <algorithm>
+#include <fstream>
 #include <utility>
+
+#include "support/forked_jobs.h"
 
 namespace tvp::cosim {
 namespace {
@@ -96,9 +99,10 @@ void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRul
   wrong.step = std::move(step);
 }
 
-void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch, Design& design,
-                  FoldSource& source, Cycles start, BenchOptions options) {
-  const Features features = design.features();
+void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch,
+                  std::unique_ptr<Design> design, FoldSource& source, Cycles start,
+                  BenchOptions options) {
+  const Features features = design->features();
   WaveWindow window = {file, start, start + features.rows + kCyclesWithoutMismatch, {}};
   if (mismatch) {
     const Cycles first = mismatch->result ? mismatch->result->entered : mismatch->cycle;
@@ -110,7 +114,16 @@ void record_waves(const std::string& file, const std::optional<Mismatch>& mismat
     }
   }
   options.waves = window;
-  run_bench(design, source, options);
+  // On a full disk, the FST library may crash or call exit(), so it gets a process of its own.
+  ForkedJobs writer([&](std::size_t) {
+    run_bench(*design, source, options);
+    design = nullptr;  // which closes the file
+    return "";
+  });
+  writer.start(0);
+  std::optional<ForkedJobs::Ended> ended;
+  while (!ended) ended = writer.collect(true);
+  if (ended->status != ForkedJobs::Ended::kReturned) std::ofstream(file, std::ios::trunc).close();
 }
 
 }  // namespace tvp::cosim

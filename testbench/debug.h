@@ -17,7 +17,9 @@ using DesignFactory = std::function<std::unique_ptr<Design>()>;
 void locate(Mismatch& mismatch, const DesignFactory& fresh_design, const CellRules& rules);
 
 // Runs the folds again, and writes waves around the mismatch, or of the start if there is none.
-void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch, Design& design,
-                  FoldSource& source, Cycles start, BenchOptions options);
+// The file is left empty if it could not be written whole.
+void record_waves(const std::string& file, const std::optional<Mismatch>& mismatch,
+                  std::unique_ptr<Design> design, FoldSource& source, Cycles start,
+                  BenchOptions options);
 
 }  // namespace tvp::cosim

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <iterator>
 #include <ostream>
 
@@ -12,6 +13,8 @@ namespace {
 
 constexpr int kFormat = 1;
 constexpr std::size_t kMostBytes = 256 * kMiB;
+constexpr std::array kVectorFileNames = {"sizes.svh", "folds.hex", "weights.hex",
+                                         "rows.hex",  "sums.hex",  "expected.hex"};
 
 template <class T>
 void append_lines(std::string& text, const std::vector<T>& values, std::size_t per_line) {
@@ -22,6 +25,10 @@ void append_lines(std::string& text, const std::vector<T>& values, std::size_t p
 }
 
 }  // namespace
+
+void VectorFiles::reserve(const std::filesystem::path& folder) {
+  for (const char* name : kVectorFileNames) reserve_output(folder / name);
+}
 
 void VectorFiles::add(const Fold& fold) {
   if (weights_.size() + operands_.size() + sums_.size() + expected_.size() > kMostBytes) {
@@ -48,9 +55,6 @@ void VectorFiles::add(const Fold& fold) {
 
 void VectorFiles::stage(const std::filesystem::path& folder, OutputFiles& files,
                         std::vector<std::string>& notes) const {
-  const auto add_file = [&](const char* name, const std::string& text) {
-    files.add(folder / name, [&](std::ostream& out) { out << text; });
-  };
   std::string sizes;
   for (const auto& [name, value] : {std::pair<const char*, std::size_t>{"Format", kFormat},
                                     {"Rows", rows_},
@@ -59,12 +63,10 @@ void VectorFiles::stage(const std::filesystem::path& folder, OutputFiles& files,
                                     {"InputRows", row_count_}}) {
     sizes += fmt::format("localparam int {} = {};\n", name, value);
   }
-  add_file("sizes.svh", sizes);
-  add_file("folds.hex", folds_);
-  add_file("weights.hex", weights_);
-  add_file("rows.hex", operands_);
-  add_file("sums.hex", sums_);
-  add_file("expected.hex", expected_);
+  const std::array<std::string_view, kVectorFileNames.size()> texts = {
+      sizes, folds_, weights_, operands_, sums_, expected_};
+  for (std::size_t i = 0; i < texts.size(); ++i)
+    files.add(folder / kVectorFileNames[i], [&](std::ostream& out) { out << texts[i]; });
   if (left_out_ > 0) {
     notes.push_back(fmt::format("the vectors end after {} of {} folds, since they have passed {}",
                                 fold_count_, fold_count_ + left_out_, format_bytes(kMostBytes)));

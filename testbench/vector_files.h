@@ -16,6 +16,9 @@ class VectorFiles {
   VectorFiles(std::size_t rows, std::size_t cols, const CellRules& rules)
       : rows_(rows), cols_(cols), rules_(rules) {}
 
+  // Before the run: refuses a folder that stage() would refuse after it.
+  static void reserve(const std::filesystem::path& folder);
+
   // Folds past the size limit are left out.
   void add(const Fold& fold);
   void stage(const std::filesystem::path& folder, OutputFiles& files,

@@ -12,7 +12,8 @@
 
 namespace tvp::cosim {
 
-// A waveform file at 10 ns a cycle: VCD if its name ends in .vcd, and FST otherwise.
+// A waveform file at 10 ns a cycle: VCD if its name ends in .vcd, and FST otherwise. It is left
+// empty if it could not be written whole.
 class Waves {
  public:
   Waves(std::string file, std::uint64_t first_cycle);

@@ -23,8 +23,43 @@ def check_all_fidelities(tvp, workload, inputs, *options):
     passes = 6 if "fp32" in options else 1
     assert lockstep.report["cosim"] == {
         "macs_compared": passes * model.total("macs"),
+        "cycles_compared": "tpu-v6e" not in options,
         "mismatches": 0,
     }
+
+
+@pytest.mark.parametrize("command", ["cosim --vectors=50", "run gemm:40x30x50"])
+@pytest.mark.parametrize(
+    ("mxu", "options", "is_compared"),
+    [
+        ("latency: 0", "", True),
+        ("latency: 39", "", True),
+        ("latency: 0", "--compare=values", False),
+        ("latency: 20", "", False),
+        ("latency: 300", "", False),
+        ("weight_rows_per_cycle: 2", "", False),
+    ],
+)
+def test_cycles_count_as_compared_only_at_the_designs_own_timing(
+    tvp, command, mxu, options, is_compared
+):
+    (tvp.folder / "chip.yaml").write_text(f"format: 1\nmxu: {{model: lockstep, {mxu}}}\n")
+    words = [*command.split(), *options.split(), *SMALL, "-p", "chip.yaml"]
+    text = tvp.call(*words, "--json=report.json").stdout
+    report = json.loads((tvp.folder / "report.json").read_text())
+    assert report.get("cosim", report)["cycles_compared"] is is_compared
+    assert ("in value and cycle" if is_compared else "cycles were not compared") in text
+
+
+def test_a_long_latency_gives_the_same_cycles_at_each_fidelity(tvp):
+    options = "gemm:40x30x50", *SMALL, "--set=mxu.latency=300"
+    runs = [tvp.json("run", *options, f"--set=mxu.model={m}") for m in ("tlm", "rtl", "lockstep")]
+    assert len({run["cycles"] for run in runs}) == 1
+
+
+def test_a_run_without_values_compares_no_cycles(tvp):
+    report = tvp.time("gemm:8x8x8", "--set=mxu.model=lockstep").report
+    assert report["cosim"]["cycles_compared"] is False
 
 
 @pytest.mark.parametrize("preset", ["tpu-v4", "tpu-v6e"])

@@ -2,6 +2,7 @@
 
 #include <ctime>
 #include <nlohmann/json_fwd.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -61,7 +62,8 @@ struct SweepOptions {
 
 // Everything that the command line can say.
 struct Arguments {
-  std::string platform;  // empty if it was not given
+  std::set<std::string> given_options;  // by their long names, as in "--seed"
+  std::string platform;                 // empty if it was not given
   std::vector<std::string> overrides;
   std::string json, csv, html, trace;
   std::uint64_t jobs = 0;  // 0 if it was not given
@@ -137,6 +139,9 @@ RunOutcome run_on_gpu(const Arguments& arguments, const Platform& platform, Outp
 // unless the JSON takes standard output.
 void deliver(const Arguments& arguments, OutputFiles& files, const nlohmann::ordered_json& json,
              const std::string& text);
+
+// Throws InputError if anything that was printed has not arrived.
+void flush_standard_output();
 
 // To standard error, as "tensorvp: kind: message".
 void tell(std::string_view kind, std::string_view message);

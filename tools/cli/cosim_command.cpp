@@ -18,10 +18,18 @@ constexpr Cycles kSettleCycles = 1000;
 // The design's own size, unless the user gave one. A preset's is not the user's.
 cosim::Features wanted_features(const Platform& platform) {
   constexpr std::array kSizeKeys = {"mxu.rows", "mxu.cols", "mxu.rows_per_cycle.bf16",
-                                    "mxu.rows_per_cycle.int8"};
+                                    "mxu.rows_per_cycle.int8", "mxu.rows_per_cycle.fp8"};
   const auto is_preset = [&](const char* key) { return platform.provenance.at(key).is_preset; };
-  if (std::ranges::all_of(kSizeKeys, is_preset)) return {.rows = 0, .cols = 0};
-  return cosim::features_of(platform.chip.mxu);
+  const cosim::Features given = cosim::features_of(platform.chip.mxu);
+  return std::ranges::all_of(kSizeKeys, is_preset) ? cosim::Features{.rows = 0, .cols = 0} : given;
+}
+
+// The stimulus has the timing of a plain systolic array, of the design's size.
+bool has_timing_of_stimulus(MxuConfig mxu, const cosim::Features& design) {
+  const bool is_plain = cosim::has_systolic_timing(mxu) && mxu.overlap && mxu.swap_latency == 0;
+  mxu.rows = design.rows;
+  mxu.cols = design.cols;
+  return is_plain && cosim::has_systolic_timing(mxu);
 }
 
 }  // namespace
@@ -57,7 +65,7 @@ ExitCode cosim_command(const Arguments& arguments) {
   if (result.mismatch) locate(*result.mismatch, fresh_design, bench.rules);
   if (!waves.path().empty()) {
     cosim::Stimulus again(features, arguments.vectors, arguments.seed);
-    record_waves(waves.path(), result.mismatch, *fresh_design(), again, 0, bench);
+    record_waves(waves.path(), result.mismatch, fresh_design(), again, 0, bench);
   }
 
   OutputFiles files;
@@ -65,7 +73,10 @@ ExitCode cosim_command(const Arguments& arguments) {
   waves.stage(files, notes);
   if (!options.vector_folder.empty()) vectors.stage(options.vector_folder, files, notes);
   for (const std::string& note : notes) tell("note", note);
-  nlohmann::ordered_json json = comparison_json(result.macs, result.mismatch, options.replay());
+  const bool compared_cycles = bench.compare == cosim::Compare::kCycles &&
+                               has_timing_of_stimulus(platform.chip.mxu, features);
+  nlohmann::ordered_json json =
+      comparison_json(result.macs, compared_cycles, result.mismatch, options.replay());
   json.update({{"rows", result.rows},
                {"cycles", result.last_result_at},
                {"coverage", share_hit(functional)},
@@ -80,11 +91,9 @@ ExitCode cosim_command(const Arguments& arguments) {
     return kSystemFailed;
   }
   deliver(arguments, files, json,
-          fmt::format("{} rows through a {}x{} array in {} cycles: {} multiply-adds agree with the "
-                      "model in {}\n\n{}",
-                      grouped(result.rows), features.rows, features.cols,
-                      grouped(result.last_result_at), grouped(result.macs),
-                      bench.compare == cosim::Compare::kCycles ? "value and cycle" : "value",
+          fmt::format("{} rows through a {}x{} array in {} cycles: {}\n\n{}", grouped(result.rows),
+                      features.rows, features.cols, grouped(result.last_result_at),
+                      agreement_text(result.macs, compared_cycles, bench.compare),
                       coverage_text(functional, code)));
   return kDone;
 }

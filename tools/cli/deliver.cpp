@@ -16,12 +16,17 @@ void deliver(const Arguments& arguments, OutputFiles& files, const Json& json,
   const auto write_json = [&](std::ostream& out) { out << json_text(whole, 2) << '\n'; };
   const bool to_standard_output = arguments.json == "-";
   if (!arguments.json.empty() && !to_standard_output) files.add(arguments.json, write_json);
+  flush_standard_output();  // firmware has printed there
   files.commit();
   if (to_standard_output) {
     write_json(std::cout);
   } else {
     std::cout << text;
   }
+  flush_standard_output();
+}
+
+void flush_standard_output() {
   require(std::cout.flush().good(), "cannot write to standard output");
 }
 

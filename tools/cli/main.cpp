@@ -3,11 +3,14 @@
 #include <systemc>
 
 #include "support/input_error.h"
+#include "support/input_files.h"
 #include "support/output_files.h"
+#include "support/signal_cleanup.h"
 #include "tools/cli/commands.h"
 
 int sc_main(int argc, char** argv) {
   try {
+    tvp::record_input("/proc/self/exe");
     return tvp::dispatch(argc, argv);
   } catch (const tvp::InputError& error) {
     tvp::tell("error", error.what());
@@ -27,6 +30,7 @@ int main(int argc, char** argv) {
   // Tiles come and go by the thousand. Keeping their memory saves a page fault for each 4 KiB.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  tvp::remove_drafts_on_signals();
+  tvp::clean_up_on_signals();
+  tvp::reserve_standard_streams();
   return sc_core::sc_elab_and_sim(argc, argv);
 }

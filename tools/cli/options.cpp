@@ -1,19 +1,32 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
+#include <limits>
 
 #include "support/input_error.h"
 #include "support/text.h"
+#include "testbench/vector_files.h"
 #include "tools/cli/commands.h"
 #include "tools/memory/request_source.h"
 
 namespace tvp {
 namespace {
 
-// CLI11 alone would read -1 as the largest unsigned number.
-std::string check_count(const std::string& text) {
-  return parse_integer(text).value_or(-1) >= 0 ? ""
-                                               : "'" + text + "' is not a whole number from 0 up";
+constexpr std::uint64_t kLargestCount = std::numeric_limits<std::int64_t>::max();
+
+// CLI11 alone would read -1 as the largest unsigned number, and 010 as eight.
+CLI::Validator decimal(std::uint64_t lowest, std::uint64_t highest) {
+  const auto rewrite = [=](std::string& text) -> std::string {
+    const std::optional<std::uint64_t> number = parse_number<std::uint64_t>(text);
+    if (!number || *number < lowest || *number > highest)
+      return fmt::format(
+          "'{}' is not a whole number from {} {}", text, lowest,
+          highest == kLargestCount && !number ? "up" : fmt::format("to {}", highest));
+    text = std::to_string(*number);
+    return "";
+  };
+  return {rewrite, ""};
 }
 
 CLI::Option* add_repeated(CLI::App& command, const std::string& flag,
@@ -35,7 +48,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
       ->type_name("FILE");
   command.add_option("--seed", arguments.seed, "Seed of all that is random [1]")
       ->type_name("N")
-      ->check(check_count);
+      ->transform(decimal(0, kLargestCount));
   return command;
 }
 
@@ -79,13 +92,7 @@ void add_cosim_options(CLI::App& command, CosimOptions& options) {
 
 CLI::Option* add_number(CLI::App& command, const std::string& flag, std::uint64_t& value,
                         std::uint64_t highest, const std::string& help) {
-  const auto check = [highest](const std::string& text) {
-    const std::int64_t number = parse_integer(text).value_or(0);
-    return number >= 1 && std::cmp_less_equal(number, highest)
-               ? ""
-               : fmt::format("'{}' is not a whole number from 1 to {}", text, highest);
-  };
-  return command.add_option(flag, value, help)->type_name("N")->check(check);
+  return command.add_option(flag, value, help)->type_name("N")->transform(decimal(1, highest));
 }
 
 void add_fault_options(CLI::App& command, Arguments& arguments) {
@@ -93,7 +100,7 @@ void add_fault_options(CLI::App& command, Arguments& arguments) {
       ->type_name("FILE");
   command.add_option("--fault-seed", arguments.fault_seed, "Seed of the faults alone [--seed]")
       ->type_name("N")
-      ->check(check_count);
+      ->transform(decimal(0, kLargestCount));
 }
 
 void add_debug_options(CLI::App& command, DebugOptions& options) {
@@ -103,11 +110,7 @@ void add_debug_options(CLI::App& command, DebugOptions& options) {
       ->type_name("FILE");
   command.add_option("--gdb", options.gdb_port, "Wait for GDB on this loopback port; 0 picks one")
       ->type_name("PORT")
-      ->check([](const std::string& text) {
-        return std::in_range<std::uint16_t>(parse_integer(text).value_or(-1))
-                   ? ""
-                   : "it takes a port from 0 to 65535";
-      });
+      ->transform(decimal(0, std::numeric_limits<std::uint16_t>::max()));
   command.add_option("--log", options.log, "Print events: any of insn, mmio, cmd and irq")
       ->type_name("KINDS")
       ->multi_option_policy(CLI::MultiOptionPolicy::Join)
@@ -158,7 +161,8 @@ CLI::App& add_campaign_command(CLI::App& app, Arguments& arguments) {
                   "Relative L2 error that still counts as right [none]")
       ->type_name("X")
       ->check([](const std::string& text) {
-        return std::strtod(text.c_str(), nullptr) >= 0 ? "" : "it takes a number from 0 up";
+        const double number = parse_number<double>(text).value_or(-1);
+        return number >= 0 && std::isfinite(number) ? "" : "it takes a number from 0 up";
       });
   return campaign;
 }
@@ -180,9 +184,10 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
                    "Skip the values that no address depends on");
   command.add_option("--max-cycles", arguments.max_cycles, "Fail if the run takes longer")
       ->type_name("N")
-      ->check(check_count);
+      ->transform(decimal(0, kLargestCount));
   add_slice_options(command, arguments.slice);
   add_fault_options(command, arguments);
+  command.get_option("--fault-seed")->needs("--faults");
 }
 
 void add_report_options(CLI::App& command, Arguments& arguments, const std::string& rows) {
@@ -255,23 +260,41 @@ CLI::App& add_pod_command(CLI::App& app, Arguments& arguments) {
                               "pod examples/pod/week.yaml", arguments);
   pod.add_option("jobs", arguments.pod.jobs, "JOBS.yaml")->type_name("")->required();
   pod.add_flag("--circuits", arguments.pod.lists_circuits,
-               "List each job's switch settings in the JSON");
+               "List each job's switch settings in the JSON")
+      ->needs("--json");
   return pod;
 }
 
-void check_output_names(const Arguments& arguments) {
-  std::vector<std::string> inputs = joined(arguments.files, arguments.sweep.workloads);
-  inputs.insert(inputs.end(), {arguments.workload.workload, arguments.platform, arguments.faults,
-                               arguments.sweep.points, arguments.memory.trace, arguments.pod.jobs});
-  for (const std::string* output : {&arguments.json, &arguments.csv, &arguments.html,
-                                    &arguments.trace, &arguments.memory_trace}) {
-    require(*output != "-" || output == &arguments.json, "only --json takes - for standard output");
-    for (const std::string& input : inputs) {
-      std::error_code missing;
-      require(!std::filesystem::equivalent(*output, input, missing),
-              "{} is an input, and would be overwritten", *output);
-    }
+// An empty value, as from a shell variable that is not set, would count as no option at all.
+std::set<std::string> given_options(const CLI::App& command) {
+  std::set<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() == 0) continue;
+    require(std::ranges::count(option->results(), "") == 0, "{}: its value is empty",
+            option->get_name());
+    names.insert(option->get_name());
   }
+  return names;
+}
+
+// Those that the command line names in full. The others are reserved once the workload is read.
+void reserve_named_outputs(const Arguments& arguments) {
+  if (arguments.json != "-") reserve_output(arguments.json);
+  for (const std::string& output :
+       {arguments.csv, arguments.html, arguments.trace, arguments.memory_trace,
+        arguments.debug.log_file, arguments.cosim.waves, arguments.program_file}) {
+    require(output != "-", "only --json takes - for standard output");
+    reserve_output(output);
+  }
+  for (const std::string& folder : {arguments.outputs, arguments.cosim.vector_folder}) {
+    require(folder != "-", "only --json takes - for standard output");
+    std::error_code missing;
+    require(
+        !std::filesystem::exists(folder, missing) || std::filesystem::is_directory(folder, missing),
+        "cannot write into {}: it is not a folder", folder);
+  }
+  if (!arguments.cosim.vector_folder.empty())
+    cosim::VectorFiles::reserve(arguments.cosim.vector_folder);
 }
 
 }  // namespace
@@ -310,7 +333,7 @@ int dispatch(int argc, char** argv) {
                   "cosim --vectors 100000 --seed 7 --waves tile.fst", arguments);
   cosim.add_option("--vectors", arguments.vectors, "Rows to compare [20000]")
       ->type_name("N")
-      ->check(check_count);
+      ->transform(decimal(0, kLargestCount));
   add_cosim_options(cosim, arguments.cosim);
 
   const CLI::App& sweep = add_sweep_command(app, arguments);
@@ -365,7 +388,9 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    app.exit(request);
+    flush_standard_output();
+    return kDone;
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see --help", error.what());
   }
@@ -383,11 +408,13 @@ int dispatch(int argc, char** argv) {
       {&mma, mma_command},
       {&platforms, platforms_command},
       {&operators, operators_command}};
-  check_output_names(arguments);
   std::vector<std::string> names;
   for (const auto& [command, carry_out] : commands) {
-    if (command->parsed()) return carry_out(arguments);
     names.push_back(command->get_name());
+    if (!command->parsed()) continue;
+    arguments.given_options = given_options(*command);
+    reserve_named_outputs(arguments);
+    return carry_out(arguments);
   }
   throw InputError("give a command, one of {}; see --help", fmt::join(names, ", "));
 }

@@ -43,7 +43,7 @@ void add_fold_note(const MxuConfig& mxu, const Program& program, const RunResult
 void add_firmware_notes(const Arguments& arguments, const Program& program,
                         std::vector<std::string>& notes) {
   require(arguments.slice.parallel.empty(), "--parallel is for models; firmware takes a --slice");
-  if (arguments.timing_only)
+  if (arguments.given_options.contains("--timing-only"))
     notes.emplace_back("firmware always computes its values, so --timing-only changes nothing");
   if (!arguments.outputs.empty())
     notes.emplace_back("firmware has no outputs for --outputs; use --dump");
@@ -128,6 +128,7 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
           "--faults needs the values for faults of a memory, and --timing-only skips those");
   RunCosim cosim(arguments, platform, program, workload.notes);
   RunDebug debugging(arguments, platform, program, slice, files, workload.notes);
+  if (!timing_only) reserve_outputs(arguments.outputs, names_of(program.outputs));
   for (const std::string& note : workload.notes) tell("note", note);
 
   RunOptions options = {timing_only,     arguments.max_cycles,

@@ -5,7 +5,6 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/report/cosim_report.h"
-#include "tools/report/table.h"
 
 namespace tvp {
 namespace {
@@ -35,14 +34,17 @@ RunCosim::RunCosim(const Arguments& arguments, const Platform& platform, const P
   const bool dumps = !options_.vector_folder.empty();
   require(options_.compare.empty() || compares_, "--compare needs --set mxu.model=lockstep");
   require(options_.waves.empty() || has_rtl, "--waves needs --set mxu.model=rtl or lockstep");
-  require(!dumps || !arguments.timing_only,
-          "--dump-vectors needs the values, which --timing-only skips");
+  const bool skips_values = arguments.timing_only && !program.firmware;
+  for (const char* option : {"--compare", "--waves", "--dump-vectors"}) {
+    require(!skips_values || !arguments.given_options.contains(option),
+            "{} needs the values, which --timing-only skips", option);
+  }
   require(platform.mxu_model != "rtl" || platform.chip.mxu.numerics == CellRules{},
           "mxu.numerics sets the model's arithmetic, and mxu.model=rtl has the RTL's own; use tlm "
           "or lockstep");
-  if (has_rtl && arguments.timing_only)
+  if (has_rtl && skips_values)
     notes.emplace_back("--timing-only skips the values, so the products do not go through the RTL");
-  if (has_rtl && program.macs == 0)
+  if (has_rtl && program.macs == 0 && !program.firmware)
     notes.emplace_back("the workload has no matrix product, so the RTL does not run");
   if (!has_rtl && !dumps) return;
   cosim::Cosimulation::Options options = {std::nullopt, waves_.path(), std::nullopt};
@@ -63,11 +65,12 @@ void RunCosim::finish(RunResult& result, OutputFiles& files,
 
 void RunCosim::add_to_report(nlohmann::ordered_json& json, std::string& text) const {
   if (!compares_) return;
-  json["cosim"] =
-      comparison_json(cosimulation_->macs_compared(), cosimulation_->mismatch(), options_.replay());
+  json["cosim"] = comparison_json(cosimulation_->macs_compared(), cosimulation_->compared_cycles(),
+                                  cosimulation_->mismatch(), options_.replay());
   if (text.empty()) return;
-  text += fmt::format("\nlockstep: {} multiply-adds agree with the model\n",
-                      grouped(cosimulation_->macs_compared()));
+  text += fmt::format("\nlockstep: {}\n",
+                      agreement_text(cosimulation_->macs_compared(),
+                                     cosimulation_->compared_cycles(), options_.comparison()));
 }
 
 }  // namespace tvp

@@ -3,7 +3,9 @@
 #include <iostream>
 
 #include "debug/memory_access.h"
+#include "support/file_identity.h"
 #include "support/input_error.h"
+#include "support/input_files.h"
 
 namespace tvp {
 namespace {
@@ -30,6 +32,7 @@ RunDebug::RunDebug(const Arguments& arguments, const Platform& platform, const P
                    const Slice* slice, OutputFiles& files, std::vector<std::string>& notes)
     : program_(program),
       checks_hazards_(arguments.debug.checks_hazards),
+      logs_to_standard_error_(!arguments.debug.log.empty() && arguments.debug.log_file.empty()),
       main_(program.symbols.find("main")) {
   const DebugOptions& options = arguments.debug;
   for (const std::string& argument :
@@ -41,8 +44,11 @@ RunDebug::RunDebug(const Arguments& arguments, const Platform& platform, const P
         "in program RAM");
   require(options.dumps.empty() || !arguments.timing_only || program.firmware,
           "--dump needs the values, which --timing-only skips");
-  for (const std::string& argument : options.dumps)
+  for (const std::string& argument : options.dumps) {
     dumps_.push_back(plan_memory_dump(argument, program, platform.chip));
+    require(dumps_.back().file != "-", "only --json takes - for standard output");
+    reserve_output(dumps_.back().file);
+  }
   const std::vector<int> nodes =
       slice == nullptr ? std::vector{0} : slice->topology.working_nodes();
   for (const std::vector<MemoryFile>* list : {&inputs_, &dumps_}) {
@@ -50,6 +56,9 @@ RunDebug::RunDebug(const Arguments& arguments, const Platform& platform, const P
       require(!memory.chip || std::ranges::count(nodes, *memory.chip) > 0,
               "{}: the run has no such chip; see --slice", memory.place);
   }
+  require(options.uart_input.empty() || program.firmware,
+          "--uart-input is for firmware; a compiled workload does not read the UART");
+  if (program.firmware && identity_of("/dev/stdin")) record_input("/dev/stdin");
   if (!options.uart_input.empty()) uart_input_ = map_file(options.uart_input);
 
   const debug::LogKinds log =
@@ -103,6 +112,7 @@ void RunDebug::before_instruction(ScalarCore& core) {
 
 void RunDebug::finish(RunResult& result, OutputFiles& files) {
   if (instruments_) instruments_->finish(result.fault);
+  require(!logs_to_standard_error_ || std::cerr.good(), "cannot write the log to standard error");
   for (const MemoryFile& dump : dumps_) {
     Chip& chip = **std::ranges::find_if(
         chips_, [&](Chip* one) { return !dump.chip || one->context().number == *dump.chip; });

@@ -29,6 +29,7 @@ class RunDebug : private Observer {
 
   const Program& program_;
   bool checks_hazards_;
+  bool logs_to_standard_error_;
   std::vector<MemoryFile> inputs_, dumps_;
   SharedBytes uart_input_;
   std::optional<debug::Instruments> instruments_;

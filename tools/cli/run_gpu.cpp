@@ -23,6 +23,7 @@ void refuse_tpu_options(const Arguments& arguments, const Platform& platform) {
         {"--gdb", debug.gdb_port.has_value()},
         {"--log", !debug.log.empty()},
         {"--check-hazards", debug.checks_hazards},
+        {"--compare", !arguments.cosim.compare.empty()},
         {"--waves", !arguments.cosim.waves.empty()},
         {"--dump-vectors", !arguments.cosim.vector_folder.empty()}}) {
     if (is_given) platform.as_tpu(option);
@@ -45,7 +46,7 @@ RunOutcome run_on_gpu(const Arguments& arguments, const Platform& platform, Outp
   refuse_tpu_options(arguments, platform);
   GpuWorkload workload = prepare_gpu_workload(arguments.workload, platform);
   std::vector<std::string>& notes = workload.notes;
-  if (arguments.timing_only)
+  if (arguments.given_options.contains("--timing-only"))
     notes.emplace_back("a GPU always computes its values, so --timing-only changes nothing");
   const std::vector<PlannedFault> faults =
       arguments.faults.empty() ? std::vector<PlannedFault>()
@@ -58,6 +59,7 @@ RunOutcome run_on_gpu(const Arguments& arguments, const Platform& platform, Outp
   std::vector<GpuTensor> outputs;
   std::ranges::copy_if(workload.tensors, std::back_inserter(outputs), &GpuTensor::is_output);
   for (const GpuTensor& output : outputs) options.read_slots.push_back(output.slot);
+  reserve_outputs(arguments.outputs, names_of(outputs));
 
   Timeline timeline;
   std::optional<TraceWriter> trace;

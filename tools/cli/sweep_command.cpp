@@ -2,11 +2,15 @@
 #include <fmt/ostream.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "platforms/fault_list.h"
 #include "platforms/keys.h"
-#include "support/input_error.h"
+#include "support/input_files.h"
+#include "support/output_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/platform_for.h"
 #include "tools/cli/sweep_resume.h"
 #include "tools/report/json.h"
 #include "tools/report/page.h"
@@ -15,11 +19,15 @@
 #include "tools/sweep/dispatch.h"
 #include "tools/sweep/journal.h"
 #include "tools/sweep/sweep_plan.h"
+#include "tools/workload/job_file.h"
 
 namespace tvp {
 namespace {
 
-void apply_point(const Point& point, const SweepPlan& plan, Arguments& arguments) {
+// Returns notes on the keys that belong to another workload of the sweep.
+std::vector<std::string> apply_point(const Point& point, const SweepPlan& plan,
+                                     Arguments& arguments) {
+  std::vector<std::string> notes;
   WorkloadOptions& workload = arguments.workload;
   for (const auto& [key, value] : point) {
     const std::string word = lower_case(value);
@@ -43,34 +51,39 @@ void apply_point(const Point& point, const SweepPlan& plan, Arguments& arguments
       workload.seed = parse_address(value).value();
     } else if (key.starts_with("dim.")) {
       const std::string name = key.substr(4);
-      std::erase_if(workload.dims,
-                    [&](const std::string& dim) { return dim.starts_with(name + "="); });
-      if (std::ranges::count(plan.knobs_of(workload.workload).dims, name) > 0)
+      if (std::ranges::count(plan.knobs_of(workload.workload).dims, name) > 0) {
         workload.dims.push_back(fmt::format("{}={}", name, value));
+      } else {
+        notes.push_back(fmt::format("this workload has no {}", key));
+      }
     } else if (key.starts_with("job.")) {
       workload.job_fields[key.substr(4)] = value;
+      if (!is_job_file(workload.workload))
+        notes.push_back(fmt::format("this workload has no {}", key));
     } else {
       arguments.overrides.push_back(fmt::format("{}={}", key, value));
     }
   }
+  return notes;
 }
 
 // In a process of its own, which may change `arguments`.
 std::string run_point(const SweepPlan& plan, std::size_t number, Arguments& arguments) {
   const int nowhere = open("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-  apply_point(plan.at(number), plan, arguments);
+  const std::vector<std::string> notes = apply_point(plan.at(number), plan, arguments);
   arguments.csv = arguments.html = "";
   // Values cost time and change no figure, so they are computed only where something uses them.
   arguments.timing_only =
       arguments.timing_only || (arguments.outputs.empty() && arguments.faults.empty() &&
-                                arguments.chosen_platform().mxu_model == "tlm");
+                                platform_for(arguments, PlatformUse::kRun).mxu_model == "tlm");
   if (!arguments.outputs.empty()) arguments.outputs += fmt::format("/point{}", number);
   OutputFiles files;
   const Json run = run_workload(arguments, files).json;
   files.commit();
-  require(!run.contains("error"), "{}", run.value("error", ""));
-  return point_json(run).dump();
+  Json row = point_json(run);
+  for (const std::string& note : notes) row["notes"].push_back(note);
+  return journal_entry(std::move(row), run);
 }
 
 // What would fail at every point is bad input, and no row.
@@ -91,6 +104,9 @@ void check_shared_options(const SweepPlan& plan, const Arguments& arguments) {
       load_platform(std::string(kDefaultPlatform), {assignment});
     in_context("--set " + assignment, [&] { key->set(assignment.substr(equals + 1)); });
   }
+  if (!is_varied("platform") &&
+      std::ranges::none_of(keys, [&](const Key& key) { return is_varied(std::string(key.name)); }))
+    platform_for(arguments, PlatformUse::kRun);
   if (!arguments.faults.empty()) for_each_fault(arguments.faults, [](const YAML::Node&, bool) {});
   if (!arguments.slice.shape.empty())
     in_context("--slice", [&] { parse_shape(arguments.slice.shape); });
@@ -104,10 +120,46 @@ void check_shared_options(const SweepPlan& plan, const Arguments& arguments) {
                                 }),
             "--dim {}: no workload has that symbolic dimension", dim);
   }
-  OutputFiles never_committed;
-  for (const std::string& file : {arguments.csv, arguments.html}) {
-    if (std::error_code missing; !file.empty() && !std::filesystem::is_other(file, missing))
-      never_committed.open(file);
+}
+
+// The varied value would take the option's place at every point.
+void refuse_overridden_options(const SweepPlan& plan, const Arguments& arguments) {
+  const auto refuse_if_varied = [&](const std::string& key, const std::string& option) {
+    require(std::ranges::count(plan.keys(), key) == 0,
+            "{} has no effect, since {} is varied; leave one of them out", option, key);
+  };
+  for (const std::string key : {"platform", "precision", "slice", "twist", "parallel", "seed"}) {
+    if (arguments.given_options.contains("--" + key)) refuse_if_varied(key, "--" + key);
+  }
+  for (const std::string& assignment : arguments.overrides)
+    refuse_if_varied(lower_case(trimmed(assignment.substr(0, assignment.find('=')))),
+                     "--set " + assignment);
+  for (const std::string& dim : arguments.workload.dims)
+    refuse_if_varied("dim." + dim.substr(0, dim.find('=')), "--dim " + dim);
+}
+
+// One point's outputs appear before a later point reads its inputs, so those are recorded now.
+void record_inputs_of_points(const SweepPlan& plan, const Arguments& arguments) {
+  std::set<std::pair<std::string, std::string>> naming_files;
+  for (std::size_t number = 0; number < plan.size(); ++number) {
+    for (const auto& [key, value] : plan.at(number)) {
+      if (key == "platform" || key.starts_with("job.")) naming_files.emplace(key, value);
+    }
+  }
+  for (const std::string& workload : arguments.sweep.workloads) {
+    for (const std::string& file : plan.knobs_of(workload).files) record_input(file);
+    for (const auto& [key, value] : naming_files) {
+      if (key != "platform" && is_job_file(workload)) record_input(path_beside(workload, value));
+    }
+  }
+  for (const auto& [key, value] : naming_files) {
+    try {
+      if (key == "platform") load_platform(value);
+    } catch (const OutputError&) {
+      throw;
+    } catch (const InputError&) {
+      continue;  // its points will have this error in their rows
+    }
   }
 }
 
@@ -117,7 +169,9 @@ ExitCode sweep_command(Arguments& arguments) {
   const SweepOptions& options = arguments.sweep;
   arguments.workload.workload = options.workloads.at(0);
   const SweepPlan plan(options.workloads, options.points, options.varied);
+  refuse_overridden_options(plan, arguments);
   check_shared_options(plan, arguments);
+  record_inputs_of_points(plan, arguments);
   ForkedJobs jobs([&](std::size_t number) { return run_point(plan, number, arguments); });
   Cluster* cluster = join_cluster();
   const std::size_t at_once =
@@ -129,26 +183,19 @@ ExitCode sweep_command(Arguments& arguments) {
   }
 
   Journal journal(journal_path(arguments));
-  std::string facts = shared_facts(arguments) + platform_facts(arguments.platform);
-  for (const std::string& workload : options.workloads) {
-    for (const std::string& file : plan.knobs_of(workload).files) facts += stamped(file);
-  }
-  facts = std::to_string(std::hash<std::string>()(facts));
-  std::map<std::string, std::string> platforms;
-  std::vector<std::uint64_t> keys;
+  ResumeCheck resume(arguments);
   std::vector<std::size_t> to_run;
   Json points = Json::array();
   for (std::size_t number = 0; number < plan.size(); ++number) {
-    std::string own = arguments.outputs.empty() ? facts : facts + std::to_string(number);
-    Json& point = points.emplace_back(Json{{"set", Json::object()}});
-    for (const auto& [key, value] : plan.at(number)) {
-      point["set"][key] = value;
-      own += fmt::format("{} {}", key, stamped(value));
-      if (key == "platform" && !platforms.contains(value)) platforms[value] = platform_facts(value);
-      if (key == "platform") own += platforms[value];
+    const Point point = plan.at(number);
+    Json& row = points.emplace_back(Json{{"set", Json::object()}});
+    for (const auto& [key, value] : point) row["set"][key] = value;
+    const std::string* earlier = journal.find(resume.key_of(point, number));
+    if (earlier != nullptr && resume.still_holds(*earlier)) {
+      row.update(row_of_entry(*earlier));
+    } else {
+      to_run.push_back(number);
     }
-    const std::string* earlier = journal.find(keys.emplace_back(std::hash<std::string>()(own)));
-    earlier != nullptr ? point.update(Json::parse(*earlier)) : to_run.push_back(number);
   }
   const std::size_t resumed = plan.size() - to_run.size();
   if (resumed > 0)
@@ -159,13 +206,15 @@ ExitCode sweep_command(Arguments& arguments) {
   std::optional<ProgressBar> bar(std::in_place);
   std::size_t done = resumed;
   lead_sweep(to_run, jobs, at_once, cluster, [&](const ForkedJobs::Ended& ended) {
-    using enum ForkedJobs::Ended::Status;
-    const std::string result =
-        ended.status == kReturned ? ended.text : json_text({{"error", ended.text}});
-    points[ended.number].update(Json::parse(result));
-    // What the host did to a point, such as running out of memory, is worth another try.
-    if (ended.status == kReturned || ended.status == kRefused)
-      journal.add(keys[ended.number], result);
+    for (const std::string& input : ended.inputs) record_input(input);
+    require(ended.status != ForkedJobs::Ended::kUnwritten, "point {}: {}", ended.number,
+            ended.text);
+    // A point that never ran may fare better at the next start: its missing file may be there
+    // then, or the host may have more memory.
+    const bool has_run = ended.status == ForkedJobs::Ended::kReturned;
+    points[ended.number].update(has_run ? row_of_entry(ended.text)
+                                        : Json{{"error", ended.text}, {"notes", Json::array()}});
+    if (has_run) journal.add(resume.key_of(plan.at(ended.number), ended.number), ended.text);
     ++done;
     bar->update(static_cast<double>(done) / static_cast<double>(plan.size()),
                 fmt::format("{} of {} points", done, plan.size()));

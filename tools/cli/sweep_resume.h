@@ -1,21 +1,41 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 
 #include "tools/cli/commands.h"
+#include "tools/report/json.h"
+#include "tools/sweep/sweep_plan.h"
 
+// What decides whether a result in a sweep's journal still holds: the program, the options, and the
+// files that the point read and wrote.
 namespace tvp {
 
-// What decides whether a result in a sweep's journal still holds.
+// For a point's own process, once its outputs are in place: its row, with the fingerprints of the
+// files that the process read, and of the outputs that the run's JSON names.
+std::string journal_entry(Json row, const Json& run);
 
-// With its time and size if it is a file, so that a result does not outlive a change to that.
-std::string stamped(const std::string& text);
+// An entry without the fingerprints.
+Json row_of_entry(const std::string& entry);
 
-// All that every point's result depends on.
-std::string shared_facts(const Arguments& arguments);
+class ResumeCheck {
+ public:
+  explicit ResumeCheck(const Arguments& arguments);
 
-// All its keys, since it may extend files that have changed.
-std::string platform_facts(const std::string& name);
+  // Stands for the program and all options of a point.
+  std::uint64_t key_of(const Point& point, std::size_t number) const;
+  // Whether the entry's files are as they were. If so, its inputs count as read by this process.
+  bool still_holds(const std::string& entry);
+
+ private:
+  bool are_unchanged(const Json& files);
+
+  std::string shared_facts_;
+  bool has_outputs_;
+  std::map<std::string, std::optional<std::string>> fingerprints_;  // points share most files
+};
 
 // Beside the first file that the sweep writes, or else in the current folder.
 std::string journal_path(const Arguments& arguments);

@@ -111,9 +111,21 @@ std::string mismatch_text(const cosim::Mismatch& mismatch, const std::string& re
                      mismatch.result ? wrong_result_text(*mismatch.result) : "", replay);
 }
 
-Json comparison_json(std::uint64_t macs, const std::optional<cosim::Mismatch>& mismatch,
-                     const std::string& replay) {
-  Json json = {{"macs_compared", macs}, {"mismatches", mismatch ? 1 : 0}};
+std::string agreement_text(std::uint64_t macs, bool compared_cycles, cosim::Compare asked) {
+  if (macs == 0) return "nothing was compared, since no product went through the design";
+  const std::string values = grouped(macs) + " multiply-adds agree with the model in value";
+  if (compared_cycles) return values + " and cycle";
+  return values + "; cycles were not compared" +
+         (asked == cosim::Compare::kValues
+              ? ""
+              : ", since this platform's MXU has other timing than a plain systolic array");
+}
+
+Json comparison_json(std::uint64_t macs, bool compared_cycles,
+                     const std::optional<cosim::Mismatch>& mismatch, const std::string& replay) {
+  Json json = {{"macs_compared", macs},
+               {"cycles_compared", compared_cycles},
+               {"mismatches", mismatch ? 1 : 0}};
   if (mismatch) json["mismatch"] = mismatch_json(*mismatch, replay);
   return json;
 }

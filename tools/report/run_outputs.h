@@ -13,6 +13,9 @@
 // What a TPU's run and a GPU's deliver alike.
 namespace tvp {
 
+// Before the run: refuses names that stage_outputs() would refuse after it.
+void reserve_outputs(const std::string& folder, const std::vector<std::string>& names);
+
 // A .npy file in `folder` for each tensor, if a folder is given. Returns their paths.
 std::vector<std::string> stage_outputs(const std::string& folder,
                                        const std::vector<std::string>& names,

@@ -27,6 +27,15 @@ Json llm_field(const Json& point, const char* field) {
   return point.contains("llm") ? point["llm"][field] : Json();
 }
 
+std::vector<std::string> notes_of(const Json& point) {
+  return point.value("notes", std::vector<std::string>());
+}
+
+// A note may itself have commas and semicolons.
+std::string one_cell(const std::vector<std::string>& remarks) {
+  return fmt::to_string(fmt::join(remarks, " | "));
+}
+
 // Those that some point has.
 std::vector<std::array<const char*, 3>> llm_columns(const Json& points) {
   std::vector<std::array<const char*, 3>> columns;
@@ -40,6 +49,7 @@ std::vector<std::array<const char*, 3>> llm_columns(const Json& points) {
 }  // namespace
 
 Json point_json(const Json& run) {
+  if (run.contains("error")) return {{"error", run["error"]}, {"notes", run["notes"]}};
   double cycles_at_peak = 0;
   std::uint64_t hbm_bytes = 0;
   for (const Json& layer : run["layers"]) {
@@ -52,7 +62,9 @@ Json point_json(const Json& run) {
                 {"area_mm2", run["area_mm2"]},
                 {"utilisation", cycles_at_peak / std::max(run["cycles"].get<double>(), 1.0)},
                 {"hbm_bytes", hbm_bytes}};
-  if (run.contains("llm")) point["llm"] = run["llm"];
+  for (const char* part : {"llm", "cosim", "notes"}) {
+    if (run.contains(part)) point[part] = run[part];
+  }
   return point;
 }
 
@@ -77,7 +89,10 @@ std::string sweep_text(const std::vector<std::string>& keys, const Json& points)
       }
     }
     row.resize(width, "-");
-    row.push_back(point.contains("error") ? split(point["error"].get<std::string>(), '\n')[0] : "");
+    std::vector<std::string> remarks = notes_of(point);
+    if (point.contains("error"))
+      remarks.insert(remarks.begin(), split(point["error"].get<std::string>(), '\n')[0]);
+    row.push_back(one_cell(remarks));
   }
   return format_table(rows,
                       std::string(keys.size(), 'l') + std::string(width - keys.size(), 'r') + "l");
@@ -88,7 +103,7 @@ void write_sweep_csv(const std::vector<std::string>& keys, const Json& points, s
   for (const std::string& key : keys) out << csv_text(key) << ',';
   for (const char* column : kPointColumns) out << column << ',';
   for (const auto& column : more) out << column[0] << ',';
-  out << "error\n";
+  out << "error,notes\n";
   for (const Json& point : points) {
     const auto write = [&](const Json& value) {
       out << (value.is_null() ? "" : value.dump()) << ',';
@@ -96,7 +111,7 @@ void write_sweep_csv(const std::vector<std::string>& keys, const Json& points, s
     for (const Json& value : point["set"]) out << csv_text(value.get<std::string>()) << ',';
     for (const char* column : kPointColumns) write(point.value(column, Json()));
     for (const auto& column : more) write(llm_field(point, column[0]));
-    out << csv_text(point.value("error", "")) << '\n';
+    out << csv_text(point.value("error", "")) << ',' << csv_text(one_cell(notes_of(point))) << '\n';
   }
 }
 

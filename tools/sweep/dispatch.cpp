@@ -4,14 +4,13 @@
 
 #include <chrono>
 #include <filesystem>
-#include <sstream>
 #include <thread>
 
 #include "support/input_error.h"
 #include "support/text.h"
 
 // A rank asks with an empty letter, and is sent a point's number, or an empty letter once there are
-// no more. It reports with "NUMBER STATUS TEXT".
+// no more. It reports with a packed ForkedJobs::Ended.
 namespace tvp {
 namespace {
 
@@ -57,12 +56,7 @@ void lead_sweep(const std::vector<std::size_t>& points, ForkedJobs& jobs, std::s
       asking -= next == points.size() ? 1 : 0;
       cluster->send(letter->sender, next == points.size() ? "" : std::to_string(points[next++]));
     } else {
-      std::istringstream report(letter->text);
-      std::size_t number = 0;
-      int status = 0;
-      (report >> number >> status).ignore();
-      on_result({number, static_cast<ForkedJobs::Ended::Status>(status),
-                 std::string(std::istreambuf_iterator(report), {})});
+      on_result(ForkedJobs::Ended::unpacked(letter->text));
       ++done;
     }
   }
@@ -77,8 +71,7 @@ void follow_sweep(ForkedJobs& jobs, std::size_t at_once, Cluster& cluster) {
       has_more = !answer->text.empty();
       if (has_more) jobs.start(std::stoull(answer->text));
     } else if (const std::optional<ForkedJobs::Ended> ended = jobs.collect(true)) {
-      cluster.send(
-          0, fmt::format("{} {} {}", ended->number, static_cast<int>(ended->status), ended->text));
+      cluster.send(0, ended->packed());
     }
   }
 }

@@ -55,6 +55,7 @@ function draw() {
       [name, (point) => point[field], (value) => (unit ? prefixed(value, unit) : value.toFixed(0))]),
     ["use of the peak", (point) => point.utilisation, percent],
     ["error", (point) => point.error],
+    ["notes", (point) => point.notes?.join(" | ")],
   ], data.points));
 }
 
