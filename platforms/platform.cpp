@@ -13,6 +13,7 @@
 #include "platforms/presets.h"
 #include "platforms/scalesim_config.h"
 #include "platforms/yaml_file.h"
+#include "support/home_path.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
@@ -39,7 +40,7 @@ class Loader {
     if (preset != preset_texts().end())
       return read(preset->first, std::string(preset->second), {}, true);
 
-    const fs::path path = folder / name;
+    const fs::path path = folder / with_home_expanded(name);
     std::error_code error;
     require(fs::exists(path, error),
             "'{}' is neither a file nor a preset; the nearest preset is {}, of: {}", path.string(),

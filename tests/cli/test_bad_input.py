@@ -63,7 +63,7 @@ def test_an_unknown_attribute_is_not_ignored(tvp):
         ({"x": normal(3, 300)}, "input 'x' has shape [3,300], but the model takes [2,300]"),
         ({"z": normal(2, 300)}, "there is no input 'z'; the inputs are: x"),
         ({"x": np.array(["text"])}, "dtype '<U4' is not supported"),
-        ({"x": np.full((2, 300), 1e200)}, "the chip's widest float is float32"),
+        ({"x": np.full((2, 300), 1e200)}, "float32, which cannot hold the value 1e+200"),
     ],
 )
 def test_an_input_that_does_not_suit_the_model(tvp, inputs, message):

@@ -122,9 +122,9 @@ class TableReader {
   void with_file(const std::string& key, const YAML::Node& node,
                  const std::function<void(const Tensor&)>& use) const {
     require(node.IsScalar(), "it takes the name of a .npy file");
-    const std::filesystem::path file = path_beside(path_, node.Scalar());
-    if (!files_.contains({file, key})) files_[{file, key}] = read_tensor_file(file);
-    in_context(node.Scalar(), [&] { use(files_.at({file, key})); });
+    const std::pair array(path_beside(path_, node.Scalar()), key);
+    if (!files_.contains(array)) files_.emplace(array, read_tensor_file(array.first, key));
+    in_context(node.Scalar(), [&] { use(files_.at(array)); });
   }
 
   // The file that `node` names under `key`, as a vector that `check` will see first.

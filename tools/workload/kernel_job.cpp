@@ -110,12 +110,12 @@ class KernelJobReader {
   }
 
   // Its bytes are made only once all buffers are known to fit.
-  Tensor described(const YamlFields& fields) const {
+  Tensor described(const std::string& name, const YamlFields& fields) const {
     require(fields.contains("file") ? !fields.contains("fill")
                                     : fields.contains("dtype") && fields.contains("shape"),
             "it needs either a file, or a dtype and a shape, with or without a fill");
     Tensor tensor =
-        fields.contains("file") ? read_tensor_file(path_in(fields.at("file"))) : Tensor();
+        fields.contains("file") ? read_tensor_file(path_in(fields.at("file")), name) : Tensor();
     if (fields.contains("shape")) {
       const Shape shape = sizes_in(fields.at("shape"), "shape", kMaxTensorRank, 0);
       require(!fields.contains("file") || element_count(shape) == element_count(tensor.shape),
@@ -156,7 +156,7 @@ class KernelJobReader {
   }
 
   void read_buffer(const std::string& name, const YamlFields& fields, gpu::ModuleImage* image) {
-    const Tensor tensor = described(fields);
+    const Tensor tensor = described(name, fields);
     const std::uint64_t bytes = element_count(tensor.shape) * size_of(tensor.type);
     std::vector<gpu::DeviceBuffer>& buffers = workload_.job.buffers;
     std::uint64_t address = gpu::slot_address(next_slot_);

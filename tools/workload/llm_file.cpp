@@ -149,7 +149,7 @@ class LlmFileReader {
       };
     } else {
       require(node.IsScalar(), "it is the path of a .npy file of ids, or {{batch: B, length: L}}");
-      Tensor ids = read_tensor_file(path_in(node));
+      Tensor ids = read_tensor_file(path_in(node), "prompt");
       if (ids.shape.size() < 2) ids.shape = {1, element_count(ids.shape)};
       require(ids.shape.size() == 2, "it has shape {}, and must be [batch, length]",
               to_string(ids.shape));

@@ -21,7 +21,6 @@
 #include "tools/workload/job_file.h"
 #include "tools/workload/llm_file.h"
 #include "tools/workload/llm_workload.h"
-#include "tools/workload/npy.h"
 #include "tools/workload/topology_file.h"
 
 namespace tvp {
@@ -164,6 +163,7 @@ Workload prepare_topology(const WorkloadOptions& options, const Platform& platfo
     whole.outputs.push_back(stage.outputs.at(0));
     whole.macs += stage.macs;
   }
+  if (options.precision.empty()) check_stored_inputs(whole, workload.inputs, false);
   workload.compile_seconds = compiling.seconds();
   return workload;
 }
@@ -204,12 +204,7 @@ bool is_job_file(const std::string& workload) {
 }
 
 NamedTensors read_inputs(const WorkloadOptions& options) {
-  NamedTensors inputs;
-  for (const auto& entry : assignments(options.inputs, "--input", "NAME=FILE")) {
-    inputs[entry.first] = in_context(fmt::format("input '{}'", entry.first),
-                                     [&] { return read_tensor_file(entry.second); });
-  }
-  return inputs;
+  return read_given_inputs(options.inputs);
 }
 
 Shape gemm_sizes(const std::string& workload) {
@@ -302,6 +297,8 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
     }
     model = {};  // from here on, a weight lives only as long as the graph needs it
     workload.program = compile(graph, platform.chip, compile_options);
+    if (is_gemm && options.precision.empty())
+      check_stored_inputs(workload.program, workload.inputs, false);
   });
   const auto is_split = [](const ProgramTensor& input) { return input.blocks[1] > 0; };
   if (workload.program.sharing.ways[1] > 1 &&
