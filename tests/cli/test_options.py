@@ -27,7 +27,6 @@ def test_a_leading_zero_is_not_octal(tvp):
         ("run gemm:8x8x8 --set=mxu.model=rtl --timing-only --waves=w.fst", "needs the values"),
         ("run gemm:8x8x8 --log=cmd --log-file=-", "only --json"),
         ("compile gemm:8x8x8 -o -", "only --json"),
-        ("pod jobs.yaml --circuits", "requires --json"),
         ("cosim --set=hbm.stacks=1", "has no effect"),
         ("cosim --set=mxu.dataflow=os", "weight-stationary"),
         ("run gemm:8x8x8 --set=host.latency=1us", "has no effect"),

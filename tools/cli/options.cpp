@@ -260,8 +260,7 @@ CLI::App& add_pod_command(CLI::App& app, Arguments& arguments) {
                               "pod examples/pod/week.yaml", arguments);
   pod.add_option("jobs", arguments.pod.jobs, "JOBS.yaml")->type_name("")->required();
   pod.add_flag("--circuits", arguments.pod.lists_circuits,
-               "List each job's switch settings in the JSON")
-      ->needs("--json");
+               "List each job's switch settings in the JSON");
   return pod;
 }
 
