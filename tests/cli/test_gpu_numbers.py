@@ -110,7 +110,7 @@ def test_an_operand_that_the_precision_cannot_hold_is_refused(tvp, precision, va
     message = tvp.refusal(
         "run", "gemm:16x16x16", "-p", "gpu-h100", "--precision", precision, *given
     )
-    assert f"input 'b', in --precision {precision}" in message
+    assert "input 'b' is stored as" in message and "cannot hold" in message
 
 
 def test_an_operand_may_round_to_the_largest_half(tvp):

@@ -44,6 +44,11 @@ def test_only_models_default_to_their_declared_types(tvp):
     assert tvp.time("gemm:8x8x8").report["precision"] == "bf16"
 
 
+def test_an_input_that_would_vanish_is_refused(tvp):
+    given = tvp.feed({"a": np.full((2, 2), 1e-4, np.float32)})
+    assert "would be 0" in tvp.refusal("run", "gemm:2x2x2", "--precision=fp8", *given)
+
+
 @pytest.mark.parametrize("count", [5, 20_000])
 def test_float32_is_not_narrowed(tvp, count):
     x = normal(count)

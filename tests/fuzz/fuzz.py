@@ -110,6 +110,8 @@ def make_seeds(folder):
         "elf": [product, (BUILD / "tests/fuzz/accesses.elf").read_bytes()],
         "ptx": files("examples/gpu/*.ptx"),
         "config": files("examples/llm/*/config.json"),
+        "generation": [b'{"repetition_penalty": 1.1, "do_sample": true, "eos_token_id": [1, 2]}'],
+        "shards": [b'{"metadata": {}, "weight_map": {"w": "model.safetensors"}}'],
         "safetensors": [(folder / "weights").read_bytes()],
         "results": [(folder / "run.json").read_bytes()],
         "registers": scripts_of(digits),

@@ -8,6 +8,8 @@
 #include "platforms/fault_file.h"
 #include "platforms/link_faults.h"
 #include "software/llm/checkpoint.h"
+#include "software/llm/generation_config.h"
+#include "software/llm/weight_files.h"
 #include "support/files.h"
 #include "support/input_error.h"
 #include "tools/memory/request_source.h"
@@ -45,12 +47,22 @@ WorkloadOptions options_for(const std::string& workload) {
   return options;
 }
 
+// A job's lists are drawn or checked only when they are first used.
+void check_if_small(const DeferredTensor& list) {
+  if (element_count(list.shape()) <= 4096) list.values();
+}
+
 void read_job(const std::string& file) {
   const std::string kind = job_kind(file, read_job_root(file));
   job_fields_in(file);
-  if (kind == "embedding") read_embedding_file(file, 1);
+  if (kind == "embedding") {
+    for (const EmbeddingTable& table : read_embedding_file(file, 1)) {
+      check_if_small(table.ids);
+      check_if_small(table.offsets);
+    }
+  }
   if (kind == "kernel") read_kernel_job(options_for(file), hopper());
-  if (kind == "llm") read_llm_file(options_for(file));
+  if (kind == "llm") check_if_small(read_llm_file(options_for(file)).job.prompt);
 }
 
 void read_ptx(const std::string& file) {
@@ -111,6 +123,9 @@ const std::map<std::string, Reader>& readers() {
       {"elf", {"input.elf", compile_file}},
       {"ptx", {"input.ptx", read_ptx}},
       {"config", {"input.json", llm::read_model_config}},
+      {"generation", {"input.json", llm::read_generation_config}},
+      {"shards",
+       {"input.safetensors.index.json", [](File file) { llm::find_weight_files(".", file); }}},
       {"safetensors",
        {"input.safetensors", [](File) { llm::Checkpoint(".").weight("w", {2, 3}).reals(); }}},
       {"results",

@@ -1,4 +1,3 @@
-#include "support/input_error.h"
 #include "tools/validate/measurement.h"
 #include "tools/workload/gpu_simulation.h"
 
@@ -11,8 +10,6 @@ Simulated time_gpu_gemm(Shape sizes, const std::string& type, bool is_deepbench,
   options.precision = type == "f32" ? "fp32" : type;
   for (std::int64_t& size : sizes) size = round_up(size, is_deepbench && type != "f32" ? 8 : 1);
   const GpuWorkload workload = prepare_gpu_gemm(sizes, options, platform);
-  require(workload.precision == options.precision, "{} has no tensor cores for {}", platform.name,
-          type);
   const gpu::GpuResult result = simulate_on_gpu(platform, workload, {});
   if (result.fault) throw std::runtime_error(result.fault->message);
   return {static_cast<double>(result.cycles) / static_cast<double>(platform.chip.clock),

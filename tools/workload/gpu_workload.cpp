@@ -6,7 +6,6 @@
 #include "support/input_error.h"
 #include "support/stopwatch.h"
 #include "tools/workload/job_file.h"
-#include "tools/workload/kernel_numbers.h"
 
 namespace tvp {
 namespace {
@@ -37,14 +36,8 @@ void fill_operands(GpuWorkload& workload, const WorkloadOptions& options) {
   for (const GpuTensor& tensor : std::span(workload.tensors).first(2))
     names.inputs.push_back({tensor.name, tensor.shape,
                             is_float(tensor.type) ? ElementType::kF32 : tensor.type, tensor.type});
-  NamedTensors given = read_inputs(options);
-  check_inputs(names, given);
-  for (const NamedTensors::value_type& input : given) {
-    in_context(fmt::format("input '{}', in --precision {}", input.first, workload.precision),
-               [&] { require_in_float_range(input.second, workload.tensors[0].type); });
-  }
   const NamedTensors inputs =
-      complete_inputs(names, std::move(given), options.seed, false, workload.notes);
+      complete_inputs(names, read_inputs(options), options.seed, false, workload.notes);
   for (const GpuTensor& tensor : std::span(workload.tensors).first(2)) {
     const Tensor stored = inputs.at(tensor.name).converted(tensor.type);
     std::ranges::find(workload.job.buffers, tensor.slot, &gpu::DeviceBuffer::slot)->initial =

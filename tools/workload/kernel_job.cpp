@@ -129,7 +129,6 @@ class KernelJobReader {
             "float64",
             fields.at("dtype").Scalar());
     if (!fields.contains("file") || type == tensor.type) return {*type, tensor.shape, tensor.bytes};
-    require_in_float_range(tensor, *type);
     return as_declared(tensor, *type, "file");
   }
 

@@ -81,21 +81,4 @@ std::optional<WrittenNumber> read_written_number(std::string_view text) {
   return number;
 }
 
-void require_in_float_range(const Tensor& given, ElementType type) {
-  if (!is_float(type) || type == ElementType::kF64 || type == given.type) return;
-  const FloatFormat format = narrow_format_of(type);
-  const double safe = largest_in(format);
-  const std::vector<double> values = given.reals();
-  double largest = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const double magnitude = std::fabs(values[i]);
-    if (magnitude > safe && overflows(format, magnitude))
-      throw InputError("{} cannot hold the value {:g} at position {}; it ends at {:g}",
-                       name_of(type), values[i], i, safe);
-    if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
-  }
-  require(!vanishes(format, largest),
-          "{} cannot hold its values: even the largest, {:g}, would be 0", name_of(type), largest);
-}
-
 }  // namespace tvp

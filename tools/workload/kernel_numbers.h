@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/workload/inputs.h"
+#include "models/numerics/element_type.h"
 
 // The numbers that a user gives to a GPU's kernel, and whether their types can hold them.
 namespace tvp {
@@ -25,8 +25,5 @@ struct WrittenNumber {
 // Reads decimal and 0x numbers, true and false, and inf and nan, from text in lower case. A leading
 // zero means nothing. Throws InputError for a number that no type can hold.
 std::optional<WrittenNumber> read_written_number(std::string_view text);
-
-// Throws InputError if `type` is a float in which a value would overflow, or all would be zeros.
-void require_in_float_range(const Tensor& given, ElementType type);
 
 }  // namespace tvp

@@ -38,6 +38,9 @@ Workload prepare_llm(const WorkloadOptions& options, const Platform& platform, S
   require(options.inputs.empty() && options.dims.empty(),
           "a job names its own inputs; --input and --dim are not for it");
   require_tpu_precision(options);
+  require(options.precision != "declared",
+          "--precision declared is for ONNX models; a language model takes bf16, mixed, fp32, int8 "
+          "or fp8");
   LlmFile file = read_llm_file(options);
   const auto job = std::make_shared<const llm::Job>(std::move(file.job));
   llm::Split split;

@@ -56,18 +56,24 @@ std::optional<std::string> first_outside_as(ElementType wide, ElementType type,
                                             const Tensor& tensor, bool keeps_masks) {
   std::array<Number, 4096> block{};
   const std::int64_t count = element_count(tensor.shape);
+  double largest = 0;
   for (std::int64_t first = 0; first < count; first += std::ssize(block)) {
     const std::int64_t size = std::min(std::ssize(block), count - first);
     convert_elements(tensor.type, tensor.bytes.data() + first * size_of(tensor.type), wide,
                      reinterpret_cast<std::byte*>(block.data()), size);
     for (std::int64_t i = 0; i < size; ++i) {
-      if (is_float(type) ? float_type_holds(type, static_cast<double>(block[i]), keeps_masks)
+      const auto value = static_cast<double>(block[i]);
+      if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+      if (is_float(type) ? float_type_holds(type, value, keeps_masks)
                          : integer_type_holds(type, block[i]))
         continue;
       return fmt::format("the value {} at position {}", block[i],
                          position_in(tensor.shape, first + i));
     }
   }
+  if (largest > 0 && make_tensor(std::vector{largest}, {}).converted(type).reals()[0] == 0)
+    return fmt::format("its values: even the largest, {}, would be 0",
+                       static_cast<Number>(largest));
   return std::nullopt;
 }
 
