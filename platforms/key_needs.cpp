@@ -44,8 +44,10 @@ Scope scope_of(PlatformUse use, bool is_gpu) {
       return {"campaign", "*", "energy.* area.* hbm.energy.* ici.* pod.* host.* device_cores",
               "it counts the wrong results of one chip"};
     case kCosim:
-      return {"cosim", "mxu.rows mxu.cols mxu.rows_per_cycle.* mxu.dataflow mxu.numerics.*", "",
-              "it drives one array, of which it takes the size, the rates and mxu.numerics.*"};
+      return {"cosim",
+              "mxu.rows mxu.cols mxu.rows_per_cycle.* mxu.dataflow mxu.numerics.* mxu.latency "
+              "mxu.weight_rows_per_cycle mxu.swap_latency mxu.overlap",
+              "", "it drives one array, of which it takes the size, the timing and mxu.numerics.*"};
     case kMemory:
       return {"memory", "hbm.*",
               "hbm.queue hbm.latency hbm.efficiency hbm.write_rate hbm.scrub_rate hbm.spare_pages",

@@ -8,10 +8,9 @@
 namespace tvp {
 namespace {
 
-using enum VectorOp;
-
 // The inputs whose every bit matters to the node, whatever becomes of its result.
 std::span<const Value> decisive_inputs(const Node& node) {
+  using enum VectorOp;
   if (node.primitive != Primitive::kMap) return {};
   const std::span inputs = node.inputs;
   // x == x only asks for NaN, which survives narrowing.
@@ -28,6 +27,7 @@ std::span<const Value> decisive_inputs(const Node& node) {
 // Whether each result is one of the node's operands, but for its sign. Gathers, concats and
 // all-gathers have the op kCast too.
 bool passes_values_on(const Node& node) {
+  using enum VectorOp;
   constexpr std::array kPassing = {kCast, kSelect, kMin, kMax, kNeg, kAbs};
   const bool adds = node.primitive == Primitive::kAttention ||
                     (is_collective(node.primitive) && node.primitive != Primitive::kAllGather);
@@ -49,6 +49,7 @@ void keep_decisive_values(const std::vector<Node*>& nodes) {
 }
 
 void keep_terms_and_constants(const std::vector<Node*>& nodes) {
+  using enum VectorOp;
   std::unordered_set<Node*> chosen;
   std::unordered_set<Node*> weights;  // what the MXU reads, and the tables among the constants
   for (Node* node : nodes) {

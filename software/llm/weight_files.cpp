@@ -105,6 +105,7 @@ std::vector<fs::path> named_files(const fs::path& folder, const std::string& nam
 
 // In the order in which transformers looks.
 std::vector<fs::path> find_weight_files(const fs::path& folder, const std::string& named) {
+  record_input(folder);
   std::error_code error;
   const std::set<fs::path> entries = entries_of(folder, error);
   require(!error, "{}: {}", folder.string(), error.message());

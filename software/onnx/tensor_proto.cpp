@@ -9,6 +9,7 @@
 #include "support/arithmetic.h"
 #include "support/files.h"
 #include "support/input_error.h"
+#include "support/input_files.h"
 #include "support/text.h"
 
 namespace tvp::onnx {
@@ -77,6 +78,7 @@ SharedBytes TensorReader::external_bytes(const TensorProto& proto, std::size_t e
     require(lies_within(named, folder_) &&
                 (error || lies_within(real, folder_) || real.parent_path() == linked_folder_),
             "its external data '{}' lies outside the model's folder", location);
+    record_input(named);  // a link may come to name another file
     files_[location] = map_file(error ? named : real);
   }
   const SharedBytes& file = files_[location];

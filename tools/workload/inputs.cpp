@@ -33,10 +33,11 @@ void generate(ElementType as, ElementType stored, const Buffer& out, Next next) 
 
 void check_given(const Program& program, const std::string& name, const Tensor& tensor) {
   if (const auto fixed = program.fixed_inputs.find(name); fixed != program.fixed_inputs.end()) {
-    const auto as_floats = [](const std::vector<double>& values) {
-      return std::vector<float>(values.begin(), values.end());
+    // If the model declares it as float32, the program has it rounded.
+    const auto agrees = [&](double given, double compiled) {
+      return given == compiled || (is_float(tensor.type) && static_cast<float>(given) == compiled);
     };
-    require(as_floats(tensor.reals()) == as_floats(fixed->second),
+    require(std::ranges::equal(tensor.reals(), fixed->second, agrees),
             "input '{}' decides a shape, and the program was compiled for another value of it",
             name);
     return;
