@@ -8,7 +8,7 @@ install(EXPORT tensorvp FILE tensorvp-targets.cmake NAMESPACE tensorvp:: DESTINA
 install(FILES ${PROJECT_BINARY_DIR}/tensorvp-config.cmake ${PROJECT_BINARY_DIR}/tensorvp-config-version.cmake
   cmake/SystemC.cmake DESTINATION ${package_folder} COMPONENT library)
 
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
