@@ -191,7 +191,8 @@ const Layout& described<MatrixCommand>() {
        TVP_FIELD(roles, "of each dimension"),
        TVP_FIELD(extents, "a product with an extent of 0 does nothing"),
        TVP_FIELD(a, "`BFLOAT16`, `FLOAT16` or `FLOAT32`; `INT8` in that mode"),
-       TVP_FIELD(b, "the same"), TVP_FIELD(c, "`FLOAT32`; `INT32` in mode `INT8`")}};
+       TVP_FIELD(b, "the same; in the float modes also `INT8` or `FLOAT8`"),
+       TVP_FIELD(c, "`FLOAT32`; `INT32` in mode `INT8`")}};
   return layout;
 }
 

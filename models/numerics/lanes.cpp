@@ -1,6 +1,7 @@
 #include "models/numerics/lanes.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -36,6 +37,17 @@ Integer truncate(Real value, bool to_u64) {
   return value < Real{0x1p64} ? static_cast<Integer>(static_cast<std::uint64_t>(value)) : -1;
 }
 
+// To a float whose last bit says that something was cut off, so that it rounds to 16 bits as the
+// value itself would.
+template <class From>
+float to_odd_float(From value) {
+  const auto nearest = static_cast<float>(value);
+  const auto exact = static_cast<long double>(value);
+  const auto bits = std::bit_cast<std::uint32_t>(nearest);
+  if (nearest == exact || !std::isfinite(nearest) || (bits & 1) != 0) return nearest;
+  return std::bit_cast<float>(std::fabs(exact) > std::fabs(nearest) ? bits + 1 : bits - 1);
+}
+
 template <class From>
 void cast_from(const From* in, ElementType type, void* out, std::size_t n) {
   auto* floats = static_cast<float*>(out);
@@ -44,7 +56,11 @@ void cast_from(const From* in, ElementType type, void* out, std::size_t n) {
     std::transform(in, in + n, static_cast<double*>(out),
                    [](From x) { return static_cast<double>(x); });
   } else if (is_float(type)) {
-    for (std::size_t i = 0; i < n; ++i) floats[i] = static_cast<float>(in[i]);
+    if (type == kF32 || std::is_same_v<From, float>) {
+      for (std::size_t i = 0; i < n; ++i) floats[i] = static_cast<float>(in[i]);
+    } else {
+      std::transform(in, in + n, floats, to_odd_float<From>);
+    }
     for (std::size_t i = 0; type == kBf16 && i < n; ++i) floats[i] = from_bf16(to_bf16(floats[i]));
     for (std::size_t i = 0; type == kF16 && i < n; ++i) floats[i] = from_f16(to_f16(floats[i]));
   } else if constexpr (std::is_integral_v<From>) {

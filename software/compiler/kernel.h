@@ -127,6 +127,9 @@ inline bool widens_halves(Precision precision) {
 inline ProductMode mode_of(const Node& product, Precision precision) {
   if (!is_float(product.type)) return ProductMode::kInt8;
   if (precision == Precision::kFp8) return ProductMode::kFp8;
+  // A product of constants that is too large to fold is as accurate as a folded one.
+  const auto is_constant = [](const Value& operand) { return operand.node->is_static; };
+  if (std::ranges::all_of(product.inputs, is_constant)) return ProductMode::kFp32;
   return precision == Precision::kFp32 ? ProductMode::kFp32 : ProductMode::kBf16;
 }
 

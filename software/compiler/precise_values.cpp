@@ -5,6 +5,8 @@
 #include <span>
 #include <unordered_set>
 
+#include "software/graph/ops.h"
+
 namespace tvp {
 namespace {
 
@@ -17,8 +19,8 @@ std::span<const Value> decisive_inputs(const Node& node) {
   if (is_comparison(node.op))
     return inputs[0].node == inputs[1].node && inputs[0].view == inputs[1].view ? inputs.first(0)
                                                                                 : inputs;
-  // Just below float16's largest value, rounding to bf16 first would give infinity.
-  if (node.op == kCast && (!is_float(node.type) || node.type == ElementType::kF16)) return inputs;
+  // A cast to 16 bits must round only once, and overflow only where its operand does.
+  if (node.op == kCast && (!is_float(node.type) || is_half(node.type))) return inputs;
   if (node.op == kPow) return inputs.last(1);  // its parity gives the sign
   const bool rounds = node.op == kFloor || node.op == kCeil || node.op == kRound || node.op == kRem;
   return rounds ? inputs : inputs.first(0);

@@ -51,6 +51,8 @@ void separate_reductions(Graph& graph) {
       continue;
     node->ends_pass = true;
     const std::unordered_set<const Node*> maps = maps_before(*node);
+    // The next pass has the row unrounded, and may subtract this result from it.
+    if (!maps.empty()) node->is_precise = true;
     for (Node* map = node->inputs[0].node; maps.contains(map); map = map->inputs[0].node) {
       for (Node* user : users[map]) {
         if (user->primitive != Primitive::kMap || maps.contains(user)) continue;

@@ -48,6 +48,7 @@ Value convolve_channels_last(const Value& x, const Value& w, const std::vector<S
 
 Value mean(const Value& x, const Axes& axes) {
   const auto count = static_cast<double>(element_count(permuted(x.shape(), axes)));
+  if (count == 1) return reduce(VectorOp::kAdd, x, axes);
   if (is_float(x.type())) return reduce(VectorOp::kAdd, x, axes) / count;
   if (size_of(x.type()) < 8)
     return cast(reduce(VectorOp::kAdd, cast(x, ElementType::kI64), axes) / count, x.type());

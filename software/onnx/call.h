@@ -102,7 +102,7 @@ class Call {
   Inputs outputs_;
 };
 
-// A statistic or a scale of quantisation, which no precision narrows.
+// Keeps any precision from narrowing a value, such as a statistic or a scale of quantisation.
 const Value& kept_wide(const Value& parameter);
 
 // Counts a negative axis from the end.

@@ -156,7 +156,7 @@ def test_sram_has_the_same_protection(tvp, memory):
     x = normal(64, 64)
     model = make_model([node("MatMul", "x x", "a"), node("MatMul", "a a", "y")], {"x": x})
     fault = fault_file(
-        tvp, *(f"memory: {memory}, address: {8 * i}, bits: 30, kind: stuck_at_1" for i in range(8))
+        tvp, *(f"memory: {memory}, address: {8 * i}, bits: 31, kind: stuck_at_1" for i in range(8))
     )
     clean = output_bytes(tvp.run(model, {"x": x}))
     assert output_bytes(tvp.run(model, {"x": x}, fault)) != clean

@@ -57,7 +57,7 @@ def test_float32_is_not_narrowed(tvp, count):
 
 def test_float64_keeps_its_bits_and_its_range(tvp):
     x = np.float64([1 + 2**-40, 2**53 - 1, 1e300, 1e-300])
-    np.testing.assert_array_equal(apply(tvp, "Mul", x, x[::-1]), x * x[::-1])
+    np.testing.assert_array_equal(apply(tvp, "Mul", x, x[[1, 0, 3, 2]]), x * x[[1, 0, 3, 2]])
     assert apply(tvp, "Cast", x[:2], to=TensorProto.INT64).tolist() == [1, 2**53 - 1]
 
 
@@ -68,6 +68,8 @@ def test_a_float64_product_takes_the_mxu_only_on_request(tvp):
     assert relative_error(exact.outputs[0], x @ w) < 1e-15
     assert relative_error(quick.outputs[0], x @ w) < 1e-6
     assert (exact.total("macs"), quick.total("macs")) == (0, 9 * 70 * 5)
+    huge = tvp.feed({"x": x * 1e100})
+    assert "multiplies in float32" in tvp.refusal("run", "model.onnx", "--precision=fp32", *huge)
 
 
 @pytest.mark.parametrize("is_folded", [False, True])
@@ -122,6 +124,44 @@ def test_bf16_shifts_a_softmax_by_its_own_largest_value(tvp):
     nodes = [node("Softmax", "x", "y"), node("Less", "x zero", "negative")]
     model = make_model(nodes, x, "y negative", {"zero": np.float32(0)})
     np.testing.assert_allclose(tvp.run(model, x, "--precision=bf16").outputs[0], 1 / 140_000, 4e-3)
+
+
+def test_bf16_shifts_a_recomputed_softmax_by_its_own_largest_value(tvp):
+    nodes = [node("Add", "x mask", "masked"), node("Softmax", "masked", "y")]
+    x, mask = {"x": np.zeros((2, 64), np.float32)}, {"mask": np.float32(-1e5)}
+    assert (evaluate(tvp, nodes, x, mask, "--precision=bf16", "-p", "tpu-v3") == 1 / 64).all()
+
+
+def test_bf16_keeps_what_a_scatter_or_a_fine_quantiser_passes_on(tvp):
+    x = {"x": np.float32([-999, 1001, 257, 3])}
+    constants = {"at": [3], "one": np.float32([1]), "zero": np.int16([0])}
+    scatter = node("ScatterElements", "x at one", "t", reduction="add")
+    nodes = [scatter, node("Cast", "t", "y", to=TensorProto.INT64)]
+    assert evaluate(tvp, nodes, x, constants, "--precision=bf16").tolist() == [-999, 1001, 257, 4]
+    nodes = [node("QuantizeLinear", "x one zero", "y")]
+    assert (evaluate(tvp, nodes, x, constants, "--precision=bf16", opset=21) == x["x"]).all()
+
+
+def test_a_long_quantised_sum_does_not_wrap(tvp):
+    nodes = [node("DequantizeLinear", f"{name} scale", f"real_{name}") for name in "ab"]
+    inputs = {"a": np.full((1, 40_000), 255, np.uint8), "b": np.full((40_000, 1), 255, np.uint8)}
+    nodes.append(node("MatMul", "real_a real_b", "y"))
+    assert evaluate(tvp, nodes, inputs, {"scale": np.float32(1 / 255)}) == 40_000
+
+
+@pytest.mark.parametrize("rows", [8, 1025])
+def test_a_product_of_constants_is_accurate_at_any_size(tvp, rows):
+    constants = {"a": np.full((rows, 512), 1.003, np.float32), "b": np.ones((512, 512), np.float32)}
+    y = evaluate(tvp, [node("MatMul", "a b", "y")], {}, constants)
+    np.testing.assert_allclose(y, 512 * 1.003, 1e-4)
+
+
+def test_a_cast_to_16_bits_rounds_once(tvp):
+    x = np.float64([65519.999999, 2049.0000001])
+    assert apply(tvp, "Cast", x, to=TensorProto.FLOAT16).tolist() == [65504, 2050]
+    assert (
+        apply(tvp, "Cast", np.int32([2**24 + 2**16 + 1]), to=TensorProto.BFLOAT16) == 2**24 + 2**17
+    )
 
 
 @pytest.mark.parametrize("options", PRECISIONS)

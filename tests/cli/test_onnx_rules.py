@@ -66,6 +66,23 @@ def test_a_transposed_convolution_spreads_an_infinity_no_further_than_its_taps(t
     assert y.tolist() == [[[1, 2, np.inf, np.inf, np.inf, 2, 3]]]
 
 
+def test_an_integer_gemm_is_cut_once(tvp):
+    one = np.int32([[1]])
+    assert apply(tvp, "Gemm", one, one, one, alpha=0.5, beta=0.5) == 1
+
+
+def test_max_pool_points_at_a_nan(tvp):
+    x = {"x": np.float32([[[np.nan, 1, 2, 3, 4, 5]]])}
+    model = make_model([node("MaxPool", "x", "y at", kernel_shape=[2], strides=[2])], x, "at")
+    assert tvp.run(model, x).outputs[0].tolist() == [[[0, 3, 5]]]
+
+
+def test_an_attention_mask_broadcasts_before_opset_24(tvp):
+    q, k, v = normal(1, 1, 2, 4), normal(1, 1, 4, 4), normal(1, 1, 4, 4, seed=1)
+    masked = apply(tvp, "Attention", q, k, v, np.zeros((2, 1), np.float32), opset=23)
+    np.testing.assert_array_equal(masked, apply(tvp, "Attention", q, k, v, opset=23))
+
+
 def test_old_batch_normalisation_trains_unless_it_is_a_test(tvp):
     x, parameters = np.float32([[1], [3]]), np.float32([[1], [0], [0], [1]])
     for is_test, expected in (0, [[-1], [1]]), (1, x):

@@ -45,8 +45,7 @@ Value gelu(const Value& x, const Call& call) {
 Value clip(const Value& x, const Call& call) {
   call.require_one_type();
   // Before opset 11, the bounds are attributes, and so float32.
-  const bool is_attribute = call.opset() < 11 && x.type() == ElementType::kF64;
-  const double largest = largest_finite(is_attribute ? ElementType::kF32 : x.type());
+  const double largest = largest_finite(call.opset() < 11 ? ElementType::kF32 : x.type());
   const auto bounded_by = [&](VectorOp op, const Value& y, const std::string& name,
                               std::size_t input, double fallback) {
     if (call.has(input)) return map(op, {y, reshape(call[input], {})});

@@ -38,8 +38,9 @@ Value masked(const Call& call, Value scores, std::int64_t past) {
   if (call.has(3)) {
     const Value& given = call.ranked(3, 1, 4);
     const bool is_boolean = given.type() == ElementType::kBool;
-    const Value mask = pad_axis(given, given.rank() - 1, 0, scores.size(3) - given.size(-1),
-                                is_boolean ? 0 : kMasked);
+    // A short mask is padded from opset 24 on. Before that, it must broadcast.
+    const std::int64_t missing = call.opset() < 24 ? 0 : scores.size(3) - given.size(-1);
+    const Value mask = pad_axis(given, given.rank() - 1, 0, missing, is_boolean ? 0 : kMasked);
     scores = is_boolean ? select(mask, scores, never) : scores + cast_for(mask, scores);
   }
   if (call.flag("is_causal")) {

@@ -15,7 +15,8 @@ void convolution(Call& call) {
   const Value& w = call.ranked(1, x.rank(), x.rank());
   const std::optional<Quantised>& quantised_x = call.binding(0).dequantised_from;
   const std::optional<Quantised>& quantised_w = call.binding(1).dequantised_from;
-  if (quantised_x && quantised_w && can_convolve(*quantised_x, *quantised_w)) {
+  if (quantised_x && quantised_w && can_convolve(*quantised_x, *quantised_w) &&
+      fits_int32(*quantised_x, *quantised_w, w.elements() / w.size(0))) {
     return call.give(with_bias(scaled_convolve(call, *quantised_x, *quantised_w), call));
   }
   const Windows windows = windows_of(call, x, part(w.shape(), 2, w.rank()));

@@ -76,7 +76,8 @@ Value scatter(const Call& call, const Value& data, const Value& indices, const V
                            unsqueeze(widened(indices), axis));
   const Value combined =
       reduce(op, select(hits, unsqueeze(updates, axis), identity_of(op, data)), {axis + 1});
-  return map(op, {data, reshape(combined, data.shape())});
+  // The elements that no update names pass through unchanged.
+  return map(op, {kept_wide(data), reshape(combined, data.shape())});
 }
 
 void scatter_nd(Call& call) {

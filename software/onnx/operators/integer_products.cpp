@@ -70,6 +70,14 @@ bool can_convolve(const Quantised& x, const Quantised& w) {
   return is_uniform && w.values.elements() > 0;
 }
 
+bool fits_int32(const Quantised& a, const Quantised& b, std::int64_t terms) {
+  const auto largest = [](const Quantised& operand) {
+    const std::optional<double> zero = uniform_value(as_signed(operand.zero));
+    return zero ? std::max(127 - *zero, *zero + 128) : 255;
+  };
+  return largest(a) * largest(b) * static_cast<double>(terms) < 0x1p31;
+}
+
 Quantised transposed(const Quantised& matrix) {
   const auto turn = [&](const Value& x) {
     return transpose({x.node, x.view.broadcast(matrix.values.shape()).compact()}, {1, 0});

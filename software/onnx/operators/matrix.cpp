@@ -14,7 +14,7 @@ Value product(const Call& call, bool transpose_a, bool transpose_b) {
   if (quantised_a && quantised_b) {
     const Quantised a = transpose_a ? transposed(*quantised_a) : *quantised_a;
     const Quantised b = transpose_b ? transposed(*quantised_b) : *quantised_b;
-    if (can_multiply(a, b)) return scaled_matmul(a, b);
+    if (can_multiply(a, b) && fits_int32(a, b, a.values.size(-1))) return scaled_matmul(a, b);
   }
   return matmul(transpose_a ? transpose(call[0], {1, 0}) : call[0],
                 transpose_b ? transpose(call[1], {1, 0}) : call[1]);
@@ -23,15 +23,16 @@ Value product(const Call& call, bool transpose_a, bool transpose_b) {
 void gemm(Call& call) {
   call.ranked(0, 2, 2);
   call.ranked(1, 2, 2);
-  const auto scaled = [](const Value& x, double factor) {
-    if (factor == 1) return x;
-    if (factor == std::trunc(factor)) return x * factor;  // exact for integers too
-    return cast_for(as_real(x) * factor, x);
+  const double alpha = call.real("alpha", 1), beta = call.real("beta", 1);
+  // Integers stay exact under whole factors. Under others, they are cut only once, at the end.
+  const bool is_whole = alpha == std::trunc(alpha) && beta == std::trunc(beta);
+  const auto scaled = [&](const Value& x, double factor) {
+    const Value wide = is_whole ? x : as_real(x);
+    return factor == 1 ? wide : wide * factor;
   };
-  const Value y =
-      scaled(product(call, call.flag("transA"), call.flag("transB")), call.real("alpha", 1));
-  const double beta = call.real("beta", 1);
-  call.give(call.has(2) && beta != 0 ? y + broadcast_to(scaled(call[2], beta), y.shape()) : y);
+  Value y = scaled(product(call, call.flag("transA"), call.flag("transB")), alpha);
+  if (call.has(2) && beta != 0) y = y + broadcast_to(scaled(call[2], beta), y.shape());
+  call.give(cast_for(y, call[0]));
 }
 
 }  // namespace

@@ -43,7 +43,8 @@ void batch_normalisation(Call& call) {
     return call.give(
         reshape((x - per_channel(kept_wide(call[3]), x)) * factor + bias, call[0].shape()));
   }
-  const Standardised batch = standardise(x, joined({0}, axes_from(2, x.rank())), epsilon_of(call));
+  const Axes spatial = call.flag("spatial", true) ? axes_from(2, x.rank()) : Axes();
+  const Standardised batch = standardise(x, joined({0}, spatial), epsilon_of(call));
   const double momentum = call.real("momentum", 0.9);
   const auto running = [&](const Value& old, const Value& seen) {
     return kept_wide(old) * momentum + cast_for(reshape(seen, old.shape()), old) * (1 - momentum);

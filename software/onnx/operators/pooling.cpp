@@ -23,7 +23,8 @@ Value max_positions(const Call& call, const Value& x, const Value& maxima,
   const Value patches = unfold(x, slides, 0);
   const Axes axes = kernel_axes(patches, x);
   const Value positions = unfold(reshape(iota(x.graph(), x.elements()), x.shape()), slides, none);
-  const Value is_best = equal(patches, regroup(maxima, x.rank(), 0, Shape(axes.size(), 1)));
+  Value is_best = equal(patches, regroup(maxima, x.rank(), 0, Shape(axes.size(), 1)));
+  if (is_float(x.type())) is_best = is_best | is_nan(patches);
   Value first =
       reshape(reduce(kMin, select(is_best, positions, scalar_like(positions, none - 1)), axes),
               maxima.shape());

@@ -17,7 +17,8 @@ Value aligned(const Value& parameter, const Value& x, std::int64_t axis, std::in
   if (block > 0) {
     require(result.rank() == x.rank() && result.size(at) == ceil_div(x.size(at), block),
             "the scales do not suit block_size");
-    result = gather(result, iota(x.graph(), x.size(at)) / static_cast<double>(block), at);
+    result =
+        kept_wide(gather(result, iota(x.graph(), x.size(at)) / static_cast<double>(block), at));
   }
   static_cast<void>(result.view.broadcast(x.shape()));  // it may not make x larger
   return result;
@@ -71,6 +72,8 @@ void quantise_linear(Call& call) {
   const ElementType type = call.integer("output_dtype", 0) != 0 ? call.type("output_dtype") : kU8;
   require(!call.has(2) || call.integer("output_dtype", 0) == 0 || type == x.zero.type(),
           "output_dtype is {}, and the zero point is {}", name_of(type), name_of(x.zero.type()));
+  // 16 bits of steps are finer than bf16.
+  if (size_of(call.has(2) ? x.zero.type() : type) > 1) kept_wide(x.values);
   // From opset 23 on, the specification divides in the scale's type.
   ElementType precision = call.opset() >= 23 && is_half(x.scale.type()) ? x.scale.type() : kF32;
   if (call.integer("precision", 0) != 0) precision = call.type("precision");

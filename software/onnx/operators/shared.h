@@ -40,6 +40,8 @@ void resize(Call& call);
 // Whether the operands can meet on the int8 MXU: 8-bit, and scaled alike along each sum.
 bool can_multiply(const Quantised& a, const Quantised& b);
 bool can_convolve(const Quantised& x, const Quantised& w);
+// Whether no sum of so many products, with the zero points taken off, can wrap.
+bool fits_int32(const Quantised& a, const Quantised& b, std::int64_t terms);
 // int32 results, with the zero points taken off.
 Value integer_matmul(const Quantised& a, const Quantised& b);
 Value integer_convolve(const Call& call, const Quantised& x, const Quantised& w);
