@@ -12,6 +12,25 @@
 namespace tvp {
 namespace {
 
+// Every key of SCALE-Sim's versions 1 to 3, whether we have a use for it or not.
+void require_known(const Setting& setting) {
+  static const std::vector<std::string> known = split(
+      "run_name ArrayHeight ArrayWidth Dataflow IfmapSramSzkB FilterSramSzkB OfmapSramSzkB "
+      "IfmapSramSz FilterSramSz OfmapSramSz IfmapOffset FilterOffset OfmapOffset Bandwidth "
+      "InterfaceBandwidth MemoryBanks OnChipMemoryBanks OnChipMemoryBankPorts ReadRequestBuffer "
+      "WriteRequestBuffer IfmapCustomLayout IfmapSRAMBankBandwidth IfmapSRAMBankNum "
+      "IfmapSRAMBankPort FilterCustomLayout FilterSRAMBankBandwidth FilterSRAMBankNum "
+      "FilterSRAMBankPort SparsitySupport SparseRep OptimizedMapping BlockSize "
+      "RandomNumberGeneratorSeed UseRamulatorTrace TimeLinearModel TopologyCsvLoc LayoutCsvLoc",
+      ' ');
+  const auto is_it = [&](const std::string& key) {
+    return lower_case(key) == lower_case(setting.key);
+  };
+  if (setting.key.empty() || std::ranges::any_of(known, is_it)) return;
+  throw InputError("{}: unknown key '{}'; the nearest is '{}'", setting.place, setting.key,
+                   nearest_name(setting.key, known));
+}
+
 // Keys are unique across the sections, so those do not matter.
 class IniFile {
  public:
@@ -33,20 +52,18 @@ class IniFile {
       has_section = has_section || trimmed(line).starts_with('[');
       // What is above the first section may be a title.
       require(is_ini || !has_section, "{}: write it as 'Key: value'", setting.place);
+      if (has_section) in_sections_.push_back(setting);
       require(setting.key.empty() || settings_.emplace(lower_case(setting.key), setting).second,
               "{}: {} is set twice", setting.place, setting.key);
     }
   }
 
-  // Keys that we have no use for are passed over, but a misspelt one must not be.
   const Setting* find(std::string_view key) const {
-    const std::string wanted = lower_case(key);
-    if (settings_.contains(wanted)) return &settings_.at(wanted);
-    for (const auto& [typed, setting] : settings_)
-      require(edit_distance(typed, wanted) > 2, "{}: unknown key '{}'; the nearest is '{}'",
-              setting.place, setting.key, key);
-    return nullptr;
+    const auto found = settings_.find(lower_case(key));
+    return found == settings_.end() ? nullptr : &found->second;
   }
+
+  void refuse_unknown_keys() const { std::ranges::for_each(in_sections_, require_known); }
 
   const Setting& at(std::string_view key) const {
     require(settings_.contains(lower_case(key)), "{}: {} is missing", name_, key);
@@ -77,6 +94,7 @@ class IniFile {
 
   std::string name_;
   std::map<std::string, Setting> settings_;
+  std::vector<Setting> in_sections_;
 };
 
 void refuse_unmodelled(const IniFile& file) {
@@ -117,6 +135,7 @@ std::vector<Setting> read_scalesim_config(const std::filesystem::path& path) {
       {"mxu.cols", std::to_string(file.count("ArrayWidth", 1024)), file.at("ArrayWidth").place},
       {"mxu.dataflow", file.at("Dataflow").value, file.at("Dataflow").place},
       {"vmem.size", fmt::format("{}KiB", kib), file.at("IfmapSramSzkB").place}};
+  file.refuse_unknown_keys();
   const Setting* mode = file.find("InterfaceBandwidth");
   if (mode == nullptr || mode->value == "calc") return settings;
   require(mode->value == "user", "{}: InterfaceBandwidth is CALC or USER, not '{}'", mode->place,

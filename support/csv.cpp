@@ -172,6 +172,13 @@ std::vector<CsvRow> read_csv(const std::filesystem::path& path) {
   return rows;
 }
 
+CsvRow csv_row(std::string_view line, char separator) {
+  CsvTable table("", std::string(line) + '\n', separator);
+  CsvRow row = table.rows.empty() ? CsvRow{{}, "", separator} : std::move(table.rows[0]);
+  row.decimal_mark = separator == ';' ? ',' : '.';
+  return row;
+}
+
 std::string column_title(std::string_view typed) {
   const std::string text = replaced(replaced(lower_case(typed), "\u00B5", "u"), "\u03BC", "u");
   return fmt::to_string(

@@ -34,6 +34,9 @@ struct CsvRow {
 // InputError.
 std::vector<CsvRow> read_csv(const std::filesystem::path& path);
 
+// One line of a table that is read as a stream.
+CsvRow csv_row(std::string_view line, char separator);
+
 // A column's title in lower case, with one _ between its words: "Time (us)" gives "time_us".
 std::string column_title(std::string_view typed);
 // Whether such a title is of a column for people: pandas' index, notes, remarks or comments.

@@ -103,7 +103,7 @@ def test_a_buffer_that_its_type_cannot_hold_is_refused(tvp, buffer, cause):
 
 @pytest.mark.parametrize(
     ("precision", "value"),
-    [("fp16", 65520), ("fp16", 1e-9), ("bf16", 3.4e38), ("fp8", -500), ("fp8", np.inf)],
+    [("fp16", 65520), ("fp16", 1e-9), ("fp8", -500), ("fp8", np.inf)],
 )
 def test_an_operand_that_the_precision_cannot_hold_is_refused(tvp, precision, value):
     given = tvp.feed({"b": np.full((16, 16), value, np.float32)})

@@ -55,7 +55,6 @@ def product_of(tvp, value, *options):
     [
         ("--precision=fp8", 448, 465),
         ("--precision=fp8", -448, np.inf),
-        ("--precision=bf16", -(2.0**127), -3.4e38),
         ("--precision=int8", 127, 128),
         ("--platform=gpu-v100", 65504, 1e5),
     ],
@@ -66,7 +65,7 @@ def test_the_edge_of_a_chosen_type(tvp, options, held, outside):
     assert "at position 2" in tvp.refusal(*product_of(tvp, outside, options))
 
 
-@pytest.mark.parametrize("value", [np.inf, -np.inf, np.nan, LARGEST, -LARGEST])
+@pytest.mark.parametrize("value", [np.inf, -np.inf, np.nan, LARGEST, -LARGEST, -3.4e38])
 def test_bf16_keeps_special_values_and_leaves_a_mask_finite(tvp, value):
     report = tvp.json(*product_of(tvp, value, "--precision=bf16"), "--outputs=out")
     np.testing.assert_allclose(tvp.result(report).outputs[0][1, 0], value, rtol=2**-7)

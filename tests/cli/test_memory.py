@@ -223,7 +223,7 @@ def test_a_bad_line_is_refused_with_place_and_cause(tvp, before, line, message):
         ("address,op,cycle,time_ns\n0x0,READ,1,1\n", "a second column of times"),
         ("address,op\n0x0,READ,64\n", "a.trace:2: it has 3 fields"),
         ("address,op,cycle\n0,READ,0\n32,READ,0\n", "a.trace:3: the address '32' may be decimal"),
-        ("address,op,cycle\n0x0,READ,\n", "a.trace:2: it has 2 fields"),
+        ("address,op,cycle\n0x0,READ,\n", "a.trace:2: field 3 is missing"),
         ("address;op;time_ns\n0x0;READ;1.200\n", "a.trace:2: the '.' in '1.200' may group"),
         ("0 READ 0\n32 READ 0\n", "a.trace:2: the address '32' may be decimal"),
         ("5: read 64\n", "a.trace:1: the address '64' may be decimal"),

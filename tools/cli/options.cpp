@@ -58,7 +58,8 @@ constexpr const char* kWorkloadHelp =
 
 void add_input_options(CLI::App& command, WorkloadOptions& options) {
   add_repeated(command, "--input", options.inputs, "NAME=FILE",
-               "An input, as .npy or ONNX .pb; for firmware, any file for a symbol or an address");
+               "An input, as .npy, .npz or ONNX .pb, or FILE.npz alone for all; for firmware, any "
+               "file for a symbol or an address");
   add_repeated(command, "--dim", options.dims, "NAME=N", "The size of a symbolic dimension");
   add_repeated(command, "--dump-tensor", options.dumped_tensors, "NAME",
                "Make an intermediate tensor an output too");

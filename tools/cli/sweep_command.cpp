@@ -6,6 +6,7 @@
 
 #include "platforms/fault_list.h"
 #include "platforms/keys.h"
+#include "support/home_path.h"
 #include "support/input_files.h"
 #include "support/output_error.h"
 #include "support/text.h"
@@ -111,7 +112,7 @@ void check_shared_options(const SweepPlan& plan, const Arguments& arguments) {
   if (!arguments.slice.shape.empty())
     in_context("--slice", [&] { parse_shape(arguments.slice.shape); });
   for (const std::string& input : arguments.workload.inputs)
-    map_file(input.substr(input.find('=') + 1));
+    map_file(with_home_expanded(input.substr(input.find('=') + 1)));
   for (const std::string& dim : arguments.workload.dims) {
     require(std::ranges::any_of(arguments.sweep.workloads,
                                 [&](const std::string& workload) {
@@ -214,6 +215,10 @@ ExitCode sweep_command(Arguments& arguments) {
     const bool has_run = ended.status == ForkedJobs::Ended::kReturned;
     points[ended.number].update(has_run ? row_of_entry(ended.text)
                                         : Json{{"error", ended.text}, {"notes", Json::array()}});
+    if (const std::string folder = fmt::format("{}/point{}", arguments.outputs, ended.number);
+        !arguments.outputs.empty() && points[ended.number].contains("error") &&
+        std::filesystem::exists(folder))
+      points[ended.number]["notes"].push_back(folder + " is from an earlier sweep, not this point");
     if (has_run) journal.add(resume.key_of(plan.at(ended.number), ended.number), ended.text);
     ++done;
     bar->update(static_cast<double>(done) / static_cast<double>(plan.size()),

@@ -84,6 +84,38 @@ std::string_view without_comment(std::string_view line) {
   return is_field ? line : line.substr(0, mark);
 }
 
+// A row's fields, at the positions of the header's titles.
+CsvRow titled_fields(std::string_view line, Words words, const TraceColumns& columns) {
+  const std::vector<std::size_t>& titled = columns.titled;
+  const auto require_count = [&](bool fits, std::size_t count) {
+    require(fits, "it has {} fields, and the header has {}", count, titled.size());
+  };
+  CsvRow row;
+  std::vector<std::string> filled(words.begin(), words.end());
+  if (columns.separator != ' ' && line.find(columns.separator) != std::string_view::npos) {
+    row = csv_row(line, columns.separator);
+    filled = row.fields;
+    std::erase(filled, "");
+    // Several tabs in a row may only line the columns up.
+    if (columns.separator != '\t' || filled.size() != titled.size() || columns.may_have_index) {
+      for (std::size_t position = 1; position < row.fields.size(); ++position) {
+        require_count(row.at(position).empty() || std::ranges::count(titled, position) > 0 ||
+                          (position > titled.back() && columns.ends_with_remark),
+                      filled.size());
+      }
+      return row;
+    }
+  } else if (columns.may_have_index && words.size() > titled.size() && parse_integer(words[0]) &&
+             !is_write(words[std::ranges::find(titled, columns.operation) - titled.begin()])) {
+    filled.erase(filled.begin());
+  }
+  require_count(filled.size() <= titled.size() || columns.ends_with_remark, filled.size());
+  row.fields.assign(titled.back() + 1, "");
+  for (std::size_t i = 0; i < std::min(filled.size(), titled.size()); ++i)
+    row.fields[titled[i]] = filled[i];
+  return row;
+}
+
 class Trace : public RequestSource {
  public:
   Trace(const std::string& path, const HbmConfig& config, std::uint64_t request_bytes)
@@ -92,6 +124,8 @@ class Trace : public RequestSource {
         map_(config),
         request_bytes_(request_bytes),
         is_relative_(lower_case(path).ends_with(".rstl")),
+        has_clock_rule_(lower_case(path).ends_with("stl") ||
+                        std::filesystem::is_regular_file(path)),
         file_bytes_(std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path)
                                                            : kNever) {}
 
@@ -118,14 +152,14 @@ class Trace : public RequestSource {
     int problems = 0;
     while (const std::optional<std::string_view> line = lines_.next()) {
       const std::string text = replaced(lower_case(without_comment(*line)), "\xC2\xA0", " ");
-      const std::vector<std::string_view> words =
-          words_of(text, columns_ && columns_->has_semicolons ? " \t;\"" : " \t,;\"");
+      const std::vector<std::string_view> words = words_of(text, " \t,;\"");
       if (words.empty()) {
-        if (!has_started_) take_commented_header(lower_case(*line));
+        if (!has_started_)
+          in_context(lines_.place(), [&] { take_commented_header(lower_case(*line)); });
         continue;
       }
       try {
-        const MemoryRequest request = parse(words);
+        const MemoryRequest request = parse(text, words);
         if (!problem.empty()) break;
         has_started_ = true;
         return request;
@@ -153,18 +187,21 @@ class Trace : public RequestSource {
     return std::nullopt;
   }
 
-  // NumPy writes a header as a comment. One that is no valid header is only a comment, and so is
-  // one that lists DRAMsim3's fields.
+  // NumPy writes a header as a comment. One that lists DRAMsim3's fields is only a comment.
   void take_commented_header(std::string_view line) {
+    const std::string_view titles = trimmed(line.substr(line.find('#') + 1));
+    std::optional<TraceColumns> columns;
     try {
-      const auto columns = read_trace_header(trimmed(line.substr(line.find('#') + 1)));
-      const bool is_usual = columns && columns->address == 0 && columns->operation == 1 &&
-                            !columns->bytes && columns->seconds_per_unit == 0 &&
-                            columns->address_base == 0;
-      if (columns && !is_usual) columns_ = columns;
+      columns = read_trace_header(titles);
     } catch (const InputError&) {
-      return;
+      if (has_operation_title(titles)) throw;
     }
+    require(columns || !has_operation_title(titles),
+            "this comment looks like a header, but no column is called address");
+    const bool is_usual = columns && columns->address == 0 && columns->operation == 1 &&
+                          !columns->bytes && columns->seconds_per_unit == 0 &&
+                          columns->address_base == 0;
+    if (columns && !is_usual) columns_ = columns;
   }
 
   // `base` is 0 where only DRAMsim3's and DRAMSys's custom makes it 16. A spreadsheet's addresses
@@ -178,19 +215,18 @@ class Trace : public RequestSource {
     } else if (doubt_.empty() && address > 9) {
       doubt_ = fmt::format(
           "{}: the address '{}' may be decimal or hexadecimal; write it with 0x, or give its "
-          "column "
-          "the title address_dec or address_hex",
+          "column the title address_dec or address_hex",
           lines_.place(), shown(word));
     }
     return address;
   }
 
-  MemoryRequest parse(Words words) {
+  MemoryRequest parse(std::string_view text, Words words) {
     require(words.size() >= 2, "a request is written as in '0x1F40 READ 120'");
     MemoryRequest request = words[0].ends_with(':') ? dramsys(words)
-                            : columns_              ? titled(words, *columns_)
-                            : is_write(words[0])    ? ramulator(words)
-                                                    : dramsim3(words);
+                            : columns_ ? titled(titled_fields(text, words, *columns_), *columns_)
+                            : is_write(words[0]) ? ramulator(words)
+                                                 : dramsim3(words);
     if (request.bytes == 0) request.bytes = request_bytes_;
     const std::uint64_t given = request.address;
     if (request.bytes == 0) {
@@ -204,23 +240,17 @@ class Trace : public RequestSource {
     return request;
   }
 
-  MemoryRequest titled(Words words, const TraceColumns& columns) {
-    if (columns.may_have_index && words.size() > columns.count && parse_integer(words[0]) &&
-        !is_write(words[*columns.operation]))
-      words = words.subspan(1);
+  MemoryRequest titled(const CsvRow& row, const TraceColumns& columns) {
     const auto at = [&](std::size_t column) {
-      require(column < words.size(), "it has {} fields, and the header has {}", words.size(),
-              columns.count);
-      return words[column];
+      require(!row.at(column).empty(), "field {} is missing", column + 1);
+      return row.at(column);
     };
-    require(words.size() <= columns.count || columns.ends_with_remark,
-            "it has {} fields, and the header has {}", words.size(), columns.count);
     MemoryRequest request = {0, 0, operation(at(*columns.operation))};
     request.address = address_in(at(*columns.address), columns.address_base);
     if (columns.bytes) request.bytes = length_of(at(*columns.bytes));
     if (!columns.clock) return request;
-    std::string time(at(*columns.clock));
-    if (columns.has_semicolons) time = CsvRow{{time}, "", ';', ','}.plain(0);
+    at(*columns.clock);
+    const std::string time = row.plain(*columns.clock);
     request.clock = columns.seconds_per_unit == 0
                         ? clock_of(time)
                         : clock_at(time, columns.seconds_per_unit * config_.clock_hertz());
@@ -237,6 +267,9 @@ class Trace : public RequestSource {
 
   // "124: (64) write 0x2000 0xAB12", where length and data are optional.
   MemoryRequest dramsys(Words words) {
+    require(has_clock_rule_,
+            "a DRAMSys trace's name says whether its clocks are absolute (.stl) or relative "
+            "(.rstl), and a pipe's does not; give it a link with such a name");
     MemoryRequest request = {0, 0, false, clock_of(words[0].substr(0, words[0].size() - 1)),
                              is_relative_};
     words = words.subspan(1);
@@ -282,7 +315,7 @@ class Trace : public RequestSource {
   const HbmConfig& config_;
   DramAddressMap map_;
   std::uint64_t request_bytes_;
-  bool is_relative_;
+  bool is_relative_, has_clock_rule_;
   std::uint64_t file_bytes_;
   std::optional<TraceColumns> columns_;
   bool has_started_ = false, has_shown_hex_ = false;

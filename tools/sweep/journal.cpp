@@ -14,7 +14,7 @@ Journal::Journal(std::filesystem::path path) : path_(std::move(path)) {
   for (std::string line; std::getline(earlier, line);) {
     const std::size_t space = line.find(" {");
     const std::optional<std::uint64_t> key = parse_address(trimmed(line.substr(0, space)), 16);
-    if (!key && !line.empty() && results_.empty())
+    if ((!key || space == std::string::npos) && !line.empty() && results_.empty())
       throw OutputError(
           "{} is not a sweep's journal, and would be overwritten; move it, or give the sweep's "
           "outputs other names",

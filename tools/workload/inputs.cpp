@@ -114,28 +114,17 @@ void check_inputs(const Program& program, const NamedTensors& given) {
   for (const auto& [name, tensor] : given) check_given(program, name, tensor);
 }
 
-void check_stored_inputs(const Program& program, const NamedTensors& given, bool keeps_masks) {
-  for (const ProgramTensor& input : program.inputs) {
-    const auto found = given.find(input.name);
-    if (found == given.end()) continue;
-    if (const auto misfit = first_value_outside(input.stored, found->second, keeps_masks))
-      throw InputError(
-          "input '{}' is stored as {}, which cannot hold {}; choose another --precision",
-          input.name, name_of(input.stored), *misfit);
-  }
-}
-
 NamedTensors complete_inputs(const Program& program, NamedTensors given, std::uint64_t seed,
                              bool timing_only, std::vector<std::string>& notes) {
   check_inputs(program, given);
   for (const ProgramTensor& input : program.inputs) {
-    if (const auto found = given.find(input.name); found != given.end())
+    if (const auto found = given.find(input.name); found != given.end()) {
       found->second = as_declared(found->second, input.declared, input.name);
-  }
-  check_stored_inputs(program, given, program.precision == "bf16");
-  for (const ProgramTensor& input : program.inputs) {
-    if (!given.contains(input.name) && program.stages.empty() && !input.generated &&
-        (input.is_live || !timing_only)) {
+      if (const auto misfit = first_value_outside(input.stored, found->second))
+        throw InputError(
+            "input '{}' is stored as {}, which cannot hold {}; choose another --precision",
+            input.name, name_of(input.stored), *misfit);
+    } else if (program.stages.empty() && !input.generated && (input.is_live || !timing_only)) {
       given[input.name] = seeded_input(input, seed);
       notes.push_back(
           fmt::format("input '{}' was not given, so it is filled with seeded data (seed {})",

@@ -25,10 +25,6 @@ Tensor seeded_input(const ProgramTensor& input, std::uint64_t seed);
 // Throws InputError for a name or a shape that the program does not take.
 void check_inputs(const Program& program, const NamedTensors& given);
 
-// Throws InputError for a given value that the type in which it is stored cannot hold. With
-// `keeps_masks`, float32's lowest and largest values may become bf16's.
-void check_stored_inputs(const Program& program, const NamedTensors& given, bool keeps_masks);
-
 // Checks the given inputs, and seeds those of the rest that the run will read.
 NamedTensors complete_inputs(const Program& program, NamedTensors given, std::uint64_t seed,
                              bool timing_only, std::vector<std::string>& notes);

@@ -78,6 +78,10 @@ Workload prepare_llm(const WorkloadOptions& options, const Platform& platform, S
     Workload workload = {std::move(compiled.program), {},           file.notes,
                          compiling.seconds(),         std::nullopt, compiled.facts};
     workload.program.precision = precision;
+    if (timing_only && !job->trains && job->steps > 1)
+      workload.notes.emplace_back(
+          "without values, each generated token is taken as 0, which can move the cycles by a few "
+          "in a thousand");
     for (const ProgramTensor& input : workload.program.inputs) {
       if (!input.generated && (input.is_live || !timing_only))
         workload.inputs[input.name] = in_context(input.name, compiled.contents.at(input.name));

@@ -60,20 +60,41 @@ const std::map<std::string_view, std::string_view>& meanings_by_title() {
 
 std::string run_together(std::string_view title) { return replaced(column_title(title), "_", ""); }
 
-// A column that is ignored must not be one of ours with a slip in its title, or a word more.
-void refuse_misspelt(const std::string& typed) {
-  const std::string title = run_together(typed);
-  for (const auto& [known, meaning] : meanings_by_title()) {
-    if (known.size() < 5 || meaning == kLayerName || known == "count") continue;
-    const bool is_extended = (known == "batch" || known == "stride" || known == "padding") &&
-                             title.find(known) != std::string::npos &&
-                             title.find("norm") == std::string::npos;
-    const bool is_near =
-        title.size() <= known.size() + 2 &&
-        (edit_distance(title, known) == 1 || std::ranges::is_permutation(title, known));
-    require(!is_extended && !is_near, "the column '{}' is not known; the nearest is '{}'", typed,
-            known);
-  }
+// A title or a value that asks for another kind of layer, or for another type.
+bool changes_a_layer(std::string_view text) {
+  const auto starts = [&](std::string_view stem) {
+    const std::string title = column_title(text);
+    return std::ranges::any_of(words_of(title, "_"),
+                               [&](std::string_view word) { return word.starts_with(stem); });
+  };
+  return std::ranges::any_of(words_of("same depthwise transpose pad dilat dtype precision", " "),
+                             starts);
+}
+
+bool is_switched_off(std::string_view text) {
+  const std::vector<std::string_view> off = words_of("valid false no none -", " ");
+  return std::ranges::count(off, lower_case(text)) > 0;
+}
+
+// Figures that follow from a layer's sizes, and numbers that only count the rows.
+bool is_derived_title(const std::string& typed) {
+  const std::string title = column_title(typed);
+  const std::vector<std::string_view> words = words_of(title, "_");
+  const std::vector<std::string_view> known = words_of(
+      "flops mflops gflops tflops macs mmacs gmacs mac ops gops params parameters weights bytes kb "
+      "mb kib mib ofmap output out eh ew e2 cycles time latency utilization utilisation intensity "
+      "index id no row unnamed",
+      " ");
+  return std::ranges::find_first_of(words, known) != words.end();
+}
+
+[[noreturn]] void refuse_unknown(const std::string& typed) {
+  std::vector<std::string> known;
+  for (const auto& [title, meaning] : meanings_by_title()) known.emplace_back(title);
+  throw InputError(
+      "the column '{}' is not known; the nearest is '{}'. If it does not change the layer, start "
+      "its title with 'note'",
+      typed, nearest_name(run_together(typed), known));
 }
 
 std::int64_t size_at(const CsvRow& row, std::size_t column, std::string_view meaning) {
@@ -116,7 +137,11 @@ TopologyColumns::TopologyColumns(const CsvRow& header) : titles_(header.fields) 
     give(kLayerBatch, column_of("N"));
   }
   name_column_ = column_of(kLayerName);
-  if (!has_names() && meanings_[0].empty()) name_column_ = 0;
+  if (!has_names() && meanings_[0].empty()) {
+    if (is_complete() && run_together(titles_[0]).starts_with("batch"))
+      in_context(header.place, [&] { refuse_unknown(titles_[0]); });
+    name_column_ = 0;
+  }
 }
 
 const TopologyColumns& TopologyColumns::untitled(const CsvRow& row) {
@@ -192,10 +217,13 @@ void TopologyColumns::read_extra(const CsvRow& row, std::size_t column, Topology
           title);
   if (std::ranges::count(kUnmodelledColumns, meaning) > 0) {
     const int neutral = meaning == kLayerPadding ? 0 : 1;
-    // A group may be a label. Padding may be a word, such as same.
-    const bool is_harmless =
-        meaning == kLayerPadding ? lower_case(text) == "valid" : !is_size_like(text);
-    return require(is_harmless || row.whole(column) == neutral,
+    // A column called Group may hold labels, and PyTorch prints a pair as (1, 1).
+    const bool is_label =
+        run_together(title) == "group" && !is_size_like(text) && !changes_a_layer(text);
+    const bool is_neutral = std::ranges::all_of(
+        words_of(text, "()[], x"),
+        [&](std::string_view part) { return parse_number<double>(part) == neutral; });
+    return require(is_label || is_neutral || is_switched_off(text),
                    "{} is '{}', and only {} is modelled", meaning, text, neutral);
   }
   require(meaning.empty() || column_of(meaning) == column, "two columns give {}", meaning);
@@ -215,10 +243,11 @@ void TopologyColumns::read_extra(const CsvRow& row, std::size_t column, Topology
         !title.empty(),
         "field {} is a number with no title; a product has three sizes, and a convolution seven",
         column + 1);
-    const std::string ignored =
-        fmt::format("the column '{}' is ignored, as SCALE-Sim ignores it", title);
-    if (meaning.empty() && std::ranges::count(notes, ignored) == 0) refuse_misspelt(title);
-    note(ignored);
+    if (meaning.empty() && !is_derived_title(title)) refuse_unknown(title);
+    note(fmt::format("the column '{}' is ignored, as SCALE-Sim ignores it", title));
+  } else {
+    require(!changes_a_layer(text) && (!changes_a_layer(title) || is_switched_off(text)),
+            "'{}' in the column '{}' would change the layer, and is not modelled", text, title);
   }
 }
 

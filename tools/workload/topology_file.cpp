@@ -47,14 +47,20 @@ class TopologyReader {
 
   void read(const CsvRow& row) {
     if (is_header(row)) {
-      columns_.emplace(row);
+      // NumPy writes its header as a comment, but a later one has been commented out.
+      if (!row.is_comment() || (!columns_ && layers.empty())) columns_.emplace(row);
     } else if (row.fields.size() == 1 || (row.fields.size() == 2 && row.at(1).starts_with('#'))) {
       check_subtitle(row);
-    } else if (!row.is_comment()) {
+    } else if (row.is_comment()) {
+      require(!parse_integer(row.at(0).substr(1)) || numbers_in(row.fields) < 3,
+              "'{}' may be a layer's name or start a comment; rename it, or write '# '", row.at(0));
+    } else {
       const TopologyColumns& columns = columns_ ? *columns_ : TopologyColumns::untitled(row);
       require(total_place_.empty(),
               "it follows {}, which looks like the table's total; rename that row if it is a layer",
               total_place_);
+      const std::string name = replaced(column_title(columns.name_in(row)), "_", "");
+      require(name != "subtotal", "a subtotal is no layer; delete its row");
       if (!is_total(row, columns)) return add(columns.layer_in(row, notes_), columns.sizes_in(row));
       total_place_ = row.place;
       notes_.push_back(row.place + ": this row is the total of those above, and is not run");

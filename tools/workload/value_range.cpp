@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "models/numerics/lanes.h"
@@ -13,15 +12,13 @@
 namespace tvp {
 namespace {
 
-bool float_type_holds(ElementType type, double value, bool keeps_masks) {
+bool float_type_holds(ElementType type, double value) {
   if (std::isnan(value)) return true;
   if (std::isinf(value)) return type != ElementType::kF8;  // E4M3 has no infinity
   // Each bound is half a step above the type's largest value, where rounding starts to overflow.
   if (std::abs(value) >= 0x1.ffffffp127) return false;
   const float size = std::abs(static_cast<float>(value));
   switch (type) {
-    case ElementType::kBf16:
-      return size < 0x1.ffp127F || (keeps_masks && size == std::numeric_limits<float>::max());
     case ElementType::kF16: return size < 65520;
     case ElementType::kF8: return size <= 464;  // this tie rounds down, to the even 448
     default: return true;
@@ -53,7 +50,7 @@ std::string position_in(const Shape& shape, std::int64_t position) {
 // `wide` is Number's type, which holds each element exactly. They are widened a block at a time.
 template <class Number>
 std::optional<std::string> first_outside_as(ElementType wide, ElementType type,
-                                            const Tensor& tensor, bool keeps_masks) {
+                                            const Tensor& tensor) {
   std::array<Number, 4096> block{};
   const std::int64_t count = element_count(tensor.shape);
   double largest = 0;
@@ -64,8 +61,7 @@ std::optional<std::string> first_outside_as(ElementType wide, ElementType type,
     for (std::int64_t i = 0; i < size; ++i) {
       const auto value = static_cast<double>(block[i]);
       if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-      if (is_float(type) ? float_type_holds(type, value, keeps_masks)
-                         : integer_type_holds(type, block[i]))
+      if (is_float(type) ? float_type_holds(type, value) : integer_type_holds(type, block[i]))
         continue;
       return fmt::format("the value {} at position {}", block[i],
                          position_in(tensor.shape, first + i));
@@ -79,15 +75,14 @@ std::optional<std::string> first_outside_as(ElementType wide, ElementType type,
 
 }  // namespace
 
-std::optional<std::string> first_value_outside(ElementType type, const Tensor& tensor,
-                                               bool keeps_masks) {
+std::optional<std::string> first_value_outside(ElementType type, const Tensor& tensor) {
   using enum ElementType;
   if (type == tensor.type || type == kF64) return std::nullopt;
-  if (tensor.type == kF64) return first_outside_as<double>(kF64, type, tensor, keeps_masks);
+  if (tensor.type == kF64) return first_outside_as<double>(kF64, type, tensor);
   if (type == kF32) return std::nullopt;
-  if (is_float(tensor.type)) return first_outside_as<float>(kF32, type, tensor, keeps_masks);
-  return tensor.type == kU64 ? first_outside_as<std::uint64_t>(kU64, type, tensor, keeps_masks)
-                             : first_outside_as<std::int64_t>(kI64, type, tensor, keeps_masks);
+  if (is_float(tensor.type)) return first_outside_as<float>(kF32, type, tensor);
+  return tensor.type == kU64 ? first_outside_as<std::uint64_t>(kU64, type, tensor)
+                             : first_outside_as<std::int64_t>(kI64, type, tensor);
 }
 
 }  // namespace tvp

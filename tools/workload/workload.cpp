@@ -22,6 +22,7 @@
 #include "tools/workload/llm_file.h"
 #include "tools/workload/llm_workload.h"
 #include "tools/workload/topology_file.h"
+#include "tools/workload/value_range.h"
 
 namespace tvp {
 namespace {
@@ -69,6 +70,12 @@ void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workl
     const auto given = workload.inputs.find(input.name);
     if (given == workload.inputs.end()) continue;
     given->second = as_declared(given->second, std::get<ElementType>(input.type), input.name);
+    if (given->second.type != ElementType::kF64 ||
+        precision_named(options.precision) == Precision::kDeclared)
+      continue;
+    if (const auto misfit = first_value_outside(ElementType::kF32, given->second))
+      throw InputError("input '{}': --precision {} multiplies in float32, which cannot hold {}",
+                       input.name, options.precision, *misfit);
   }
   import.inputs = workload.inputs;
   workload.notes = onnx::import_model(model, import, graph);
@@ -163,7 +170,6 @@ Workload prepare_topology(const WorkloadOptions& options, const Platform& platfo
     whole.outputs.push_back(stage.outputs.at(0));
     whole.macs += stage.macs;
   }
-  if (options.precision.empty()) check_stored_inputs(whole, workload.inputs, false);
   workload.compile_seconds = compiling.seconds();
   return workload;
 }
@@ -297,8 +303,6 @@ Workload prepare_workload(const WorkloadOptions& options, const Platform& platfo
     }
     model = {};  // from here on, a weight lives only as long as the graph needs it
     workload.program = compile(graph, platform.chip, compile_options);
-    if (is_gemm && options.precision.empty())
-      check_stored_inputs(workload.program, workload.inputs, false);
   });
   const auto is_split = [](const ProgramTensor& input) { return input.blocks[1] > 0; };
   if (workload.program.sharing.ways[1] > 1 &&
