@@ -15,6 +15,23 @@ using sc_core::sc_time_stamp;
 using sc_core::SC_ZERO_TIME;
 using tvp::Payload;
 
+namespace {
+
+// An ignorable extension: the socket at which a non-blocking request entered an interconnect. The
+// request leaves as one of many blocking calls that overlap, and only its target knows which of
+// those go to registers, and must wait for each other.
+struct Origin : tlm::tlm_extension<Origin> {
+  explicit Origin(const void* entry) : socket(entry) {}
+  tlm_extension_base* clone() const override { return new Origin(socket); }
+  void copy_from(const tlm_extension_base& other) override {
+    socket = static_cast<const Origin&>(other).socket;
+  }
+
+  const void* socket;
+};
+
+}  // namespace
+
 struct PhaseServer::State {
   struct Request {
     Payload* payload;
@@ -70,7 +87,11 @@ struct PhaseServer::State {
     is_accepting = false;
     wake.notify(SC_ZERO_TIME);
     delay = SC_ZERO_TIME;
+    const bool names_origin =
+        overlap.is_memory == nullptr && payload.get_extension<Origin>() == nullptr;
+    if (names_origin) payload.set_extension(new Origin(this));
     serve(payload, delay);
+    if (names_origin) delete payload.set_extension<Origin>(nullptr);
     if (wants_response) {
       responses.emplace(sc_time_stamp() + delay, &payload);
     } else {
@@ -108,6 +129,7 @@ struct PhaseServer::State {
   bool is_accepting = false;
   std::size_t in_flight = 0;
   tvp::AccessOrder order;
+  std::map<const void*, tvp::AccessOrder> orders_by_origin;
   tvp::ThreadPool threads;
   std::multimap<sc_time, Payload*> responses;  // by the time at which each is ready
   Payload* responding = nullptr;
@@ -132,6 +154,14 @@ tlm::tlm_sync_enum PhaseServer::receive(Payload& payload, const tlm::tlm_phase& 
     state_->wake.notify(delay);
   }
   return tlm::TLM_ACCEPTED;  // also for a phase of the user's own, which may be ignored
+}
+
+void PhaseServer::serve_blocking(Payload& payload, sc_time& delay) {
+  const Origin* origin = payload.get_extension<Origin>();
+  if (origin == nullptr) return state_->serve(payload, delay);
+  tvp::AccessOrder::Turn turn(state_->orders_by_origin[origin->socket], state_->access_of(payload));
+  turn.wait();
+  state_->serve(payload, delay);
 }
 
 }  // namespace tensorvp::detail

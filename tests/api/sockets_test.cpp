@@ -176,6 +176,26 @@ TEST(Sockets, AnMxuTakesItsRegistersInOrder) {
   });
 }
 
+TEST(Sockets, AnAwaitBehindARouterHoldsBackItsOwnMasterAlone) {
+  PhaseMaster master("master");
+  Master other("other");
+  Router<> router("router");
+  Mxu<> mxu("mxu");
+  master.socket.bind(router.in(1));
+  other.socket.bind(router.in(0));
+  router.out(0).bind(mxu.socket);
+  run_thread([&] {
+    master.write(mxu.kAwait, std::uint64_t{1});
+    const Bytes& seen = master.read(mxu.kVmem, 1);
+    sc_core::wait(50, sc_core::SC_US);
+    other.write(mxu.kVmem, 42);
+    other.write(mxu.kFlags + 8, 1);
+    master.drain();
+    EXPECT_THAT(seen, ElementsAre(42));
+    expect_program_order(master, mxu.kVmem);
+  });
+}
+
 TEST(Sockets, TwoThreadsAwaitDifferentFlagsOfAnMxu) {
   Master master("master");
   Mxu<> mxu("mxu");

@@ -38,6 +38,9 @@ class PhaseServer {
 
   tlm::tlm_sync_enum receive(tlm::tlm_generic_payload& payload, const tlm::tlm_phase& phase,
                              const sc_core::sc_time& delay);
+  // A blocking call. If a Router has made it from a non-blocking request, it takes its turn among
+  // that initiator's others.
+  void serve_blocking(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
 
  private:
   struct State;
@@ -65,7 +68,7 @@ class Bridge : public sc_core::sc_module {
   // From a user's initiator to the models.
   Bridge(const sc_core::sc_module_name& name, const Overlap& overlap) : Bridge(name) {
     phases_.emplace(
-        overlap, [this](auto& payload, auto& delay) { transport(payload, delay); },
+        overlap, [this](auto& payload, auto& delay) { forward(payload, delay); },
         [this](auto& payload, auto& phase, auto& delay) {
           return in->nb_transport_bw(payload, phase, delay);
         });
@@ -78,6 +81,9 @@ class Bridge : public sc_core::sc_module {
     return phases_->receive(payload, phase, delay);
   }
   void transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+    phases_ ? phases_->serve_blocking(payload, delay) : forward(payload, delay);
+  }
+  void forward(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
     if (out.size() == 0) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     out->b_transport(payload, delay);
   }
