@@ -96,7 +96,8 @@ void Wakeup::wait() {
   try {
     sc_core::wait(event_);
   } catch (const sc_core::sc_unwind_exception&) {  // the thread is being reset
-    clock_.calendar().hold(std::exchange(waiters_, 0));
+    // Others that wait look again, since this thread may have been watching for them too.
+    waiters_ > 1 ? notify() : clock_.calendar().hold(std::exchange(waiters_, 0));
     throw;
   }
 }

@@ -1,7 +1,11 @@
 // A chip among a user's own masters, memories and devices.
 
+#include <tvp/commands.h>
 #include <tvp/map.h>
 
+#include <cstring>
+
+#include "models/isa/address_map.h"
 #include "tests/api/system.h"
 #include "tests/api/users_memory.h"
 
@@ -18,6 +22,10 @@ using tvp::run_thread;
 using Style = UsersMemory::Style;
 
 constexpr std::uint64_t kDevice = 0x2000'0000;
+// Of core 0.
+constexpr std::uint64_t kFlagAdd = TVP_CORE_WINDOWS + 0x4002'0008;
+constexpr std::uint64_t kFlagWait = TVP_CORE_WINDOWS + 0x4002'0010;
+constexpr std::uint64_t kDmaQueue = TVP_CORE_WINDOWS + tvp::isa::queue_address(TVP_QUEUE_DMA);
 const auto kStyles = testing::Values(Style::kAnnotates, Style::kWaitsUnderALock, Style::kPhases);
 
 // Driven through its registers, with no Driver.
@@ -28,9 +36,10 @@ struct BareChip {
     chip.interrupt(line);
   }
 
-  void start_copy(std::uint64_t direction, std::uint64_t address, std::uint64_t bytes) {
+  void start_copy(std::uint64_t direction, std::uint64_t address, std::uint64_t bytes,
+                  std::uint64_t on_chip = TVP_HBM) {
     host.write(TVP_HOST_COPY_HOST, address);
-    host.write(TVP_HOST_COPY_CHIP, TVP_HBM);
+    host.write(TVP_HOST_COPY_CHIP, on_chip);
     host.write(TVP_HOST_COPY_BYTES, bytes);
     EXPECT_TRUE(host.write(TVP_HOST_COPY_START, direction));
   }
@@ -163,6 +172,61 @@ TEST_P(Device, IsNoSourceOfCopiesOrOfCode) {
   EXPECT_THAT(device.requests, IsEmpty());
 }
 INSTANTIATE_TEST_SUITE_P(Styles, Device, kStyles);
+
+TEST(HostCopy, CannotWaitForAFlag) {
+  BareChip bare;
+  bare.memory.bytes[0] = 1;
+  run_thread([&] {
+    for (const std::uint64_t bytes : {4, 8}) {
+      bare.start_copy(TVP_COPY_TO_CHIP, 0, bytes, kFlagWait + 0x20 * bytes);
+      EXPECT_EQ(bare.next_events(), TVP_EVENT_COPY_FAILED);
+    }
+    bare.start_copy(TVP_COPY_TO_CHIP, 0, 8, kFlagAdd);
+    EXPECT_EQ(bare.next_events(), TVP_EVENT_COPIED);
+    bare.host.write(TVP_HOST_RESET, 1);
+    EXPECT_EQ(bare.next_events(), TVP_EVENT_RESET);
+  });
+}
+
+TEST(HostCopy, ThatAFullQueueStallsEndsWithAReset) {
+  BareChip bare;
+  tvp_dma stuck;
+  tvp_copy(&stuck, TVP_HBM + 64, TVP_HBM, 8);
+  tvp_after(&stuck.header, 5, 1);
+  std::memcpy(bare.memory.bytes.data(), &stuck, sizeof stuck);
+  run_thread([&] {
+    do {
+      bare.host.write(TVP_HOST_EVENTS, TVP_EVENT_COPIED);
+      bare.start_copy(TVP_COPY_TO_CHIP, 0, sizeof stuck, kDmaQueue);
+      sc_core::wait(10, SC_US);
+    } while (bare.host.read(TVP_HOST_EVENTS) == TVP_EVENT_COPIED);
+    EXPECT_EQ(bare.host.read(TVP_HOST_EVENTS), 0);
+    bare.host.write(TVP_HOST_RESET, 1);
+    EXPECT_EQ(bare.next_events(), TVP_EVENT_RESET);
+  });
+}
+
+TEST(HostRegisters, AWaitForAFlagOutlastsTheResetOfAStalledCore) {
+  System system;
+  const auto write_one = [&](std::uint64_t address) {
+    std::uint64_t one = 1;
+    tvp::Payload payload;
+    tvp::prepare(payload, tlm::TLM_WRITE_COMMAND, address, &one, sizeof one);
+    sc_time delay;
+    system.chip.host.get_base_interface().b_transport(payload, delay);
+    EXPECT_TRUE(payload.is_response_ok());
+  };
+  system.run(system.firmware, [&] {
+    sc_core::sc_process_handle waiter = sc_core::sc_spawn([&] { write_one(kFlagWait); });
+    system.driver.launch({kStall});
+    sc_core::wait(100, SC_US);
+    system.driver.reset();
+    EXPECT_FALSE(waiter.terminated());
+    write_one(kFlagAdd);
+    sc_core::wait(1, SC_US);
+    EXPECT_TRUE(waiter.terminated());
+  });
+}
 
 TEST(HostRegisters, TakeHalvesFromAMasterOf32Bits) {
   using Half = std::uint32_t;

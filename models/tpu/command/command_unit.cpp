@@ -76,8 +76,12 @@ void CommandUnit::b_transport(Payload& payload, sc_core::sc_time& delay) {
   };
   if (is_full()) {
     synchronise(delay);
-    pusher_stalled_ = true;
-    while (is_full()) room_.wait();
+    while (is_full()) {
+      pusher_stalled_ = true;
+      room_.wait();
+      // A reset has dropped the queue's commands, and this one goes with them.
+      if (!pusher_stalled_ && head_.empty()) return;
+    }
     pusher_stalled_ = false;
   }
   const Pushed& pushed =
@@ -332,6 +336,7 @@ void CommandUnit::drop_all() {
   head_.clear();
   behind_head_.clear();
   failed_ = pusher_stalled_ = false;
+  room_.notify();
   alarm_.at(chip_.clock.now());
 }
 

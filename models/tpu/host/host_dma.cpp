@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "models/isa/address_map.h"
+
 namespace tvp {
 namespace {
 
@@ -11,6 +13,15 @@ namespace {
 constexpr std::uint64_t kPieceBytes = 4096;
 // Enough for 256 GB/s from a host memory that takes a microsecond.
 constexpr int kMostPiecesInFlight = 64;
+
+// A write there returns only once the flag is raised, and a reset would wait for the copy for ever.
+bool is_flag_wait(std::uint64_t address) {
+  if (address < isa::kCoreWindows || address >= isa::kHbm) return false;
+  const isa::Register& wait = isa::kFlagWait;
+  const std::uint64_t offset =
+      (address - isa::kCoreWindows) % isa::kCoreWindowSize - isa::kSyncFlags - wait.offset;
+  return offset % wait.stride == 0 && offset / wait.stride < wait.count;
+}
 
 }  // namespace
 
@@ -75,7 +86,7 @@ void HostDma::move_piece(const Copy& piece) {
 void HostDma::access(tlm::tlm_command command, const Copy& piece, std::byte* data) {
   const bool on_chip =
       (piece.direction == isa::CopyDirection::kToChip) == (command == tlm::TLM_WRITE_COMMAND);
-  if (!on_chip && host_.size() == 0) has_failed_ = true;
+  if (on_chip ? is_flag_wait(piece.chip) : host_.size() == 0) has_failed_ = true;
   if (has_failed_) return;
   Payload payload;
   payload.set_extension(new HostRead);  // the payload deletes it
