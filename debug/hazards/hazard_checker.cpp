@@ -15,8 +15,10 @@ void join(std::vector<std::uint32_t>& known, const std::vector<std::uint32_t>& m
     known[actor] = std::max(known[actor], more[actor]);
 }
 
-// Keeps what both know.
-void meet(std::vector<std::uint32_t>& known, const std::vector<std::uint32_t>& other) {
+// Keeps what both know. The first one to come is kept whole.
+void meet(std::optional<std::vector<std::uint32_t>>& common,
+          const std::vector<std::uint32_t>& other) {
+  std::vector<std::uint32_t>& known = common ? *common : common.emplace(other);
   known.resize(std::min(known.size(), other.size()));
   for (std::size_t actor = 0; actor < known.size(); ++actor)
     known[actor] = std::min(known[actor], other[actor]);
@@ -33,12 +35,6 @@ std::optional<std::uint64_t> index_at(std::uint64_t address, std::uint64_t block
 void add_end_of(const Use& use, std::vector<std::uint32_t>& known) {
   known.resize(std::max<std::size_t>(known.size(), use.actor + 1));
   known[use.actor] = std::max(known[use.actor], use.step);
-}
-
-bool polls_interrupts(const riscv::Instruction& instruction) {
-  const riscv::Form form = riscv::form_of(instruction.op);
-  const bool uses_csr = form == riscv::Form::kCsr || form == riscv::Form::kCsrImmediate;
-  return instruction.op == riscv::Op::kWfi || (uses_csr && instruction.immediate == kMip);
 }
 
 std::uint64_t key_of(const ChipContext& chip, std::uint64_t core, std::uint64_t part) {
@@ -111,27 +107,68 @@ void HazardChecker::learn(const FlagHistory& history, std::uint64_t threshold,
   join(known, (reached == history.end() ? history.back() : *reached).second);
 }
 
-void HazardChecker::learn_any(const ChipContext& chip, const std::vector<RingingAlarm>& alarms,
-                              Knowledge& known) {
+HazardChecker::Knowledge HazardChecker::behind_source(const ChipContext& chip,
+                                                      std::uint64_t source) {
   std::optional<Knowledge> common;
-  for (const auto& [core, flag, threshold] : alarms) {
+  if (const auto request = requests_.find({chip.number, source}); request != requests_.end())
+    common = request->second;
+  for (const auto& [core, flag, threshold] : alarms_behind_source(chip, source)) {
     Knowledge from_flag;
     learn(history_of(chip, core, flag), threshold, from_flag);
-    if (!common) common = from_flag;
-    meet(*common, from_flag);
+    meet(common, from_flag);
   }
-  if (common) join(known, *common);
+  return common.value_or(Knowledge{});
 }
 
-void HazardChecker::learn_from_interrupt(const ScalarCore& core, Trap::Cause interrupt) {
-  Actor& actor = actors_[actor_of(core.chip(), core.id(), nullptr)];
-  if (interrupt == Trap::Cause::kSoftwareInterrupt) join(actor.at_start, actor.of_callers);
-  if (interrupt == Trap::Cause::kExternalInterrupt)
-    learn_any(core.chip(), alarms_behind_interrupt(core.chip(), core.id()), actor.at_start);
+// A request stays pending until it is claimed, so its alarm may have another value by then.
+void HazardChecker::remember_request(const ChipContext& chip, std::uint64_t source) {
+  if (is_pending(chip, source))
+    requests_.insert_or_assign({chip.number, source}, behind_source(chip, source));
+}
+
+void HazardChecker::on_interrupt_source(const ChipContext& chip, std::uint64_t source, bool level) {
+  if (level) remember_request(chip, source);
+}
+
+HazardChecker::Knowledge HazardChecker::behind_interrupt(const ScalarCore& core,
+                                                         Trap::Cause interrupt) {
+  std::optional<Knowledge> common;
+  if (interrupt == Trap::Cause::kSoftwareInterrupt)
+    common = actors_[actor_of(core.chip(), core.id(), nullptr)].of_callers;
+  if (interrupt == Trap::Cause::kExternalInterrupt) {
+    for (const std::uint64_t source : sources_behind_interrupt(core.chip(), core.id()))
+      meet(common, behind_source(core.chip(), source));
+  }
+  return common.value_or(Knowledge{});
 }
 
 void HazardChecker::on_trap(ScalarCore& core, const Trap& trap) {
-  learn_from_interrupt(core, trap.cause);
+  const std::uint32_t actor = actor_of(core.chip(), core.id(), nullptr);
+  join(actors_[actor].at_start, behind_interrupt(core, trap.cause));
+}
+
+HazardChecker::Poll HazardChecker::poll_of(const riscv::Instruction& instruction) {
+  if (instruction.op == riscv::Op::kWfi) return Poll::kSleeps;
+  const riscv::Form form = riscv::form_of(instruction.op);
+  const bool uses_csr = form == riscv::Form::kCsr || form == riscv::Form::kCsrImmediate;
+  return uses_csr && instruction.immediate == kMip && instruction.rd != riscv::kDiscarded
+             ? Poll::kReadsPending
+             : Poll::kNone;
+}
+
+// mip shows each line. wfi only says that one of those that mie enables is high.
+HazardChecker::Knowledge HazardChecker::behind_poll(const ScalarCore& core, Poll poll) {
+  using enum Trap::Cause;
+  const ControlRegisters& csrs = core.hart().csrs;
+  Knowledge of_all;
+  std::optional<Knowledge> of_wakers;
+  for (const Trap::Cause interrupt : {kSoftwareInterrupt, kTimerInterrupt, kExternalInterrupt}) {
+    if (!csrs.line(interrupt).is_high_at(core.hart().progress.cycle - 1)) continue;
+    const Knowledge known = behind_interrupt(core, interrupt);
+    join(of_all, known);
+    if (csrs.enables(interrupt)) meet(of_wakers, known);
+  }
+  return poll == Poll::kReadsPending ? of_all : of_wakers.value_or(Knowledge{});
 }
 
 void HazardChecker::on_load(const ChipContext& chip, std::uint64_t address, std::uint64_t bytes) {
@@ -144,13 +181,8 @@ void HazardChecker::before_instruction(ScalarCore& core) {
   const std::optional<riscv::Instruction> instruction = core.next_instruction();
   if (!instruction) return;
   const std::uint32_t actor = actor_of(core.chip(), core.id(), nullptr);
-  if (std::exchange(actors_[actor].has_polled, polls_interrupts(*instruction))) {
-    for (const Trap::Cause interrupt :
-         {Trap::Cause::kSoftwareInterrupt, Trap::Cause::kExternalInterrupt}) {
-      if (core.hart().csrs.line(interrupt).is_high_at(core.hart().progress.cycle - 1))
-        learn_from_interrupt(core, interrupt);
-    }
-  }
+  const Poll poll = std::exchange(actors_[actor].latest_poll, poll_of(*instruction));
+  if (poll != Poll::kNone) join(actors_[actor].at_start, behind_poll(core, poll));
   const std::optional<MemoryAccess> access = core.hart().access_of(*instruction);
   if (!access || isa::is_device(access->address) || access->address >= isa::kCoreWindowSize) return;
   const std::uint64_t first =
@@ -177,26 +209,32 @@ void HazardChecker::after_flag_access(const ScalarCore& core, const MemoryAccess
   const std::uint64_t byte = access.address - isa::kSyncFlags - isa::kFlagsRinging.offset;
   if (byte >= isa::kFlagsRinging.bytes) return;
   for (const RingingAlarm& alarm : alarms_among(chip, core.id(), access.value << 8 * byte))
-    learn_any(chip, {alarm}, known);
+    learn(history_of(chip, alarm.core, alarm.flag), alarm.threshold, known);
 }
 
 void HazardChecker::after_board_access(const ScalarCore& core, const MemoryAccess& access) {
   const ChipContext& chip = core.chip();
   const std::uint32_t actor = actor_of(chip, core.id(), nullptr);
   const auto called = index_at(access.address, isa::kClint, isa::kMsip);
-  if (called && *called < chip.config.cores && (access.value & 1) != 0) {
+  if (called && *called < chip.config.cores) {
     const std::uint32_t callee = actor_of(chip, *called, nullptr);
-    access.writes ? join(actors_[callee].of_callers, publish(actor))
-                  : join(actors_[actor].at_start, actors_[callee].of_callers);
+    std::optional<Knowledge>& of_callers = actors_[callee].of_callers;
+    const bool is_raised = (access.value & 1) != 0;
+    if (access.writes) is_raised ? meet(of_callers, publish(actor)) : of_callers.reset();
+    if (!access.writes && is_raised && of_callers) join(actors_[actor].at_start, *of_callers);
+  }
+  Knowledge& known = actors_[actor].at_start;
+  if (index_at(access.address, isa::kPlic, isa::kPlicClaim)) {
+    const auto source = static_cast<std::uint32_t>(access.value);
+    // A source that is still high when it is completed makes a new request.
+    if (access.writes) return remember_request(chip, source);
+    join(known, behind_source(chip, source));
+    requests_.erase({chip.number, source});
   }
   if (access.writes) return;
-  Knowledge& known = actors_[actor].at_start;
-  if (index_at(access.address, isa::kPlic, isa::kPlicClaim))
-    learn_any(chip, alarms_behind_source(chip, access.value), known);
   const auto word = index_at(access.address, isa::kPlic, isa::kPlicPending);
   for (std::uint64_t place = 0; word && place < 32; ++place) {
-    if ((access.value & bit(place)) != 0)
-      learn_any(chip, alarms_behind_source(chip, 32 * *word + place), known);
+    if ((access.value & bit(place)) != 0) join(known, behind_source(chip, 32 * *word + place));
   }
 }
 

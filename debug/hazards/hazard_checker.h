@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -9,6 +11,7 @@
 #include "debug/hazards/shadow_memory.h"
 #include "models/isa/commands.h"
 #include "models/tpu/observer.h"
+#include "models/tpu/scalar/decoder.h"
 #include "models/tpu/scalar/trap.h"
 
 namespace tvp::debug {
@@ -47,6 +50,8 @@ class HazardChecker : public Observer {
  private:
   // For each actor, the last of its steps that is known to have ended.
   using Knowledge = std::vector<std::uint32_t>;
+  // How an instruction hears of interrupts without taking one: by wfi, or by reading mip.
+  enum class Poll : std::uint8_t { kNone, kSleeps, kReadsPending };
   struct Actor {
     std::string name;
     const ChipContext* chip;
@@ -54,10 +59,9 @@ class HazardChecker : public Observer {
     std::uint32_t steps = 0;
     Knowledge at_start = {};  // of its latest step
     Knowledge at_end = {};    // of its latest completed command
-    // For a core: what those knew who have raised its software interrupt.
-    Knowledge of_callers = {};
-    // Its latest instruction has waited for an interrupt, or has read which are pending.
-    bool has_polled = false;
+    // For a core: what all those knew who have called it since its MSIP was last cleared.
+    std::optional<Knowledge> of_callers = std::nullopt;
+    Poll latest_poll = Poll::kNone;  // of its latest instruction
   };
   struct Command {
     Use use;
@@ -76,6 +80,7 @@ class HazardChecker : public Observer {
                    bool writes) override;
   void on_complete(const CommandUnit& unit, const Job& job) override;
   void on_arrival(const ChipContext& chip, const RemoteSignal& remote) override;
+  void on_interrupt_source(const ChipContext& chip, std::uint64_t source, bool level) override;
 
   std::uint32_t actor_of(const ChipContext& chip, std::uint64_t core, const CommandUnit* unit);
   // Ends the core's step, and returns all that it knows.
@@ -84,10 +89,13 @@ class HazardChecker : public Observer {
   void signal(const ChipContext& chip, std::uint64_t core, std::uint64_t flag, std::uint32_t amount,
               const Knowledge& known);
   void learn(const FlagHistory& history, std::uint64_t threshold, Knowledge& known) const;
-  // For one who knows that an alarm rings, but not which of these.
-  void learn_any(const ChipContext& chip, const std::vector<RingingAlarm>& alarms,
-                 Knowledge& known);
-  void learn_from_interrupt(const ScalarCore& core, Trap::Cause interrupt);
+  // What one knows who hears of a PLIC's source or of an interrupt. Of several possible causes,
+  // it is only what they have in common.
+  Knowledge behind_source(const ChipContext& chip, std::uint64_t source);
+  Knowledge behind_interrupt(const ScalarCore& core, Trap::Cause interrupt);
+  void remember_request(const ChipContext& chip, std::uint64_t source);
+  static Poll poll_of(const riscv::Instruction& instruction);
+  Knowledge behind_poll(const ScalarCore& core, Poll poll);
   void after_flag_access(const ScalarCore& core, const MemoryAccess& access);
   void after_board_access(const ScalarCore& core, const MemoryAccess& access);
   void check(const Use& use, const Knowledge& known, std::uint64_t first, std::uint64_t end,
@@ -99,6 +107,8 @@ class HazardChecker : public Observer {
   std::unordered_map<std::uint64_t, std::uint32_t> actor_numbers_;
   std::unordered_map<std::uint64_t, Command> commands_;
   std::unordered_map<std::uint64_t, FlagHistory> flags_;
+  // What lay behind each pending request of a PLIC when it was made, by chip and source.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Knowledge> requests_;
   ShadowMemory memory_;
   std::set<std::tuple<Hazard::Kind, std::uint64_t, std::uint64_t>> reported_;
   std::vector<Hazard> hazards_;

@@ -35,26 +35,29 @@ std::vector<RingingAlarm> alarms_behind_source(const ChipContext& chip, std::uin
   return alarms_among(chip, core, register_value(chip, core, isa::kSyncFlags, isa::kFlagsRinging));
 }
 
-std::vector<RingingAlarm> alarms_behind_interrupt(const ChipContext& chip, std::uint64_t core) {
+bool is_pending(const ChipContext& chip, std::uint64_t source) {
+  return source < isa::source_of(chip.config.cores, isa::kEccSource) &&
+         (register_value(chip, 0, isa::kPlic, isa::kPlicPending, source / 32) & bit(source % 32)) !=
+             0;
+}
+
+std::vector<std::uint64_t> sources_behind_interrupt(const ChipContext& chip, std::uint64_t core) {
   const auto plic = [&](const isa::Register& where, std::uint64_t index) {
     return register_value(chip, core, isa::kPlic, where, index);
   };
   const std::uint64_t context = 2 * core;
-  std::vector<RingingAlarm> alarms;
+  std::vector<std::uint64_t> sources;
   for (std::uint64_t first = 0; first < isa::source_of(chip.config.cores, isa::kEccSource);
        first += 32) {
     const std::uint64_t offered = plic(isa::kPlicPending, first / 32) &
                                   plic(isa::kPlicEnable, context * isa::kPlicWords + first / 32);
     for (std::uint64_t source = first; source < first + 32; ++source) {
-      if ((offered & bit(source - first)) == 0 ||
-          plic(isa::kPlicPriority, source) <= plic(isa::kPlicThreshold, context))
-        continue;
-      const std::vector<RingingAlarm> more = alarms_behind_source(chip, source);
-      if (more.empty()) return {};
-      alarms.insert(alarms.end(), more.begin(), more.end());
+      if ((offered & bit(source - first)) != 0 &&
+          plic(isa::kPlicPriority, source) > plic(isa::kPlicThreshold, context))
+        sources.push_back(source);
     }
   }
-  return alarms;
+  return sources;
 }
 
 }  // namespace tvp::debug

@@ -19,8 +19,10 @@ std::vector<RingingAlarm> alarms_among(const ChipContext& chip, std::uint64_t co
                                        std::uint64_t flags);
 // Those that hold a source of the PLIC high. There are none unless it is a core's flag source.
 std::vector<RingingAlarm> alarms_behind_source(const ChipContext& chip, std::uint64_t source);
-// Those that raise a core's external interrupt. There are none if something else raises it too,
-// since it then says nothing about flags.
-std::vector<RingingAlarm> alarms_behind_interrupt(const ChipContext& chip, std::uint64_t core);
+
+// Whether the PLIC holds a request of that source which no core has claimed yet.
+bool is_pending(const ChipContext& chip, std::uint64_t source);
+// The sources whose requests raise a core's external interrupt.
+std::vector<std::uint64_t> sources_behind_interrupt(const ChipContext& chip, std::uint64_t core);
 
 }  // namespace tvp::debug

@@ -63,8 +63,12 @@ TOOLS = """
     #define HANDLE() tvp_on_interrupt(TVP_SOURCE_FLAG, hear);
     #define ROUTE() TVP_PLIC_PRIORITY(TVP_SOURCE_FLAG) = 1; \\
         TVP_PLIC_ENABLE(0) = 1 << TVP_SOURCE_FLAG; TVP_WRITE_CSR(mie, 0x800);
+    #define WFI() __asm__ volatile("wfi");
+    #define CLAIM() (void)TVP_PLIC_CLAIM(0);
+    #define COMPLETE() TVP_PLIC_CLAIM(0) = TVP_SOURCE_FLAG;
 """
 ALARM = "TVP_FLAG_ALARM(0) = 1; COPY(A, AT(1), AT(0), NONE, 0)"
+REARM = "TVP_FLAG_ALARM(0) = 2; COPY(A, AT(2), AT(0), NONE, 0) IDLE()"
 CASES = {
     "a wait": ("COPY(A, AT(1), AT(0), NONE, 0) COPY(B, AT(2), AT(1), 0, 1)", []),
     "the core's wait": (
@@ -106,7 +110,7 @@ CASES = {
     ),
     "an alarm's interrupt": (f"{ALARM} HANDLE() TVP_SLEEP_UNTIL(rung); (void)words[1];", []),
     "an alarm that interrupts a loop": (f"{ALARM} HANDLE() while (!rung) {{}} (void)words[1];", []),
-    "an alarm that only wakes": (f'{ALARM} ROUTE() __asm__ volatile("wfi"); (void)words[1];', []),
+    "an alarm that only wakes": (f"{ALARM} ROUTE() WFI() (void)words[1];", []),
     "an alarm in mip": (f"{ALARM} ROUTE() while (!TVP_READ_CSR(mip)) {{}} (void)words[1];", []),
     "a claimed alarm": (f"{ALARM} ROUTE() while (!TVP_PLIC_CLAIM(0)) {{}} (void)words[1];", []),
     "a pending alarm": (f"{ALARM} while (!TVP_PLIC_PENDING(0)) {{}} (void)words[1];", []),
@@ -126,6 +130,45 @@ CASES = {
         f"{ALARM} TVP_FLAG_ALARM(1) = 1; COPY(B, AT(2), AT(0), NONE, 1) IDLE() HANDLE()"
         "TVP_SLEEP_UNTIL(rung); (void)words[1];",
         ["read_after_write"],
+    ),
+    **{
+        name: (
+            f"{ALARM} ROUTE() TVP_WRITE_CSR(mie, {mie}); TVP_MTIMECMP(0) = {compare}; IDLE() WFI()"
+            f"{then} (void)words[1];",
+            kinds,
+        )
+        for name, mie, compare, then, kinds in [
+            ("the timer wakes, and the alarm is masked", 0x80, 0, "", ["read_after_write"]),
+            ("the timer or the alarm wakes", 0x880, 0, "", ["read_after_write"]),
+            ("mip says which woke", 0x880, 0, "while (!(TVP_READ_CSR(mip) & 0x800)) {}", []),
+            ("a timer that has not rung", 0x880, 1_000_000, "", []),
+            ("a timer that is masked", 0x800, 0, "", []),
+        ]
+    },
+    "a write to mip": (
+        f"{ALARM} ROUTE() IDLE() TVP_WRITE_CSR(mip, 0); (void)words[1];",
+        ["read_after_write"],
+    ),
+    "a request that was never claimed": (
+        f"{ALARM} ROUTE() WFI() {REARM} WFI() (void)words[2];",
+        ["read_after_write"],
+    ),
+    "a request that is claimed late": (
+        f"{ALARM} ROUTE() WFI() {REARM} CLAIM() (void)words[2];",
+        ["read_after_write"],
+    ),
+    "a request that was completed too early": (
+        f"{ALARM} ROUTE() WFI() CLAIM() COMPLETE() {REARM} WFI() (void)words[2];",
+        ["read_after_write"],
+    ),
+    "an alarm that is set again before its completion": (
+        f"{ALARM} ROUTE() WFI() CLAIM() {REARM} COMPLETE() WFI() (void)words[2];",
+        [],
+    ),
+    "an alarm that is set again after its handler": (
+        f"{ALARM} HANDLE() TVP_SLEEP_UNTIL(rung); rung = 0; {REARM} TVP_SLEEP_UNTIL(rung);"
+        "(void)words[2];",
+        [],
     ),
     "never written": ("COPY(A, AT(1), TVP_HBM + 64, NONE, 0)", ["never_written"]),
     "half written": ("COPY(A, AT(2), AT(0) + 4, NONE, 0)", ["never_written"]),
@@ -155,6 +198,16 @@ def test_a_software_interrupt_passes_on_what_the_caller_has_waited_for(tvp):
         else {{ TVP_SLEEP_UNTIL(rung); COPY(A, AT(1), TVP_CMEM, NONE, 1) }}"""
     passes(tvp, program(tvp, body.format("tvp_await(0, 1);"), TOOLS), CHECK)
     assert "reads CMEM" in fails(tvp, program(tvp, body.format("IDLE()"), TOOLS), CHECK)
+
+
+def test_a_call_counts_only_if_the_one_before_it_has_been_cleared(tvp):
+    body = """words[0] = 1; TVP_WRITE_CSR(mie, 8);
+        if (tvp_core() == 0) {{
+            TVP_MSIP(1) = 1; COPY(A, TVP_CMEM, AT(0), NONE, 0) tvp_await(0, 1); {} TVP_MSIP(1) = 1;
+        }} else {{ {} IDLE() WFI() COPY(A, AT(1), TVP_CMEM, NONE, 1) }}"""
+    cleared = body.format("while (TVP_MSIP(1)) {}", "WFI() TVP_MSIP(1) = 0;")
+    passes(tvp, program(tvp, cleared, TOOLS), CHECK)
+    assert "reads CMEM" in fails(tvp, program(tvp, body.format("", ""), TOOLS), CHECK)
 
 
 def test_a_hazard_between_chips(tvp):
