@@ -17,7 +17,7 @@ std::map<std::string, CodeCoverage::Counts> CodeCoverage::counts() const {
   const std::filesystem::path path = folder.path() / "coverage.dat";
   design_.write_coverage(path);
   // Verilator does not check its writes. If the disk has cut its file short, this one fails too.
-  if (std::filesystem::exists(path) && !(std::ofstream(path, std::ios::app) << std::endl))
+  if (std::filesystem::exists(path) && !(std::ofstream(path, std::ios::app) << '\n' << std::flush))
     throw OutputError("cannot write the coverage counts to {}: {}", path.string(), last_error());
 
   // A line is C '<1>key<2>value<1>key<2>value...' count.

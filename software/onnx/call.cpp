@@ -137,7 +137,7 @@ void Call::give(const Value& value, std::size_t output) {
   give_as(follows_input ? (*this)[0].type() : value.type(), value, output);
 }
 
-const Value& kept_wide(const Value& parameter) {
+Value kept_wide(Value parameter) {
   if (parameter.type() == ElementType::kF32) parameter.node->stored = ElementType::kF32;
   return parameter;
 }

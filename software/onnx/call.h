@@ -103,7 +103,7 @@ class Call {
 };
 
 // Keeps any precision from narrowing a value, such as a statistic or a scale of quantisation.
-const Value& kept_wide(const Value& parameter);
+Value kept_wide(Value parameter);
 
 // Counts a negative axis from the end.
 int axis_in(std::int64_t axis, int rank);

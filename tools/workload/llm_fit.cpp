@@ -48,7 +48,7 @@ std::string smallest_that_fits(const std::shared_ptr<const llm::Job>& job, const
       continue;
     const std::optional<Slice> slice = slice_for(split, platform);
     if (!slice) continue;
-    const std::string too_few = fmt::format("no slice of under {} chips would do", chips);
+    std::string too_few = fmt::format("no slice of under {} chips would do", chips);
     if (compiled_layers >= kMostCompiledLayers ||
         job->length() * job->model.head_size > kLargestRotaryTable)
       return too_few;
