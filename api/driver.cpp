@@ -4,6 +4,7 @@
 
 #include "api/inside.h"
 #include "platforms/program_fit.h"
+#include "software/graph/value_range.h"
 
 namespace tensorvp {
 
@@ -40,6 +41,11 @@ struct DriverBase::State {
                    "input '{}' has the shape {}, and {} values were given", name,
                    tvp::to_string(input.shape), values.size());
     const tvp::Tensor given = {type, input.shape, tvp::SharedBytes::adopt(values)};
+    for (const tvp::ElementType holder : {input.declared, input.stored}) {
+      const std::optional<std::string> misfit = tvp::first_value_outside(holder, given);
+      detail::insist(!misfit, "input '{}' is {}, which cannot hold {}", name, name_of(holder),
+                     misfit.value_or(""));
+    }
     use([&](tvp::Driver& open) {
       open.write(input.address, given.converted(input.declared).converted(input.stored).bytes);
     });

@@ -9,7 +9,7 @@ namespace tvp {
 void lower_double_products(Graph& graph, Precision precision) {
   using enum ElementType;
   for (Node* node : graph.needed_nodes()) {
-    if (node->primitive != Primitive::kContract || node->type != kF64 || node->is_static) continue;
+    if (!is_double_product(node)) continue;
     graph.resume_origin(node->origin);
     const Value a = node->inputs[0], b = node->inputs[1];
     const auto summed = static_cast<int>(std::ranges::count(node->along, true));

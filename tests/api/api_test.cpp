@@ -45,6 +45,14 @@ TEST_P(AtResolution, AModelGivesTheSameValuesAtEachLaunch) {
 }
 INSTANTIATE_TEST_SUITE_P(Femtoseconds, AtResolution, testing::Values(1, 1000, 100'000, 1'000'000));
 
+TEST(Driver, RefusesAnInputThatItsTypeCannotHold) {
+  System system;
+  system.run(system.model, [&] {
+    const auto give = [&] { system.driver.set_input("a", std::vector<float>(16 * 64, 1e-44F)); };
+    EXPECT_THAT(give, refuses("bfloat16, which cannot hold"));
+  });
+}
+
 TEST(Driver, CopiesAtTheSpeedOfTheLink) {
   System system(Platform("tpu-v4", {"host.bandwidth=8GB/s"}));
   system.run(system.firmware, [&] {

@@ -6,12 +6,12 @@
 #include <random>
 
 #include "models/numerics/lanes.h"
+#include "software/graph/value_range.h"
 #include "support/home_path.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/workload/npy.h"
 #include "tools/workload/npz.h"
-#include "tools/workload/value_range.h"
 
 namespace tvp {
 namespace {

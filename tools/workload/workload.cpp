@@ -9,8 +9,10 @@
 #include "platforms/keys.h"
 #include "platforms/program_fit.h"
 #include "platforms/quantity.h"
+#include "software/compiler/double_products.h"
 #include "software/embedding/job_compiler.h"
 #include "software/graph/ops.h"
+#include "software/graph/value_range.h"
 #include "software/onnx/importer.h"
 #include "software/program/elf_file.h"
 #include "support/files.h"
@@ -22,7 +24,6 @@
 #include "tools/workload/llm_file.h"
 #include "tools/workload/llm_workload.h"
 #include "tools/workload/topology_file.h"
-#include "tools/workload/value_range.h"
 
 namespace tvp {
 namespace {
@@ -70,15 +71,17 @@ void import_onnx(const onnx::Model& model, const WorkloadOptions& options, Workl
     const auto given = workload.inputs.find(input.name);
     if (given == workload.inputs.end()) continue;
     given->second = as_declared(given->second, std::get<ElementType>(input.type), input.name);
-    if (given->second.type != ElementType::kF64 ||
-        precision_named(options.precision) == Precision::kDeclared)
-      continue;
-    if (const auto misfit = first_value_outside(ElementType::kF32, given->second))
-      throw InputError("input '{}': --precision {} multiplies in float32, which cannot hold {}",
-                       input.name, options.precision, *misfit);
   }
   import.inputs = workload.inputs;
   workload.notes = onnx::import_model(model, import, graph);
+  if (precision_named(options.precision) == Precision::kDeclared ||
+      std::ranges::none_of(graph.needed_nodes(), is_double_product))
+    return;
+  for (const auto& [name, given] : workload.inputs) {
+    if (const auto misfit = first_value_outside(ElementType::kF32, given))
+      throw InputError("input '{}': --precision {} multiplies in float32, which cannot hold {}",
+                       name, options.precision, *misfit);
+  }
 }
 
 // Tables are kept in fp32, as training keeps them, unless bf16 is asked for.

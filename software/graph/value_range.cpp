@@ -1,4 +1,4 @@
-#include "tools/workload/value_range.h"
+#include "software/graph/value_range.h"
 
 #include <fmt/format.h>
 
