@@ -1,10 +1,10 @@
-#include "software/driver/driver.h"
+#include "runtime/driver/driver.h"
 
 #include <tensorvp/driver.h>
 
 #include "api/inside.h"
+#include "compiler/data/value_range.h"
 #include "platforms/program_fit.h"
-#include "software/graph/value_range.h"
 
 namespace tensorvp {
 

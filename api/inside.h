@@ -2,8 +2,8 @@
 
 #include <tensorvp/platform.h>
 
+#include "compiler/program/program.h"
 #include "platforms/platform.h"
-#include "software/program/program.h"
 #include "support/input_error.h"
 
 namespace tensorvp {

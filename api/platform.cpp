@@ -1,7 +1,7 @@
 #include "api/inside.h"
+#include "compiler/program/elf_file.h"
 #include "models/isa/address_map.h"
 #include "platforms/keys.h"
-#include "software/program/elf_file.h"
 
 namespace tensorvp {
 namespace {

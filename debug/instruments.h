@@ -3,12 +3,12 @@
 #include <istream>
 #include <memory>
 
+#include "compiler/program/program.h"
 #include "debug/console.h"
 #include "debug/event_log.h"
 #include "debug/gdb/connection.h"
 #include "debug/hazards/hazard_checker.h"
 #include "models/common/fault.h"
-#include "software/program/program.h"
 
 namespace tvp {
 class Chip;

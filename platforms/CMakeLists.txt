@@ -10,5 +10,5 @@ configure_file(presets.cpp.in presets.cpp @ONLY)
 tvp_library(tvp_platforms
   FOLDERS .
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
-  USES tvp_graph tvp_network yaml-cpp
+  USES tvp_program tvp_network yaml-cpp
   HIDES tvp_driver tvp_tpu PkgConfig::Inih)

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "compiler/program/program.h"
 #include "models/memory/ecc/fault_schedule.h"
 #include "models/tpu/chip_config.h"
-#include "software/program/program.h"
 
 // Between addresses on the chip and the names that users have for them.
 namespace tvp {

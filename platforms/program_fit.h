@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/program/program.h"
 #include "platforms/platform.h"
-#include "software/program/program.h"
 
 namespace tvp {
 

@@ -5,7 +5,7 @@
 
 #include "models/tpu/chip.h"
 #include "platforms/memory_places.h"
-#include "software/driver/slice_host.h"
+#include "runtime/driver/slice_host.h"
 #include "support/huge_heap.h"
 #include "support/stopwatch.h"
 
@@ -130,7 +130,7 @@ RunResult simulate(const ChipConfig& config, const Program& program,
       program.stages.empty() ? std::span(&program, 1) : std::span(program.stages);
   RunResult result;
   bool is_done = true;
-  const auto launch = [&] {
+  const auto launch = [&](const std::vector<std::uint64_t>& arguments) {
     if (result.launch_cycles.empty()) {
       for (Chip& chip : machine.chips) {
         if (options.on_loaded) options.on_loaded(chip);
@@ -140,7 +140,7 @@ RunResult simulate(const ChipConfig& config, const Program& program,
       }
       first.plan_faults(options.faults, options.fault_seed);
     }
-    machine.host.start();
+    machine.host.start(arguments);
     sc_core::sc_start(machine.clock.time_of(limit + 1) - sc_core::sc_time_stamp(),
                       sc_core::SC_EXIT_ON_STARVATION);
     if (!machine.host.is_done()) machine.catch_up();
@@ -148,16 +148,16 @@ RunResult simulate(const ChipConfig& config, const Program& program,
         result.cycles + result.launch_cycles.emplace_back(machine.host.run_cycles()), limit);
     is_done = machine.host.is_done();
   };
-  std::shared_ptr<const Program> step;
+  Program step;
   for (std::uint32_t number = 0; number < stages.size() && is_done; ++number) {
     load(machine.host, stages[number], inputs, options);
-    if (program.step_count == 0) launch();
-    for (std::int64_t i = 0; i < program.step_count && is_done; ++i) {
-      const Stopwatch compiling;
-      step = program.step(i);
-      result.compile_seconds += compiling.seconds();
-      machine.host.load(*step);
-      launch();
+    if (program.launches.empty()) launch({});
+    for (const StepLaunch& next : program.launches) {
+      if (!is_done) break;
+      step = program.steps[next.step];
+      step.ram = step.ram_for(next);
+      machine.host.load(step);
+      launch(next.arguments);
     }
     if (stages.size() > 1) first.context().counters.layer(number).end = result.cycles;
     if (is_done && number + 1 < stages.size())

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "compiler/program/program.h"
 #include "models/common/counters.h"
 #include "models/common/fault.h"
 #include "models/fabric/network.h"
@@ -14,7 +15,6 @@
 #include "models/memory/ecc/fault_schedule.h"
 #include "models/memory/hbm_probes.h"
 #include "models/tpu/chip_config.h"
-#include "software/program/program.h"
 
 namespace tvp {
 
@@ -42,7 +42,6 @@ struct RunOptions {
 struct RunResult {
   Cycles cycles = 0;
   std::vector<Cycles> launch_cycles;
-  double compile_seconds = 0;  // of the steps, on the way
   Counters counters;  // a layer's cycles are those of its slowest chip, and its amounts are sums
   EccCounts ecc;
   NetworkStats network;

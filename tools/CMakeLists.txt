@@ -8,10 +8,9 @@ endforeach()
 configure_file(report/page_parts.cpp.in page_parts.cpp @ONLY)
 
 tvp_library(tvp_tools
-  FOLDERS memory network pod report sweep validate workload
+  FOLDERS memory network pod report sweep validate
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page_parts.cpp
-  USES tvp_debug tvp_embedding tvp_gpu_kernels tvp_llm tvp_onnx tvp_platforms tvp_program tvp_testbench nlohmann_json::nlohmann_json
-  HIDES PkgConfig::Zip)
+  USES tvp_debug tvp_testbench tvp_workload)
 
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_parts.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

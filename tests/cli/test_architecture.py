@@ -41,4 +41,4 @@ def test_includes_follow_the_table():
 
 
 def test_a_planted_include_is_found():
-    assert breaches("models/tpu/chip.h", '#include "software/graph/graph.h"')
+    assert breaches("models/tpu/chip.h", '#include "compiler/ir/tensor/graph.h"')

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "compiler/tpu/collectives/collective_program.h"
+#include "compiler/tpu/collectives/ring_collectives.h"
 #include "platforms/platform.h"
 #include "platforms/simulation.h"
-#include "software/collectives/collective_program.h"
-#include "software/collectives/ring_collectives.h"
 
 namespace tvp {
 namespace {

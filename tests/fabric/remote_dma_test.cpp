@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "compiler/tpu/collectives/collective_program.h"
+#include "compiler/tpu/collectives/exchange_stream.h"
 #include "platforms/platform.h"
 #include "platforms/simulation.h"
-#include "software/collectives/collective_program.h"
-#include "software/collectives/exchange_stream.h"
 
 namespace tvp {
 namespace {

@@ -3,13 +3,21 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "compiler/frontends/llm/checkpoint.h"
+#include "compiler/frontends/llm/generation_config.h"
+#include "compiler/frontends/llm/weight_files.h"
 #include "models/fabric/optical_pod.h"
 #include "models/gpu/launch.h"
 #include "platforms/fault_file.h"
 #include "platforms/link_faults.h"
-#include "software/llm/checkpoint.h"
-#include "software/llm/generation_config.h"
-#include "software/llm/weight_files.h"
+#include "runtime/workload/dot_file.h"
+#include "runtime/workload/embedding_file.h"
+#include "runtime/workload/gpu_workload.h"
+#include "runtime/workload/job_file.h"
+#include "runtime/workload/llm_file.h"
+#include "runtime/workload/npy.h"
+#include "runtime/workload/npz.h"
+#include "runtime/workload/topology_file.h"
 #include "support/files.h"
 #include "support/input_error.h"
 #include "tools/memory/request_source.h"
@@ -17,14 +25,6 @@
 #include "tools/report/comparison.h"
 #include "tools/sweep/sweep_plan.h"
 #include "tools/validate/measurement.h"
-#include "tools/workload/dot_file.h"
-#include "tools/workload/embedding_file.h"
-#include "tools/workload/gpu_workload.h"
-#include "tools/workload/job_file.h"
-#include "tools/workload/llm_file.h"
-#include "tools/workload/npy.h"
-#include "tools/workload/npz.h"
-#include "tools/workload/topology_file.h"
 
 extern "C" int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
 

@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "platforms/platform.h"
+#include "runtime/workload/slice_options.h"
+#include "runtime/workload/workload.h"
 #include "support/forked_jobs.h"
 #include "support/output_files.h"
 #include "support/stopwatch.h"
 #include "tools/cli/cosim_options.h"
 #include "tools/report/host_usage.h"
-#include "tools/workload/slice_options.h"
-#include "tools/workload/workload.h"
 
 namespace tvp {
 

@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 
-#include "software/program/elf_file.h"
+#include "compiler/program/elf_file.h"
+#include "runtime/workload/gpu_workload.h"
+#include "runtime/workload/topology_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/workload/gpu_workload.h"
-#include "tools/workload/topology_file.h"
 
 namespace tvp {
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "compiler/frontends/onnx/operators.h"
 #include "platforms/key_needs.h"
 #include "platforms/keys.h"
-#include "software/onnx/operators.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"

@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "models/gpu/tensor/matrix_layouts.h"
+#include "runtime/workload/dot_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/platform_for.h"
-#include "tools/workload/dot_file.h"
 
 namespace tvp {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "models/tpu/chip.h"
 #include "platforms/fault_file.h"
+#include "runtime/workload/llm_workload.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
@@ -15,7 +16,6 @@
 #include "tools/report/run_outputs.h"
 #include "tools/report/run_report.h"
 #include "tools/report/timeline.h"
-#include "tools/workload/llm_workload.h"
 
 namespace tvp {
 namespace {
@@ -120,8 +120,9 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
                                      !arguments.debug.checks_hazards && !arguments.debug.gdb_port),
           "a topology is a program for each layer, so it takes no --faults, --dump, "
           "--check-hazards or --gdb");
-  require(program.step_count == 0 || (!arguments.debug.checks_hazards && !arguments.debug.gdb_port),
-          "each step is a program of its own, so --check-hazards and --gdb take a job of one step");
+  require(
+      program.launches.empty() || (!arguments.debug.checks_hazards && !arguments.debug.gdb_port),
+      "each step is a program of its own, so --check-hazards and --gdb take a job of one step");
   std::vector<PlannedFault> faults;
   if (!arguments.faults.empty()) faults = read_fault_file(arguments.faults, platform.chip, program);
   require(faults.empty() || !timing_only,
@@ -180,8 +181,7 @@ RunOutcome run_workload(const Arguments& arguments, OutputFiles& files) {
                             timing_only,
                             std::move(paths),
                             workload.notes,
-                            arguments.usage(workload.compile_seconds + result.compile_seconds,
-                                            simulate_seconds - result.compile_seconds),
+                            arguments.usage(workload.compile_seconds, simulate_seconds),
                             slice,
                             workload.collective,
                             arguments.overrides,

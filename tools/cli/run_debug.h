@@ -4,8 +4,8 @@
 
 #include "debug/instruments.h"
 #include "platforms/simulation.h"
+#include "runtime/workload/memory_files.h"
 #include "tools/cli/commands.h"
-#include "tools/workload/memory_files.h"
 
 namespace tvp {
 

@@ -1,3 +1,4 @@
+#include "runtime/workload/gpu_simulation.h"
 #include "support/input_error.h"
 #include "tools/cli/commands.h"
 #include "tools/report/gpu_report.h"
@@ -6,7 +7,6 @@
 #include "tools/report/progress_bar.h"
 #include "tools/report/run_outputs.h"
 #include "tools/report/timeline.h"
-#include "tools/workload/gpu_simulation.h"
 
 namespace tvp {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "platforms/fault_list.h"
 #include "platforms/keys.h"
+#include "runtime/workload/job_file.h"
 #include "support/home_path.h"
 #include "support/input_files.h"
 #include "support/output_error.h"
@@ -20,7 +21,6 @@
 #include "tools/sweep/dispatch.h"
 #include "tools/sweep/journal.h"
 #include "tools/sweep/sweep_plan.h"
-#include "tools/workload/job_file.h"
 
 namespace tvp {
 namespace {

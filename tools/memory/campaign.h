@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "platforms/simulation.h"
-#include "tools/workload/inputs.h"
+#include "runtime/workload/inputs.h"
 
 namespace tvp {
 

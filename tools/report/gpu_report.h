@@ -4,8 +4,8 @@
 #include <ostream>
 
 #include "models/gpu/gpu.h"
+#include "runtime/workload/gpu_workload.h"
 #include "tools/report/host_usage.h"
-#include "tools/workload/gpu_workload.h"
 
 namespace tvp {
 

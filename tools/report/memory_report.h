@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "compiler/program/program.h"
 #include "models/memory/ecc/ecc_log.h"
 #include "platforms/platform.h"
-#include "software/program/program.h"
 #include "tools/memory/player.h"
 
 namespace tvp {

@@ -6,9 +6,9 @@
 #include <cctype>
 #include <map>
 
+#include "runtime/workload/npy.h"
 #include "support/text.h"
 #include "tools/report/table.h"
-#include "tools/workload/npy.h"
 
 namespace tvp {
 namespace {

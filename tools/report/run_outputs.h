@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "compiler/data/tensor.h"
 #include "models/memory/ecc/ecc_log.h"
 #include "models/memory/ecc/fault_schedule.h"
-#include "software/graph/tensor.h"
 #include "support/output_files.h"
 #include "tools/report/json.h"
 

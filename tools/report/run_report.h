@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "compiler/frontends/llm/job_program.h"
+#include "compiler/tpu/collectives/collective_program.h"
+#include "compiler/tpu/collectives/slice.h"
 #include "platforms/platform.h"
 #include "platforms/simulation.h"
-#include "software/collectives/collective_program.h"
-#include "software/collectives/slice.h"
-#include "software/llm/job_program.h"
 #include "tools/report/host_usage.h"
 
 namespace tvp {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "software/graph/view.h"
+#include "compiler/ir/tensor/view.h"
 #include "support/text.h"
 #include "tools/report/energy.h"
 #include "tools/report/llm_report.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "software/graph/view.h"
+#include "compiler/ir/tensor/view.h"
 #include "support/csv.h"
 #include "support/text.h"
 #include "tools/report/json.h"

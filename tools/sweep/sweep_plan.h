@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/workload/workload.h"
+#include "runtime/workload/workload.h"
 
 namespace tvp {
 

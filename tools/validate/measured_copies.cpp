@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "compiler/tpu/collectives/collective_program.h"
+#include "compiler/tpu/emit/command_stream.h"
 #include "models/fabric/optical_pod.h"
 #include "models/tpu/chip.h"
 #include "platforms/simulation.h"
-#include "software/collectives/collective_program.h"
-#include "software/compiler/command_stream.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/validate/measurement.h"

@@ -1,5 +1,5 @@
+#include "runtime/workload/gpu_simulation.h"
 #include "tools/validate/measurement.h"
-#include "tools/workload/gpu_simulation.h"
 
 namespace tvp {
 

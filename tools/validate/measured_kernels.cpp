@@ -4,9 +4,9 @@
 
 #include <numbers>
 
+#include "compiler/compiler.h"
+#include "compiler/ir/tensor/layers.h"
 #include "platforms/simulation.h"
-#include "software/compiler/compiler.h"
-#include "software/graph/layers.h"
 #include "support/input_error.h"
 #include "tools/validate/measurement.h"
 

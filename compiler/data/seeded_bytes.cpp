@@ -1,0 +1,39 @@
+#include "compiler/data/seeded_bytes.h"
+
+#include <algorithm>
+#include <array>
+
+#include "models/numerics/lanes.h"
+#include "support/arithmetic.h"
+
+namespace tvp {
+namespace {
+
+// In [-1, 1), from SplitMix64's output for that position.
+float seeded_value(std::uint64_t seed, std::uint64_t position) {
+  std::uint64_t bits = seed + (position + 1) * kGoldenRatio;
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+  return static_cast<float>(static_cast<std::int32_t>(bits >> 40)) * 0x1p-23F - 1;
+}
+
+}  // namespace
+
+GeneratedBytes seeded_bytes(ElementType stored, std::int64_t rows, std::int64_t width,
+                            std::uint64_t seed, float centre, float spread) {
+  const std::uint64_t bytes = size_of(stored);
+  const auto make = [=](std::uint64_t offset, std::span<std::byte> out) {
+    std::array<float, 256> values;
+    for (std::size_t done = 0; done < out.size() / bytes; done += values.size()) {
+      const std::size_t count = std::min(values.size(), out.size() / bytes - done);
+      const std::uint64_t first = offset / bytes + done;
+      for (std::size_t i = 0; i < count; ++i)
+        values[i] = centre + spread * seeded_value(seed, first + i);
+      convert_elements(ElementType::kF32, reinterpret_cast<const std::byte*>(values.data()), stored,
+                       out.data() + done * bytes, count);
+    }
+  };
+  return {element_count({rows, width}) * bytes, width * bytes, make};
+}
+
+}  // namespace tvp

@@ -1,0 +1,40 @@
+#include "compiler/frontends/llm/residents.h"
+
+#include "models/isa/address_map.h"
+
+namespace tvp::llm {
+namespace {
+
+std::uint64_t own_bytes(const Residents::Resident& resident) {
+  return element_count(resident.own_shape) * size_of(resident.tensor.stored);
+}
+
+}  // namespace
+
+Value Residents::input(Graph& graph, Resident resident) {
+  const ElementType stored = resident.tensor.stored;
+  const bool holds_reals = is_float(stored) || stored == ElementType::kI8;
+  Value value = graph.input(resident.tensor.name, holds_reals ? ElementType::kF32 : stored,
+                            resident.own_shape);
+  const auto [entry, is_new] = addresses_.emplace(resident.tensor.name, isa::kHbm + bytes_);
+  value.node->address = resident.tensor.address = entry->second;
+  value.node->stored = stored;
+  value.node->is_precise = stored == ElementType::kF32;
+  if (is_new)
+    bytes_ = std::min(
+        bytes_ + round_up(own_bytes(residents_.emplace_back(std::move(resident))), kKiB), bit(60));
+  return value;
+}
+
+std::uint64_t Residents::bytes_for(Use use) const {
+  std::uint64_t total = 0;
+  for (const Resident& resident : residents_)
+    total += resident.use == use ? own_bytes(resident) : 0;
+  return total;
+}
+
+void keep_written(const Value& written) {
+  written.graph().add_output("", {written.node, View::dense(written.node->space)});
+}
+
+}  // namespace tvp::llm

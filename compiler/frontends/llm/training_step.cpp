@@ -1,0 +1,147 @@
+#include <cmath>
+#include <deque>
+
+#include "compiler/frontends/llm/steps.h"
+#include "compiler/ir/tensor/layers.h"
+#include "compiler/ir/tensor/ops.h"
+#include "compiler/passes/gradient.h"
+
+namespace tvp::llm {
+namespace {
+
+// The VPU takes a row at once, so logits are summed in stretches of at most this many.
+constexpr std::int64_t kLongestStretch = 16384;
+// With recomputation, only so many tokens' logits exist at a time.
+constexpr std::int64_t kTokensAtOnce = 4096;
+// A gradient's sum over the chips runs beside the backward pass of so many weights.
+constexpr std::size_t kUpdatesBehind = 4;
+
+// Each position's next id. The last has none.
+Tensor targets_of(const Tensor& prompt) {
+  Shape ids = prompt.integers();
+  for (std::int64_t i = 0; i < std::ssize(ids); ++i)
+    ids[i] = (i + 1) % prompt.shape[1] == 0 ? -1 : ids[i + 1];
+  return make_tensor(std::move(ids), prompt.shape);
+}
+
+Value log_sum_exp(const Value& x, const Axes& axes) {
+  const Value largest = largest_for_shift(x, axes);
+  return log(reduce(VectorOp::kAdd, exp(x - largest), axes)) + largest;
+}
+
+// The sum of these tokens' cross entropies.
+Value cross_entropy(const StepContext& context, Transformer& model, const Value& logits,
+                    const Value& targets) {
+  const std::int64_t width = logits.size(1);
+  std::int64_t stretches = ceil_div(width, kLongestStretch);
+  while (width % stretches != 0) ++stretches;
+  const Value parts = regroup(logits, 1, 1, {stretches, width / stretches});
+  const Value ids =
+      reshape(cast(iota(logits.graph(), width), ElementType::kI32), {stretches, width / stretches});
+  const Value own_targets = reshape(model.own_ids(targets), {targets.elements(), 1, 1});
+  const auto of_all_chips = [&](const Value& x) {
+    Value own = stored_as(x, ElementType::kF32);
+    own.node->is_kept = true;
+    return model.splits_vocabulary() ? all_gather(own, kTensorLevel, context.split.tensor)
+                                     : unsqueeze(own, 0);
+  };
+  const Value sums = of_all_chips(log_sum_exp(parts, {2}));
+  const Value chosen = of_all_chips(
+      reduce(VectorOp::kAdd, select(equal(ids, own_targets), parts, scalar_like(parts, 0)), {2}));
+  const Value each =
+      reshape(log_sum_exp(sums, {0, 2}) - reduce(VectorOp::kAdd, chosen, {0, 2}), targets.shape());
+  return reduce(VectorOp::kAdd, select(less(targets, 0), scalar_like(each, 0), each), {0});
+}
+
+// This chip's share of the mean over all sequences.
+Value forward(const StepContext& context, Transformer& model, Graph& graph) {
+  const Job& job = context.job;
+  const Value hidden = model.decode(context.prompt(graph));
+  const std::int64_t tokens = hidden.size(0), at_once = job.recomputes ? kTokensAtOnce : tokens;
+  const Value targets =
+      reshape(context.sequences(graph, "targets",
+                                [prompt = job.prompt] { return targets_of(prompt.values()); }),
+              {tokens});
+  const Value normal = model.final_norm(hidden);
+  const std::function<Value(const Value&)> head = model.head();
+  Value total;
+  for (std::int64_t first = 0; first < tokens; first += at_once) {
+    const std::int64_t count = std::min(at_once, tokens - first);
+    model.begin("lm_head", "MatMul");
+    const Value logits = head(slice(normal, 0, first, count));
+    model.begin("loss", "CrossEntropy");
+    const Value sum = cross_entropy(context, model, logits, slice(targets, 0, first, count));
+    total = first == 0 ? sum : total + sum;
+  }
+  return total * (1 / static_cast<double>(job.batch() * (job.length() - 1)));
+}
+
+// Every line starts from the gradient, so that all go into one kernel.
+void update(const StepContext& context, Weights& weights, const Parameter& parameter,
+            const Value& summed, std::int64_t step) {
+  const Value gradient = stored_as(summed, ElementType::kF32);
+  const auto& [rate, beta1, beta2, epsilon, decay] = context.job.optimizer;
+  const Value mean = weights.companion(parameter, ".exp_avg", Residents::Use::kOptimizer, false);
+  const Value square =
+      weights.companion(parameter, ".exp_avg_sq", Residents::Use::kOptimizer, false);
+  const Value master = weights.master_copy(parameter);
+  const Value new_mean = (gradient - mean) * (1 - beta1) + mean;
+  const Value new_square = (gradient * gradient - square) * (1 - beta2) + square;
+  const double steps = static_cast<double>(step) + 1, kept = 1 - rate * decay;
+  const Value direction =
+      new_mean / (sqrt(new_square) * (1 / std::sqrt(1 - std::pow(beta2, steps))) + epsilon);
+  const Value updated = (master - direction * (rate / (1 - std::pow(beta1, steps)) / kept)) * kept;
+  keep_written(write_into(mean, new_mean));
+  keep_written(write_into(square, new_square));
+  keep_written(write_into(master, updated));
+  if (master.node != parameter.values.node) keep_written(write_into(parameter.values, updated));
+  if (context.job.dumped.contains("gradients"))
+    keep_written(
+        write_into(weights.companion(parameter, ".grad", Residents::Use::kOther, true), gradient));
+}
+
+// Over the chips that have the same weights. A sharded weight's rule has done so for its data
+// group.
+Value sum_over_chips(const Split& split, const Parameter& parameter, Value gradient) {
+  const ElementType type = parameter.values.node->stored.value();
+  if (split.tensor > 1 && parameter.spec.split_axis < 0)
+    gradient = all_reduce(gradient, kTensorLevel, type);
+  return split.data > 1 && !parameter.is_sharded ? all_reduce(gradient, kDataLevel, type)
+                                                 : gradient;
+}
+
+}  // namespace
+
+void add_training_step(const StepContext& context, std::int64_t step, Graph& graph) {
+  const Split& split = context.split;
+  const Value losses =
+      context.residents.input(graph, {.tensor = {.name = "loss", .shape = {context.job.steps}},
+                                      .own_shape = {context.job.steps},
+                                      .is_output = true});
+  Transformer model(context, graph, "", 0, context.job.length());
+  const Value loss = forward(context, model, graph);
+  const Value mean_loss = split.data > 1 ? all_reduce(loss, kDataLevel, ElementType::kF32) : loss;
+
+  std::vector<Node*> nodes;
+  for (const auto& [name, parameter] : model.weights().parameters())
+    nodes.push_back(parameter.values.node);
+  std::deque<std::pair<const Parameter*, Value>> waiting;
+  const auto update_all_but = [&](std::size_t behind) {
+    for (; waiting.size() > behind; waiting.pop_front()) {
+      model.begin("adamw." + waiting.front().first->spec.name, "AdamW");
+      update(context, model.weights(), *waiting.front().first, waiting.front().second, step);
+    }
+  };
+  // Each chip of a tensor group has the same loss.
+  differentiate(loss, 1 / static_cast<double>(split.tensor), nodes, context.job.recomputes,
+                [&](Node& node, const Value& gradient) {
+                  const Parameter& parameter = model.weights().parameters().at(node.name);
+                  waiting.emplace_back(&parameter, sum_over_chips(split, parameter, gradient));
+                  update_all_but(split.data * split.tensor > 1 ? kUpdatesBehind : 0);
+                });
+  update_all_but(0);
+  model.begin("loss", "CrossEntropy");
+  keep_written(write_into(slice(losses, 0, step, 1), mean_loss));
+}
+
+}  // namespace tvp::llm

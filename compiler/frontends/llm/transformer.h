@@ -1,0 +1,73 @@
+#pragma once
+
+#include "compiler/frontends/llm/weights.h"
+#include "compiler/ir/kernel/kernel.h"
+
+namespace tvp::llm {
+
+inline ElementType activation_type_for(Precision precision) {
+  return precision == Precision::kBf16 ? ElementType::kBf16 : ElementType::kF32;
+}
+
+// All that a step's graph is built from.
+struct StepContext {
+  const Job& job;
+  Split split;
+  Precision precision;
+  bool tiles_attention;
+  Residents& residents;
+
+  ElementType activation_type() const { return activation_type_for(precision); }
+  std::int64_t own_batch() const { return job.batch() / split.data; }
+  // A tensor of this chip's sequences, which are its first axis.
+  Residents::Resident by_sequence(const std::string& name, const Shape& own_shape,
+                                  ElementType stored) const;
+  // The same, for one that the host writes.
+  Value sequences(Graph& graph, const std::string& name, std::function<Tensor()> ids) const;
+  Value prompt(Graph& graph) const;
+};
+
+// The model's forward pass, as one chip computes it. A tensor group shares heads, the MLP's width
+// and the vocabulary, as in Megatron-LM.
+class Transformer {
+ public:
+  // For `count` positions from `past` on. Its layers' names start with `prefix`.
+  Transformer(const StepContext& context, Graph& graph, std::string prefix, std::int64_t past,
+              std::int64_t count);
+
+  // From ids of [sequences, positions] to the last layer's [tokens, hidden].
+  Value decode(const Value& ids);
+  Value final_norm(const Value& x) { return norm(x, "model.norm"); }
+  // A function from normalised tokens to this chip's logits, which gathers its weights once.
+  std::function<Value(const Value&)> head();
+
+  bool splits_vocabulary() const;
+  // The ids, counted from this chip's first.
+  Value own_ids(const Value& ids);
+  void begin(const std::string& name, const std::string& op);
+  Weights& weights() { return weights_; }
+
+ private:
+  Value embed(const Value& ids);
+  Value norm(const Value& x, const std::string& name);
+  Value with_bias(const Value& x, const std::string& name);
+  Value project(const Value& x, const std::string& name);
+  Value add_projection(const Value& residual, const Value& x, const std::string& name);
+  Value rotate(const Value& x, const Value& cosines, const Value& sines) const;
+  std::int64_t keys_seen(std::int64_t window) const;
+  Value with_cache(const Value& x, const std::string& name, std::int64_t window);
+  Value attend(const Value& q, const Value& k, const Value& v, std::int64_t window) const;
+  Value add_attention(const Value& x, const std::string& layer, std::int64_t window);
+  Value add_mlp(const Value& x, const std::string& layer);
+
+  const StepContext& context_;
+  const ModelConfig& model_;
+  Graph& graph_;
+  Weights weights_;
+  std::string prefix_;
+  std::int64_t past_, count_;
+  Value positions_, cosines_, sines_, query_cosines_, query_sines_;
+  std::optional<Value> first_id_;
+};
+
+}  // namespace tvp::llm

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/frontends/onnx/model.h"
+#include "compiler/ir/tensor/ops.h"
+
+namespace tvp::onnx {
+
+// The operands of a DequantizeLinear, with `scale` and `zero` shaped to broadcast against `values`.
+struct Quantised {
+  Value values, scale, zero;
+};
+
+// What a name in a model stands for: a tensor, or a sequence of them whose length is known.
+struct Binding {
+  Value value = {};
+  // Lets a matrix product or convolution take the integers to the int8 MXU instead.
+  std::optional<Quantised> dequantised_from = std::nullopt;
+  std::optional<std::vector<Value>> sequence = std::nullopt;
+};
+
+// One node, as its operator sees it. Every accessor throws InputError for what is missing or wrong.
+class Call {
+ public:
+  using Inputs = std::vector<std::optional<Binding>>;
+
+  // What the nodes of one graph or function share.
+  struct Context {
+    std::int64_t opset;
+    std::string_view producer;
+    bool widens_halves;  // as in ImportOptions
+  };
+
+  Call(Graph& graph, const Context& context, const NodeDef& node, Inputs inputs)
+      : graph_(graph),
+        context_(context),
+        node_(node),
+        inputs_(std::move(inputs)),
+        outputs_(node.outputs.size()) {}
+
+  Graph& graph() const { return graph_; }
+  std::int64_t opset() const { return context_.opset; }
+  std::string_view producer() const { return context_.producer; }
+
+  std::size_t input_count() const { return inputs_.size(); }
+  bool has(std::size_t input) const { return input < inputs_.size() && inputs_[input].has_value(); }
+  const Binding& binding(std::size_t input) const;
+  const Value& operator[](std::size_t input) const;
+  // With a check of its number of axes.
+  const Value& ranked(std::size_t input, int fewest, int most = kMaxTensorRank) const;
+  std::vector<Value> all_inputs() const;
+  // For operators whose inputs, from this one on, must all have one type.
+  void require_one_type(std::size_t first = 0) const;
+  // Inputs that decide a shape.
+  Shape fixed_integers(std::size_t input) const;
+  std::int64_t fixed_integer(std::size_t input) const;
+  std::vector<double> fixed_reals(std::size_t input) const;
+
+  bool has(const std::string& attribute) const { return node_.attributes.contains(attribute); }
+  std::int64_t integer(const std::string& name,
+                       std::optional<std::int64_t> fallback = std::nullopt) const;
+  bool flag(const std::string& name, bool fallback = false) const {
+    return integer(name, fallback) != 0;
+  }
+  double real(const std::string& name, std::optional<double> fallback = std::nullopt) const;
+  Shape integers(const std::string& name, std::optional<Shape> fallback = std::nullopt) const;
+  std::vector<double> reals(const std::string& name) const;
+  std::string text(const std::string& name) const;
+  // One of `allowed`; the first if the attribute is absent.
+  std::string choice(const std::string& name, const std::vector<std::string>& allowed) const;
+  Tensor tensor(const std::string& name) const;
+  ElementType type(const std::string& name) const;
+  // A list that older opsets give as an attribute, and newer ones as an input.
+  std::optional<Shape> list(const std::string& attribute, std::size_t input) const;
+
+  std::size_t output_count() const { return outputs_.size(); }
+  bool wants(std::size_t output) const {
+    return output < outputs_.size() && !node_.outputs[output].empty();
+  }
+  // Gives a value in the type that it has.
+  void bind(std::size_t output, Binding binding);
+  // A result that was worked out in a wider type, rounded once to its own.
+  Value rounded(ElementType type, const Value& result) const;
+  void give_as(ElementType type, const Value& result, std::size_t output = 0) {
+    bind(output, {rounded(type, result)});
+  }
+  // The same, with a float taking the type of the first input if that is a float too.
+  void give(const Value& value, std::size_t output = 0);
+  const Inputs& outputs() const { return outputs_; }
+
+ private:
+  template <class T>
+  const T& attribute(const std::string& name, std::string_view kind) const;
+
+  Graph& graph_;
+  Context context_;
+  const NodeDef& node_;
+  Inputs inputs_;
+  Inputs outputs_;
+};
+
+// Keeps any precision from narrowing a value, such as a statistic or a scale of quantisation.
+Value kept_wide(Value parameter);
+
+// Counts a negative axis from the end.
+int axis_in(std::int64_t axis, int rank);
+Axes axes_in(const Shape& axes, int rank);
+// Axes [first, rank).
+inline Axes axes_from(int first, int rank) { return part(all_axes(rank), first, rank); }
+
+// Sizes, pads and strides from a file, bounded so that arithmetic on them cannot overflow.
+std::int64_t bounded(std::int64_t value, std::string_view what, std::int64_t lowest);
+
+}  // namespace tvp::onnx

@@ -1,0 +1,274 @@
+#include "compiler/frontends/onnx/importer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "compiler/frontends/onnx/input_shapes.h"
+#include "compiler/frontends/onnx/operators.h"
+#include "compiler/ir/tensor/fold.h"
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp::onnx {
+namespace {
+
+constexpr int kMaxNesting = 64;
+constexpr int kMaxInlinedNodes = 1'000'000;
+
+using Subgraph = std::shared_ptr<const GraphDef>;
+
+struct Scope {
+  const Scope* outer = nullptr;
+  const NodeDef* caller = nullptr;  // of the function that this is in
+  int depth = 0;
+  std::optional<std::int64_t> opset = std::nullopt;
+  std::unordered_map<std::string, std::variant<Binding, Unsupported>> names = {};
+
+  const Binding& find(const std::string& name) const {
+    const auto found = names.find(name);
+    if (found == names.end()) {
+      require(outer != nullptr, "'{}' is not an input, an initializer or an earlier node's output",
+              name);
+      return outer->find(name);
+    }
+    if (const auto* unsupported = std::get_if<Unsupported>(&found->second)) {
+      throw InputError("'{}' has {}, which is not supported", name, unsupported->what);
+    }
+    return std::get<Binding>(found->second);
+  }
+};
+
+class Importer {
+ public:
+  Importer(const Model& model, Graph& graph, bool widens_halves)
+      : model_(model), graph_(graph), widens_halves_(widens_halves) {}
+
+  // Adds the nodes to the graph, and returns the outputs.
+  Call::Inputs run(const GraphDef& def, Scope& scope) {
+    require(scope.depth <= kMaxNesting, "functions and branches nest more than {} deep",
+            kMaxNesting);
+    for (const auto& [name, tensor] : def.initializers) {
+      if (const auto* unsupported = std::get_if<Unsupported>(&tensor)) {
+        scope.names.emplace(name, *unsupported);
+      } else if (!scope.names.contains(name)) {
+        scope.names.emplace(name, Binding{graph_.constant(std::get<Tensor>(tensor), name)});
+      }
+    }
+    for (const NodeDef& node : def.nodes) {
+      require(++nodes_ <= kMaxInlinedNodes, "the model has more than {} nodes", kMaxInlinedNodes);
+      in_context(fmt::format("node '{}' ({})", node.name, node.op),
+                 [&] { run(with_callers_attributes(node, scope), scope); });
+    }
+    Call::Inputs outputs;
+    for (const std::string& name : def.outputs) outputs.emplace_back(scope.find(name));
+    return outputs;
+  }
+
+ private:
+  // A reference to what neither the caller nor a default sets leaves the attribute unset.
+  NodeDef with_callers_attributes(const NodeDef& node, const Scope& scope) const {
+    NodeDef result = node;
+    for (const auto& [name, attribute] : node.attributes) {
+      const auto* reference = std::get_if<AttributeReference>(&attribute);
+      if (reference == nullptr) continue;
+      require(scope.caller != nullptr, "attribute '{}' refers to a caller's, outside any function",
+              name);
+      result.attributes.erase(name);
+      for (const auto* given :
+           {&scope.caller->attributes, &model_.functions.at(scope.caller->op).attribute_defaults}) {
+        if (given->contains(reference->name))
+          result.attributes.emplace(name, given->at(reference->name));
+      }
+      // Its names would be looked up in the function, and not where it was written.
+      require(!result.attributes.contains(name) ||
+                  !std::holds_alternative<Subgraph>(result.attributes.at(name)),
+              "attribute '{}': a graph that a function's caller gives is not supported", name);
+    }
+    return result;
+  }
+
+  void run(const NodeDef& node, Scope& scope) {
+    Call::Inputs inputs;
+    for (const std::string& name : node.inputs) {
+      const bool is_absent = name.empty() || is_omitted(name, scope);
+      inputs.push_back(is_absent ? std::nullopt : std::optional(scope.find(name)));
+    }
+    graph_.begin_origin({node.name, node.op});
+    const Call::Inputs outputs =
+        model_.functions.contains(node.op) && find_operator(node.op) == nullptr
+            ? call_function(node, inputs, scope)
+            : call_operator(node, std::move(inputs), scope);
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      if (node.outputs[i].empty()) continue;
+      require(i < outputs.size() && outputs[i].has_value(), "output {} is not supported", i);
+      scope.names.insert_or_assign(node.outputs[i], outputs[i].value());
+    }
+  }
+
+  // An optional input of the enclosing function that its caller left out.
+  bool is_omitted(const std::string& name, const Scope& scope) const {
+    if (scope.caller == nullptr) return false;
+    const std::vector<InputDef>& formal = model_.functions.at(scope.caller->op).inputs;
+    const auto i =
+        static_cast<std::size_t>(std::ranges::find(formal, name, &InputDef::name) - formal.begin());
+    return i < formal.size() &&
+           (i >= scope.caller->inputs.size() || scope.caller->inputs[i].empty());
+  }
+
+  Call::Inputs call_function(const NodeDef& node, const Call::Inputs& inputs, const Scope& scope) {
+    const GraphDef& body = model_.functions.at(node.op);
+    require(inputs.size() <= body.inputs.size(), "it has {} inputs, and its function takes {}",
+            inputs.size(), body.inputs.size());
+    Scope inner = {.caller = &node,
+                   .depth = scope.depth + 1,
+                   .opset = body.opset ? body.opset : model_.graph.opset};
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i]) inner.names.emplace(body.inputs[i].name, inputs[i].value());
+    }
+    return run(body, inner);
+  }
+
+  Call::Inputs call_operator(const NodeDef& node, Call::Inputs inputs, const Scope& scope) {
+    const Operator& op = *find_operator(node.op);
+    const std::vector<std::string> known = split(op.attributes, ' ');
+    for (const auto& [name, attribute] : node.attributes) {
+      // consumed_inputs is opset 1's hint that an operator may work in place.
+      require(name == "consumed_inputs" || std::ranges::count(known, name) > 0,
+              "attribute '{}' is not supported", name);
+    }
+    require(scope.opset || node.op.find('.') != std::string::npos,
+            "no opset of the standard operators is imported, so its meaning is unknown");
+    Call call(graph_, {scope.opset.value_or(kNewestOpset), model_.producer, widens_halves_}, node,
+              std::move(inputs));
+    if (!op.lower) return branch(node, call[0], scope);
+    op.lower(call);
+    return call.outputs();
+  }
+
+  // A condition that is known now picks a branch. Otherwise the chip runs both, and selects.
+  Call::Inputs branch(const NodeDef& node, const Value& condition, const Scope& scope) {
+    require(condition.elements() == 1, "the condition must be a single value");
+    const auto run_branch = [&](const std::string& name) {
+      const auto found = node.attributes.find(name);
+      require(found != node.attributes.end() && std::holds_alternative<Subgraph>(found->second),
+              "graph '{}' is missing", name);
+      Scope inner = {&scope, scope.caller, scope.depth + 1, scope.opset};
+      return run(*std::get<Subgraph>(found->second), inner);
+    };
+    if (const std::optional<double> known = uniform_value(condition)) {
+      return run_branch(*known != 0 ? "then_branch" : "else_branch");
+    }
+    Call::Inputs outputs = run_branch("then_branch");
+    const Call::Inputs others = run_branch("else_branch");
+    require(outputs.size() == others.size(), "the branches have different numbers of outputs");
+    graph_.begin_origin({node.name, node.op});
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const Binding& a = outputs[i].value();
+      const Binding& b = others[i].value();
+      require(!a.sequence && !b.sequence && a.value.shape() == b.value.shape(),
+              "with a condition from an input, branches that give sequences or different shapes "
+              "are not supported");
+      require(a.value.type() == b.value.type(), "the branches give {} and {}",
+              name_of(a.value.type()), name_of(b.value.type()));
+      outputs[i] = Binding{select(reshape(condition, {}), a.value, b.value)};
+    }
+    return outputs;
+  }
+
+  const Model& model_;
+  Graph& graph_;
+  bool widens_halves_;
+  int nodes_ = 0;
+};
+
+void collect_unknown(const Model& model, const GraphDef& graph,
+                     std::map<std::string, std::vector<std::string>>& unknown) {
+  for (const NodeDef& node : graph.nodes) {
+    if (find_operator(node.op) == nullptr && !model.functions.contains(node.op))
+      unknown[node.op].push_back(node.name);
+    for (const auto& [name, attribute] : node.attributes) {
+      if (const auto* subgraph = std::get_if<Subgraph>(&attribute))
+        collect_unknown(model, **subgraph, unknown);
+    }
+  }
+}
+
+void check_opset(const GraphDef& graph) {
+  const std::int64_t opset = graph.opset.value_or(1);
+  require(opset >= 1 && opset <= kNewestOpset, "opset {} is not supported; 1 to {} are", opset,
+          kNewestOpset);
+}
+
+void add_output(Graph& graph, const std::string& name, const Binding& binding) {
+  require(!binding.sequence, "output '{}' is a sequence, which is not supported", name);
+  if (std::ranges::count(graph.outputs(), name, &Output::name) == 0)
+    graph.add_output(name, binding.value);
+}
+
+}  // namespace
+
+void check_supported(const Model& model) {
+  std::map<std::string, std::vector<std::string>> unknown;
+  collect_unknown(model, model.graph, unknown);
+  for (const auto& [name, body] : model.functions) collect_unknown(model, body, unknown);
+  std::string list;
+  for (const auto& [op, nodes] : unknown) {
+    list += fmt::format("\n  {}, in node{} '{}'", op, nodes.size() > 1 ? "s" : "",
+                        fmt::join(nodes, "', '"));
+  }
+  require(unknown.empty(), "unsupported operators:{}", list);
+  check_opset(model.graph);
+  for (const auto& function : model.functions)
+    in_context(fmt::format("function '{}'", function.first), [&] { check_opset(function.second); });
+  for (const InputDef& input : model.graph.inputs) {
+    if (const auto* unsupported = std::get_if<Unsupported>(&input.type)) {
+      throw InputError("input '{}' has {}, which is not supported", input.name, unsupported->what);
+    }
+  }
+}
+
+std::vector<std::string> import_model(const Model& model, const ImportOptions& options,
+                                      Graph& graph) {
+  check_supported(model);
+  std::vector<std::string> notes;
+  const std::map<std::string, Shape> shapes = resolve_input_shapes(model.graph, options, notes);
+
+  Scope scope = {.opset = model.graph.opset};
+  for (const InputDef& input : model.graph.inputs) {
+    if (shapes.contains(input.name) && !scope.names.contains(input.name)) {
+      const ElementType type = std::get<ElementType>(input.type);
+      std::optional<SharedBytes> data;
+      if (options.inputs.contains(input.name))
+        data = options.inputs.at(input.name).converted(type).bytes;
+      scope.names.emplace(input.name,
+                          Binding{in_context(fmt::format("input '{}'", input.name), [&] {
+                            return graph.input(input.name, type, shapes.at(input.name), data);
+                          })});
+    }
+  }
+
+  Call::Inputs outputs;
+  try {
+    outputs = Importer(model, graph, options.widens_halves).run(model.graph, scope);
+  } catch (const InputError& error) {
+    if (notes.empty()) throw;
+    throw InputError("{}\n  an assumed size may be the cause:\n  {}", error.what(),
+                     fmt::join(notes, "\n  "));
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    add_output(graph, model.graph.outputs[i], outputs[i].value());
+  for (const std::string& name : options.extra_outputs) {
+    if (!scope.names.contains(name)) {
+      std::vector<std::string> names;
+      for (const NodeDef& node : model.graph.nodes) names = joined(std::move(names), node.outputs);
+      throw InputError("there is no tensor '{}'; the nearest name is '{}'", name,
+                       nearest_name(name, names));
+    }
+    add_output(graph, name, scope.find(name));
+  }
+  return notes;
+}
+
+}  // namespace tvp::onnx

@@ -1,0 +1,35 @@
+#include "compiler/frontends/onnx/operators.h"
+
+namespace tvp::onnx {
+
+const std::vector<OperatorFamily>& operator_families() {
+  static const std::vector<OperatorFamily> families = {
+      {"Matrix products", matrix_operators()},
+      {"Convolution", convolution_operators()},
+      {"Pooling", pooling_operators()},
+      {"Attention", attention_operators()},
+      {"Quantisation", quantised_operators()},
+      {"Normalisation", normalisation_operators()},
+      {"Activations", activation_operators()},
+      {"Elementwise, logic and comparison", elementwise_operators()},
+      {"Reductions and scans", reduction_operators()},
+      {"Losses", loss_operators()},
+      {"Shapes and data movement", shape_operators()},
+      {"Padding and resizing", resize_operators()},
+      {"Indexing", indexing_operators()},
+      {"Constants", generator_operators()},
+      {"Sequences and control flow", sequence_operators()},
+  };
+  return families;
+}
+
+const Operator* find_operator(std::string_view name) {
+  for (const OperatorFamily& family : operator_families()) {
+    for (const Operator& op : family.operators) {
+      if (op.name == name) return &op;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace tvp::onnx

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "compiler/frontends/onnx/call.h"
+#include "compiler/ir/tensor/layers.h"
+
+// What more than one family of operators needs.
+namespace tvp::onnx {
+
+inline constexpr std::string_view kConvAttributes =
+    "auto_pad dilations group kernel_shape pads strides";
+
+// A convolution's or pool's window along each spatial axis of x, from the node's attributes.
+struct Windows {
+  std::vector<Slide> slides;
+  Shape pads_after;  // as declared; ceil_mode can reach past them
+};
+Windows windows_of(const Call& call, const Value& x, const Shape& kernel);
+// An attribute with `count` entries, each at least `lowest`.
+Shape per_axis(const Call& call, const std::string& name, std::size_t count, std::int64_t fallback,
+               std::int64_t lowest);
+
+std::vector<Value> split_into(const Value& x, int axis, const Shape& sizes);
+// `count` sizes of `size` that add up to `length`, the last ones smaller if need be.
+Shape pieces_of(std::int64_t length, std::int64_t size, std::int64_t count);
+
+// Floats as they are, and integers in a float that holds their type: for 64 bits, in float64.
+Value as_real(const Value& x);
+double largest_finite(ElementType float_type);
+
+Value average_pool(const Call& call, const Value& x);
+Value leaky_relu(const Value& x, const Value& slope);
+// Over one axis from opset 13 on; before it, over all axes from that one.
+Axes softmax_axes(const Call& call, const Value& x, std::int64_t opset);
+
+// Adds a convolution's third input, if it has one.
+Value with_bias(const Value& y, const Call& call);
+void transposed_convolution(Call& call);
+void resize(Call& call);
+
+// Whether the operands can meet on the int8 MXU: 8-bit, and scaled alike along each sum.
+bool can_multiply(const Quantised& a, const Quantised& b);
+bool can_convolve(const Quantised& x, const Quantised& w);
+// Whether no sum of so many products, with the zero points taken off, can wrap.
+bool fits_int32(const Quantised& a, const Quantised& b, std::int64_t terms);
+// int32 results, with the zero points taken off.
+Value integer_matmul(const Quantised& a, const Quantised& b);
+Value integer_convolve(const Call& call, const Quantised& x, const Quantised& w);
+// The same, times both scales.
+Value scaled_matmul(const Quantised& a, const Quantised& b);
+Value scaled_convolve(const Call& call, const Quantised& x, const Quantised& w);
+// Of a matrix.
+Quantised transposed(const Quantised& matrix);
+
+}  // namespace tvp::onnx

@@ -1,0 +1,21 @@
+#include <limits>
+
+#include "compiler/frontends/onnx/operators/shared.h"
+
+namespace tvp::onnx {
+
+Value as_real(const Value& x) {
+  if (is_float(x.type())) return x;
+  return cast(x, size_of(x.type()) <= 2 ? ElementType::kF32 : ElementType::kF64);
+}
+
+double largest_finite(ElementType float_type) {
+  switch (float_type) {
+    case ElementType::kF16: return 65504;
+    case ElementType::kBf16: return 0x1.FEp127;
+    case ElementType::kF32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
+}
+
+}  // namespace tvp::onnx

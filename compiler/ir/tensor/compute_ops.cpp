@@ -1,0 +1,231 @@
+#include <algorithm>
+#include <limits>
+
+#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/ops.h"
+#include "support/input_error.h"
+
+namespace tvp {
+namespace {
+
+using enum ElementType;
+
+// The operands' type if they have the same, and otherwise the one that arithmetic gives them both.
+ElementType common_type(ElementType a, ElementType b) {
+  require(arithmetic_type(a) == arithmetic_type(b),
+          "operands of types {} and {} do not go together", name_of(a), name_of(b));
+  return a == b ? a : arithmetic_type(a);
+}
+
+// Whether the operands' own type holds every result exactly.
+bool is_exact(VectorOp op) {
+  using enum VectorOp;
+  constexpr std::array kExact = {kCast, kSelect, kRem,   kMin,  kMax,
+                                 kNeg,  kAbs,    kFloor, kCeil, kRound};
+  return std::ranges::count(kExact, op) > 0;
+}
+
+ElementType result_type(VectorOp op, ElementType operands) {
+  if (is_comparison(op)) return kBool;
+  return is_exact(op) ? operands : arithmetic_type(operands);
+}
+
+// A result is laid out like the largest operand that is computed at run time, so that a
+// channels-last convolution's layout carries through the operators after it.
+Axes leading_order(const std::vector<Value>& operands) {
+  return std::ranges::max_element(operands, {},
+                                  [](const Value& operand) {
+                                    return std::pair(!operand.node->is_static,
+                                                     element_count(operand.view.compact().shape));
+                                  })
+      ->view.memory_order();
+}
+
+// Adds `node` with its dimensions nested in `order`, and returns it in the original order.
+Value add_in_order(Graph& graph, Node node, const Axes& order) {
+  node.along.resize(node.space.size());
+  node.space = permuted(node.space, order);
+  node.along = permuted(node.along, order);
+  for (Value& input : node.inputs) input.view = input.view.permuted(order);
+  Node& added = graph.add(std::move(node));
+  return {&added, added.layout().compact().permuted(inverse(order))};
+}
+
+Value add_map(VectorOp op, ElementType type, std::vector<Value> operands) {
+  Graph& graph = operands[0].graph();
+  Shape shape;
+  for (const Value& operand : operands) shape = broadcast_shape(shape, operand.shape());
+  if (element_count(shape) == 0) return full(graph, type, shape, 0);
+
+  // Where no operand varies, compute once and repeat the result.
+  Shape space(shape.size(), 1);
+  for (Value& operand : operands) {
+    operand = broadcast_to(operand, shape);
+    space = broadcast_shape(space, operand.view.compact().shape);
+  }
+  for (Value& operand : operands) operand.view.shape = space;
+  const Axes order = leading_order(operands);
+  const Node node = {
+      .primitive = Primitive::kMap, .type = type, .space = space, .op = op, .inputs = operands};
+  return broadcast_to(add_in_order(graph, node, order), shape);
+}
+
+Value add_along(Primitive primitive, VectorOp op, const Value& x, const Axes& axes) {
+  Node node = {.primitive = primitive,
+               .type = result_type(op, x.type()),
+               .space = x.shape(),
+               .op = op,
+               .inputs = {x}};
+  node.along.resize(x.rank());
+  for (const int axis : axes) node.along[axis] = true;
+  return add_in_order(x.graph(), std::move(node), x.view.memory_order());
+}
+
+}  // namespace
+
+Value map(VectorOp op, std::vector<Value> operands) {
+  ElementType type = operands.back().type();
+  for (std::size_t i = op == VectorOp::kSelect ? 1 : 0; i + 1 < operands.size(); ++i)
+    type = common_type(operands[i].type(), type);
+  const OperandTypes refused = is_float(type) ? OperandTypes::kIntegers : OperandTypes::kFloats;
+  require(info(op).takes != refused, "{} is not defined for {}", info(op).name, name_of(type));
+  return add_map(op, result_type(op, type), std::move(operands));
+}
+
+Value cast(const Value& x, ElementType type) {
+  return x.type() == type ? x : add_map(VectorOp::kCast, type, {x});
+}
+
+Value cast_for(const Value& operand, const Value& other) {
+  const ElementType type = arithmetic_type(other.type());
+  return arithmetic_type(operand.type()) == type ? operand : cast(operand, type);
+}
+
+Value select(const Value& condition, const Value& if_true, const Value& if_false) {
+  require(condition.type() == kBool, "the condition is {}, not bool", name_of(condition.type()));
+  return map(VectorOp::kSelect, {condition, if_true, if_false});
+}
+
+Value materialise(const Value& x) {
+  if (x.elements() == 0) return full(x.graph(), x.type(), x.shape(), 0);
+  return add_in_order(
+      x.graph(),
+      {.primitive = Primitive::kMap, .type = x.type(), .space = x.shape(), .inputs = {x}},
+      all_axes(x.rank()));
+}
+
+Value identity_of(VectorOp op, const Value& like) {
+  if (op == VectorOp::kAdd || op == VectorOp::kMul)
+    return scalar_like(like, op == VectorOp::kAdd ? 0 : 1);
+  const double infinity = std::numeric_limits<double>::infinity();
+  if (is_float(like.type())) return scalar_like(like, op == VectorOp::kMin ? infinity : -infinity);
+  const std::int64_t bound =
+      op == VectorOp::kMin ? highest_integer(like.type()) : lowest_integer(like.type());
+  return like.graph().constant(make_tensor(std::vector{bound}, {}).converted(like.type()));
+}
+
+Value reduce(VectorOp op, const Value& x, const Axes& axes) {
+  Shape shape = x.shape();
+  for (const int axis : axes) shape[axis] = 1;
+  if (x.elements() == 0) return broadcast_to(identity_of(op, x), shape);
+  if (shape == x.shape()) return x.view.windows.empty() ? x : map(VectorOp::kCast, {x});
+  return add_along(Primitive::kReduce, op, x, axes);
+}
+
+Value scan(VectorOp op, const Value& x, int axis) {
+  if (x.elements() == 0 || x.size(axis) == 1) return x;
+  return add_along(Primitive::kScan, op, x, {axis});
+}
+
+Value contract(const Value& a, const Value& b, int summed) {
+  const ElementType operands = common_type(a.type(), b.type());
+  const Shape space = broadcast_shape(a.shape(), b.shape());
+  const int rank = static_cast<int>(space.size());
+  const Shape kept = part(space, 0, rank - summed);
+  const ElementType type = operands == kI8 ? kI32 : arithmetic_type(operands);
+  if (element_count(space) == 0) return full(a.graph(), type, kept, 0);
+  if (!is_float(operands) && operands != kI8) {
+    return reshape(reduce(VectorOp::kAdd, a * b, part(all_axes(rank), rank - summed, rank)), kept);
+  }
+  Node& node =
+      a.graph().add({.primitive = Primitive::kContract,
+                     .type = type,
+                     .space = space,
+                     .op = VectorOp::kAdd,
+                     .along = joined(std::vector(kept.size(), false), std::vector(summed, true)),
+                     .inputs = {broadcast_to(a, space), broadcast_to(b, space)}});
+  return {&node, View::dense(kept)};
+}
+
+Value concat(const std::vector<Value>& pieces, int axis) {
+  Shape shape = pieces[0].shape();
+  shape[axis] = 0;
+  std::vector<Value> filled;
+  for (const Value& piece : pieces) {
+    require(piece.type() == pieces[0].type(), "operands of types {} and {} do not go together",
+            name_of(pieces[0].type()), name_of(piece.type()));
+    Shape expected = shape;
+    if (piece.rank() == std::ssize(shape)) expected[axis] = piece.size(axis);
+    if (piece.shape() != expected) {
+      throw InputError("shapes {} and {} differ outside axis {}", to_string(pieces[0].shape()),
+                       to_string(piece.shape()), axis);
+    }
+    shape[axis] += piece.size(axis);
+    if (element_count(shape) > 0 && piece.elements() > 0) filled.push_back(piece);
+  }
+  if (filled.empty()) return full(pieces[0].graph(), pieces[0].type(), shape, 0);
+  if (filled.size() == 1) return filled[0];
+
+  const Axes order = leading_order(filled);
+  Node node = {
+      .primitive = Primitive::kConcat, .type = filled[0].type(), .space = permuted(shape, order)};
+  const View whole = View::dense(node.space).permuted(inverse(order));
+  std::int64_t start = 0;
+  for (const Value& piece : filled) {
+    node.inputs.push_back({piece.node, piece.view.permuted(order)});
+    node.placements.push_back(whole.sliced(axis, start, piece.size(axis)).permuted(order));
+    start += piece.size(axis);
+  }
+  return {&filled[0].graph().add(std::move(node)), whole};
+}
+
+Value gather(const Value& data, const Value& indices, int axis) {
+  require(info(indices.type()).kind == 'i' || info(indices.type()).kind == 'u',
+          "indices are {}, not integers", name_of(indices.type()));
+  const std::int64_t limit = data.size(axis);
+  const std::int64_t count = indices.elements();
+  Value list = reshape(indices.type() == kI32 ? indices : cast(indices, kI64), {count});
+  require(limit > 0 || count == 0, "an index is out of range: the axis is empty");
+  if (list.node->is_static) {
+    const Shape known = fold_shape_operand(list).integers();
+    for (const std::int64_t index : known) {
+      require(index >= -limit && index < limit, "index {} is out of range: it must be in [{}, {}]",
+              index, -limit, limit - 1);
+    }
+    if (count == 1) {
+      return regroup(slice(data, axis, known[0] < 0 ? known[0] + limit : known[0], 1), axis, 1,
+                     indices.shape());
+    }
+  }
+
+  const Value table = without_windows(data);  // a DMA cannot gather and pad at once
+  Value source = table;
+  source.view.shape[axis] = count;
+  if (source.elements() == 0) {
+    return regroup(full(data.graph(), data.type(), source.shape(), 0), axis, 1, indices.shape());
+  }
+  const Axes order = table.view.memory_order();
+  source.view.strides[axis] = 0;
+  Node node = {.primitive = Primitive::kGather,
+               .type = data.type(),
+               .space = permuted(source.shape(), order),
+               .along = std::vector(data.rank(), false),
+               .inputs = {{source.node, source.view.permuted(order)}, list},
+               .index_limit = limit,
+               .index_stride = table.view.strides[axis]};
+  node.along[inverse(order)[axis]] = true;
+  Node& added = data.graph().add(std::move(node));
+  return regroup({&added, added.layout().permuted(inverse(order))}, axis, 1, indices.shape());
+}
+
+}  // namespace tvp

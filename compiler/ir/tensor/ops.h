@@ -1,0 +1,114 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/ir/tensor/graph.h"
+
+// The operations that build a Graph. They check their operands, and throw InputError.
+namespace tvp {
+
+// float16 and bfloat16 only hold values. Arithmetic on them gives float32, so that no step of an
+// operator overflows or rounds in 16 bits; a front end rounds the operator's result with cast().
+constexpr bool is_half(ElementType type) {
+  return type == ElementType::kF16 || type == ElementType::kBf16;
+}
+constexpr ElementType arithmetic_type(ElementType type) {
+  return is_half(type) ? ElementType::kF32 : type;
+}
+
+// Constants.
+Value full(Graph& graph, ElementType type, const Shape& shape, double value);
+// In the type of `like`, or in float32 if that is a 16-bit float that cannot hold it.
+Value scalar_like(const Value& like, double value);
+Value integers(Graph& graph, const std::vector<std::int64_t>& values);
+// The int64 positions along `axis`, shaped to broadcast against a tensor of rank `rank`.
+Value iota(Graph& graph, std::int64_t count, int axis = 0, int rank = 1);
+
+// Views. Only a reshape that no strides can express makes a copy.
+Value reshape(const Value& x, const Shape& shape);
+Value transpose(const Value& x, const Axes& order);
+Value move_axis(const Value& x, int from, int to);
+Value broadcast_to(const Value& x, const Shape& shape);
+Value slice(const Value& x, int axis, std::int64_t start, std::int64_t count,
+            std::int64_t step = 1);
+Value flip(const Value& x, int axis);
+Value unsqueeze(const Value& x, int axis);
+// Replaces `count` axes from `axis` on by axes of these sizes.
+Value regroup(const Value& x, int axis, int count, const Shape& sizes);
+// A vector, shaped to lie along `axis` of a tensor of rank `rank`.
+Value along_axis(const Value& vector, int axis, int rank);
+
+// How a window slides along one axis.
+struct Slide {
+  std::int64_t kernel = 1, stride = 1, dilation = 1;
+  std::int64_t pad_before = 0;
+  std::int64_t positions = 0;  // of the window; whatever it covers past the end is padding too
+};
+// The last slides.size() axes become window positions, and as many kernel axes follow them.
+Value unfold(const Value& x, const std::vector<Slide>& slides, double fill);
+
+// Copies.
+Value materialise(const Value& x);
+Value without_windows(const Value& x);  // only if it has any
+Value pad(const Value& x, const Shape& before, const Shape& after, double fill);
+Value pad_axis(const Value& x, int axis, std::int64_t before, std::int64_t after, double fill);
+Value concat(const std::vector<Value>& pieces, int axis);
+// As numpy.take. An index out of range is an error: now if it is static, or else in the run.
+Value gather(const Value& data, const Value& indices, int axis);
+
+// `x` as a computed array of its own, in row-major order, that is stored as `type`.
+Value stored_as(const Value& x, ElementType type);
+// Puts `x` into `place`, a view of an array with an address. Returns that view of the new array.
+Value write_into(const Value& place, const Value& x);
+
+// Over the ranks of one level of a slice. Sums are taken in `type`. A gathered value has the ranks
+// along a new first axis, and a scattered one loses that axis.
+Value all_gather(const Value& x, int level, std::int64_t ranks);
+Value all_reduce(const Value& x, int level, ElementType type);
+Value reduce_scatter(const Value& x, int level, ElementType type);
+
+// Elementwise, with broadcasting. Operands have one arithmetic type; a number takes the other's.
+Value map(VectorOp op, std::vector<Value> operands);
+Value cast(const Value& x, ElementType type);
+// `operand` in a type that arithmetic can combine with `other`.
+Value cast_for(const Value& operand, const Value& other);
+Value select(const Value& condition, const Value& if_true, const Value& if_false);
+
+#define TVP_BINARY_OP(name, expression)                                              \
+  inline Value name(const Value& a, const Value& b) { return expression; }           \
+  inline Value name(const Value& a, double b) { return name(a, scalar_like(a, b)); } \
+  inline Value name(double a, const Value& b) { return name(scalar_like(b, a), b); }
+TVP_BINARY_OP(operator+, map(VectorOp::kAdd, {a, b}))
+TVP_BINARY_OP(operator-, map(VectorOp::kSub, {a, b}))
+TVP_BINARY_OP(operator*, map(VectorOp::kMul, {a, b}))
+TVP_BINARY_OP(operator/, map(VectorOp::kDiv, {a, b}))
+TVP_BINARY_OP(operator&, map(VectorOp::kAnd, {a, b}))
+TVP_BINARY_OP(operator|, map(VectorOp::kOr, {a, b}))
+TVP_BINARY_OP(operator^, map(VectorOp::kXor, {a, b}))
+TVP_BINARY_OP(minimum, map(VectorOp::kMin, {a, b}))
+TVP_BINARY_OP(maximum, map(VectorOp::kMax, {a, b}))
+TVP_BINARY_OP(equal, map(VectorOp::kEqual, {a, b}))
+TVP_BINARY_OP(less, map(VectorOp::kLess, {a, b}))
+TVP_BINARY_OP(less_equal, map(VectorOp::kLessEqual, {a, b}))
+#undef TVP_BINARY_OP
+
+inline Value operator-(const Value& x) { return map(VectorOp::kNeg, {x}); }
+inline Value operator!(const Value& x) { return x ^ 1; }
+inline Value abs(const Value& x) { return map(VectorOp::kAbs, {x}); }
+inline Value exp(const Value& x) { return map(VectorOp::kExp, {x}); }
+inline Value log(const Value& x) { return map(VectorOp::kLog, {x}); }
+inline Value sqrt(const Value& x) { return map(VectorOp::kSqrt, {x}); }
+inline Value tanh(const Value& x) { return map(VectorOp::kTanh, {x}); }
+inline Value is_nan(const Value& x) { return !equal(x, x); }
+
+// Reduced axes stay, with size 1.
+Value reduce(VectorOp op, const Value& x, const Axes& axes);
+Value scan(VectorOp op, const Value& x, int axis);
+// The value that `op` leaves another unchanged with.
+Value identity_of(VectorOp op, const Value& like);
+
+// Broadcasts a and b, multiplies them, and sums over the last `summed` axes, which go away.
+// Floats and int8 (which gives int32) run on the MXU; for float64, see compiler/double_products.h.
+Value contract(const Value& a, const Value& b, int summed);
+
+}  // namespace tvp

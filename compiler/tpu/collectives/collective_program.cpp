@@ -1,0 +1,70 @@
+#include "compiler/tpu/collectives/collective_program.h"
+
+#include "compiler/tpu/collectives/direct_collectives.h"
+
+namespace tvp {
+
+Sharing sharing_by_chip(const Topology& topology) {
+  Sharing sharing = {{0, 1}, std::vector<Sharing::Ranks>(topology.nodes())};
+  for (const int chip : topology.working_nodes()) sharing.ranks[chip] = {sharing.ways[0]++, 0};
+  return sharing;
+}
+
+Program compile_collective(Collective collective, std::int64_t elements, const ChipConfig& chip,
+                           const Topology& topology) {
+  using enum Collective;
+  constexpr ElementType kType = ElementType::kF32;
+  Program program;
+  program.sharing = sharing_by_chip(topology);
+  program.precision = "fp32";
+  const auto kind = static_cast<std::size_t>(collective);
+  program.layers.push_back(
+      {.name = std::string(kCollectiveNames.at(kind)),
+       .ops = {std::array{"AllReduce", "ReduceScatter", "AllGather", "AllToAll"}.at(kind)},
+       .is_collective = true});
+
+  CommandStream stream(chip);
+  ExchangeStream exchange(stream, chip, program.hbm_bytes);
+  const std::int64_t chips = program.sharing.ways[0];
+  const std::int64_t shard = ceil_div(elements, chips);
+  // The padding up to whole shards reads as zeros.
+  const auto add_tensor = [&](std::vector<ProgramTensor>& list, const char* name,
+                              std::int64_t row) {
+    const std::int64_t address = exchange.allocate((row + chips) * size_of(kType));
+    program.padding[address + row * size_of(kType)] = chips * size_of(kType);
+    list.push_back({.name = name,
+                    .shape = {chips, row},
+                    .address = static_cast<std::uint64_t>(address),
+                    .blocks = {row, 0}});
+    return address;
+  };
+  const std::int64_t x =
+      add_tensor(program.inputs, "x", collective == kAllGather ? shard : elements);
+  const std::int64_t y = add_tensor(program.outputs, "y",
+                                    collective == kReduceScatter ? shard
+                                    : collective == kAllToAll    ? chips * shard
+                                                                 : elements);
+
+  exchange.begin(kType, false);
+  if (const std::optional<DegradedGrid> degraded =
+          collective == kAllReduce ? degraded_grid(topology) : std::nullopt) {
+    degraded_all_reduce(exchange, *degraded, x, y, elements);
+  } else {
+    RingCollectives rings(exchange, whole_slice(topology), topology.nodes(), 0);
+    switch (collective) {
+      case kAllReduce: rings.all_reduce(x, y, shard); break;
+      case kReduceScatter: rings.reduce_scatter(x, y, shard); break;
+      case kAllGather: rings.all_gather(x, y, shard); break;
+      case kAllToAll:
+        all_to_all(exchange, topology.working_nodes(), rings.rank(), {{x, y, shard}});
+        break;
+    }
+  }
+  exchange.end();
+  const CommandStream::Image image = stream.finish();
+  program.ram = image.bytes;
+  program.entry = image.entry;
+  return program;
+}
+
+}  // namespace tvp

@@ -1,0 +1,145 @@
+#include "compiler/tpu/collectives/exchange_stream.h"
+
+#include "support/input_error.h"
+#include "support/text.h"
+
+namespace tvp {
+namespace {
+
+using isa::CommandKind;
+
+// Each of a phase's two fences adds one, on every core.
+constexpr int kPhaseFlag = 2;
+
+}  // namespace
+
+TiledBox::TiledBox(Shape sizes, Shape strides, std::int64_t most_elements)
+    : sizes_(std::move(sizes)), strides_(std::move(strides)), tile_(sizes_.size()) {
+  std::int64_t inside = 1;
+  for (std::size_t d = sizes_.size(); d-- > 0;) {
+    const std::int64_t count = ceil_div(
+        sizes_[d],
+        std::max<std::int64_t>(1, std::min(most_elements, isa::kMaxTileElements / 2) / inside));
+    tile_[d] = count == 0 ? 1 : ceil_div(sizes_[d], count);
+    tiles_ *= ceil_div(sizes_[d], tile_[d]);
+    inside = count > 1 ? isa::kMaxTileElements : inside * tile_[d];
+  }
+}
+
+TiledBox::Tile TiledBox::tile(ScalarCode& code, Expr number) const {
+  Tile tile = {0, {tile_.begin(), tile_.end()}};
+  for (std::size_t d = sizes_.size(); d-- > 0;) {
+    const std::int64_t count = ceil_div(sizes_[d], tile_[d]);
+    const Expr start = code.let(number % count * tile_[d]);
+    number = number / count;
+    tile.offset = tile.offset + start * strides_[d];
+    if (sizes_[d] % tile_[d] != 0) tile.extents[d] = code.let(smaller(sizes_[d] - start, tile_[d]));
+  }
+  return tile;
+}
+
+ExchangeStream::ExchangeStream(CommandStream& stream, const ChipConfig& chip,
+                               std::uint64_t& hbm_used, bool is_in_background)
+    : stream_(stream),
+      chip_(chip),
+      hbm_used_(hbm_used),
+      is_in_background_(is_in_background),
+      queue_(stream.collectives()) {}
+
+std::int64_t ExchangeStream::allocate(std::int64_t bytes) {
+  if (scratch_) return std::exchange(*scratch_, *scratch_ + room_for(bytes));
+  const std::uint64_t start = round_up(hbm_used_, kKiB);
+  require(fits(start, bytes, chip_.hbm.size()),
+          "with the buffers of its collectives, it does not fit in a chip's {} of HBM",
+          format_bytes(chip_.hbm.size()));
+  hbm_used_ = start + bytes;
+  return static_cast<std::int64_t>(isa::kHbm + start);
+}
+
+Expr ExchangeStream::own_entry(std::int64_t table, std::int64_t columns, std::int64_t column) {
+  Expr entry = code().load(isa::kCoreRegisters + isa::kChipId.offset);
+  code().scope([&] { code().assign(entry, stream_.entry_of(table, entry * columns + column)); });
+  return entry;
+}
+
+void ExchangeStream::fence(int half, const std::function<void(Draft&)>& add_waits) {
+  code().when_zero(stream_.core() - half % static_cast<std::int64_t>(chip_.cores), [&] {
+    Draft draft(CommandKind::kSync, sizeof(isa::Header), false);
+    if (is_in_background_) {  // a copy of nothing
+      draft = {CommandKind::kDma, sizeof(isa::DmaCommand), false};
+      draft.as<isa::DmaCommand>().element_bytes = draft.as<isa::DmaCommand>().rank = 1;
+    }
+    wait_for_phase(draft, {});
+    add_waits(draft);
+    draft.header().signal = {kPhaseFlag, isa::kEveryCore, 0, 1};
+    stream_.emit(is_in_background_ ? queue_.first : isa::kSyncQueue, draft);
+  });
+}
+
+void ExchangeStream::begin(ElementType type, bool is_live, int sparse_count) {
+  type_ = type;
+  is_live_ = is_live;
+
+  for (const int half : {0, 1}) {
+    fence(half, [&](Draft& draft) {
+      stream_.wait_for_kernel(draft, stream_.kernel() - 1);
+      stream_.wait_for_sparse(draft, sparse_count);
+    });
+  }
+  ++phases_;
+}
+
+void ExchangeStream::end(std::int64_t phases) {
+  stream_.end_kernel([&](Draft& draft) { draft.wait({kPhaseFlag}, 2 * phases); });
+}
+
+void ExchangeStream::on_each_core(const std::function<void(int, int)>& body) {
+  const int cores = chip_.cores > 1 ? 2 : 1;
+  for (int core = 0; core < cores; ++core)
+    code().when_zero(stream_.core() - core, [&] { body(core, cores); });
+}
+
+void ExchangeStream::end_phase(const std::function<std::vector<Arrival>(int)>& arrivals_of) {
+  for (const int half : {0, 1}) {
+    fence(half, [&](Draft& draft) {
+      stream_.wait_for_all(draft, queue_);
+      for (const auto& [flag, count] : arrivals_of ? arrivals_of(half) : std::vector<Arrival>())
+        draft.wait({flag}, count);
+    });
+  }
+  ++phases_;
+}
+
+void ExchangeStream::wait_for_phase(Draft& draft, const std::vector<Arrival>& arrivals) const {
+  draft.wait({kPhaseFlag}, 2 * phases_);
+  for (const auto& [flag, count] : arrivals) draft.wait({flag}, count);
+}
+
+void ExchangeStream::copy(const TiledBox::Tile& tile, const Place& source, const Target& target,
+                          const std::vector<Arrival>& after, const std::vector<Expr>& addends,
+                          std::optional<Queues> queue) {
+  const Draft blank(CommandKind::kDma,
+                    addends.empty() ? sizeof(isa::DmaCommand) : sizeof(isa::SummingDmaCommand),
+                    is_live_);
+  stream_.push(queue.value_or(queue_), blank, [&](int, Draft& draft) {
+    wait_for_phase(draft, after);
+    auto& [command, addresses, type, reserved] = draft.as<isa::SummingDmaCommand>();
+    type = type_;
+    for (std::size_t i = 0; i < addends.size(); ++i) draft.set(addresses.at(i), addends[i]);
+    draft.set(command.source, source.address);
+    draft.set(command.target, target.place.address + (target.chip + 1) * static_cast<std::int64_t>(
+                                                                             bit(isa::kChipShift)));
+    if (!target.chip.is(-1))
+      command.arrival = {static_cast<std::uint8_t>(target.flag), isa::kEveryCore, 1};
+    command.element_bytes = size_of(type_);
+    for (std::size_t d = 0; d < tile.extents.size(); ++d) {
+      if (tile.extents[d].is(1)) continue;
+      isa::DmaDim& dim = command.dims.at(command.rank++);
+      draft.set(dim.extent, tile.extents[d]);
+      dim.source_stride = source.strides[d] * size_of(type_);
+      dim.target_stride = target.place.strides[d] * size_of(type_);
+    }
+  });
+}
+
+}  // namespace tvp

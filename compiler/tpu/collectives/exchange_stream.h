@@ -1,0 +1,116 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/tensor/view.h"
+#include "compiler/tpu/emit/command_stream.h"
+#include "models/isa/address_map.h"
+#include "models/isa/registers.h"
+#include "models/numerics/element_type.h"
+
+namespace tvp {
+
+// A strided part of a buffer, cut into tiles. Sizes and strides are in elements, outermost first.
+class TiledBox {
+ public:
+  // Only its outermost dimension of more than one element can fall short, so its elements are
+  // dense under the strides of a full tile.
+  struct Tile {
+    Expr offset;
+    std::vector<Expr> extents;
+  };
+
+  TiledBox(Shape sizes, Shape strides, std::int64_t most_elements);
+
+  std::int64_t tiles() const { return tiles_; }
+  std::int64_t tile_elements() const { return element_count(tile_); }
+  const Shape& strides() const { return strides_; }
+  Shape dense_strides() const { return View::dense(tile_).strides; }
+  Tile tile(ScalarCode& code, Expr number) const;
+
+ private:
+  Shape sizes_, strides_, tile_;
+  std::int64_t tiles_ = 1;
+};
+
+// What collectives are made of: tiles that are copied between chips, and added on a VPU.
+//
+// The work goes in phases. A phase starts when the chip's cores have ended the one before, and
+// what it needs from other chips it knows by counting arrivals in flags.
+class ExchangeStream {
+ public:
+  // Flags that a core's queues leave free.
+  static constexpr int kAllToAllFlag = 3;
+  static constexpr int kPartnerFlag = 4;
+  static constexpr int kFirstRingFlag = 48;
+
+  struct Place {
+    Expr address;
+    Shape strides;
+  };
+  struct Arrival {
+    int flag;
+    Expr count;
+  };
+  struct Target {
+    Place place;
+    Expr chip = -1;  // this one
+    int flag = 0;    // counts it there, on every core
+  };
+
+  // HBM from `hbm_used` on is free. In the background, it holds up no queue that kernels use.
+  ExchangeStream(CommandStream& stream, const ChipConfig& chip, std::uint64_t& hbm_used,
+                 bool is_in_background = false);
+
+  CommandStream& commands() { return stream_; }
+  ScalarCode& code() { return stream_.code(); }
+  const ChipConfig& chip() const { return chip_; }
+  ElementType type() const { return type_; }
+  void set_type(ElementType type) { type_ = type; }
+  std::int64_t phases() const { return phases_; }
+
+  static std::int64_t room_for(std::int64_t bytes) { return round_up(bytes, kKiB); }
+  std::int64_t allocate(std::int64_t bytes);
+  // From now on, in place of the end of HBM.
+  void allocate_from(std::uint64_t address) { scratch_ = static_cast<std::int64_t>(address); }
+  // Entry `column` of this chip's row, in a table from CommandStream::add_table().
+  Expr own_entry(std::int64_t table, std::int64_t columns, std::int64_t column);
+  // The arrivals that a flag has counted in the phases so far.
+  std::int64_t& arrivals(int flag) { return arrivals_.at(flag); }
+
+  // A collective starts after the kernels so far, and after so many lookups. Its end is a kernel.
+  void begin(ElementType type, bool is_live, int sparse_count = 0);
+  void end() { stream_.end_kernel(); }
+  // In the background: once so many phases are over.
+  void end(std::int64_t phases);
+  // The first two cores share the work. `body` is told which of so many it is for.
+  void on_each_core(const std::function<void(int core, int cores)>& body);
+  // `arrivals_of` gives up to three for each of two halves of the work.
+  void end_phase(const std::function<std::vector<Arrival>(int half)>& arrivals_of = nullptr);
+
+  // The VPU adds the dense tiles at `addends` on the way.
+  void copy(const TiledBox::Tile& tile, const Place& source, const Target& target,
+            const std::vector<Arrival>& after, const std::vector<Expr>& addends = {},
+            std::optional<Queues> queue = std::nullopt);
+
+ private:
+  void wait_for_phase(Draft& draft, const std::vector<Arrival>& arrivals) const;
+  void fence(int half, const std::function<void(Draft&)>& add_waits);
+
+  CommandStream& stream_;
+  const ChipConfig& chip_;
+  std::uint64_t& hbm_used_;
+  bool is_in_background_;
+  Queues queue_;
+  std::optional<std::int64_t> scratch_;
+  ElementType type_ = ElementType::kF32;
+  bool is_live_ = false;
+  std::int64_t phases_ = 0;
+  std::array<std::int64_t, isa::kFlagCount> arrivals_{};
+};
+
+}  // namespace tvp

@@ -1,0 +1,327 @@
+#include "compiler/tpu/collectives/ring_collectives.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "compiler/ir/tensor/view.h"
+
+namespace tvp {
+namespace {
+
+// A chip's row of the table. Each axis has the last four.
+enum Column : std::uint8_t { kIsMember, kRank, kPlace, kPosition, kNext, kPrevious };
+constexpr int kAxisColumns = 4;
+constexpr int kColumns = kPlace + 3 * kAxisColumns;
+
+// A link's share of a phase goes in about so many messages, so that it sends one while the next is
+// made; in fewer if the phase carries little. Smaller ones than this would mostly cost commands.
+constexpr double kMessagesALink = 16;
+constexpr double kMessagesToALoneNeighbour = 4;  // which passes none on
+constexpr std::int64_t kSmallestMessage = 16 * kKiB;
+// On a ring as long as this, one idle step is worth half of the messages.
+constexpr std::int64_t kLongRing = 16;
+// Twice what a link carries in the time of a step, roughly.
+constexpr std::int64_t kBytesOfAStep = 256 * kKiB;
+
+}  // namespace
+
+RingCollectives::RingCollectives(ExchangeStream& exchange, RingGrid grid, int nodes, int number)
+    : exchange_(exchange),
+      code_(exchange.code()),
+      grid_(std::move(grid)),
+      first_flag_(ExchangeStream::kFirstRingFlag + kPorts * number) {
+  Shape table(nodes * kColumns);
+  for (const std::vector<int>& group : grid_.groups) {
+    for (int rank = 0; rank < size(); ++rank) {
+      table[group[rank] * kColumns + kIsMember] = 1;
+      table[group[rank] * kColumns + kRank] = rank;
+    }
+    int stride = 1;
+    for (std::size_t axis = 0; axis < grid_.axes.size(); ++axis) {
+      const std::vector<int>& order = grid_.axes[axis].order;
+      const int side = static_cast<int>(order.size());
+      for (int rank = 0; rank < size(); ++rank) {
+        const int position = rank / stride % side;
+        const auto chip = [&](int steps) {
+          return group[rank + (order[(position + steps) % side] - position) * stride];
+        };
+        std::ranges::copy(std::array{order[position], position, chip(1), chip(side - 1)},
+                          &table[chip(0) * kColumns + axis * kAxisColumns + kPlace]);
+      }
+      stride *= side;
+    }
+  }
+  chip_table_ = exchange.commands().add_table(table);
+  for (const RingGrid::Axis& axis : grid_.axes)
+    order_tables_.push_back(exchange.commands().add_table({axis.order.begin(), axis.order.end()}));
+}
+
+Expr RingCollectives::is_member() { return exchange_.own_entry(chip_table_, kColumns, kIsMember); }
+Expr RingCollectives::rank() { return exchange_.own_entry(chip_table_, kColumns, kRank); }
+
+// A part's first axis carries nearly all of it, so its size follows that axis's speed.
+std::vector<RingCollectives::Part> RingCollectives::parts_of(std::int64_t shard,
+                                                             bool keeps_rank_order) const {
+  const int count = static_cast<int>(grid_.axes.size());
+  Shape weights = {0};
+  for (const auto& [order, is_closed] : grid_.axes)
+    weights.push_back(weights.back() +
+                      (is_closed ? 200 : 100) * std::ssize(order) / (std::ssize(order) - 1));
+  std::vector<Part> parts;
+  for (int first = 0; first < count; ++first) {
+    const std::int64_t begin = shard * weights[first] / weights.back();
+    Part part = {keeps_rank_order ? begin : begin * size(),
+                 shard * weights[first + 1] / weights.back() - begin, all_axes(count),
+                 Shape(count)};
+    std::ranges::rotate(part.axes, part.axes.begin() + first);
+    std::int64_t stride = keeps_rank_order ? shard : part.run;
+    for (int i = 0; i < count; ++i) {
+      const int axis = keeps_rank_order ? i : part.axes[count - 1 - i];
+      part.strides[axis] = stride;
+      stride *= std::ssize(grid_.axes[axis].order);
+    }
+    if (part.run > 0) parts.push_back(std::move(part));
+  }
+  return parts;
+}
+
+// Either each direction takes half of every shard all the way round, or both take whole shards and
+// meet at the owner, in half the steps. On an even ring, that leaves one direction idle for a step.
+std::vector<RingCollectives::Lane> RingCollectives::lanes_of(const std::vector<Part>& parts,
+                                                             std::size_t phase) const {
+  const std::int64_t bytes = size_of(exchange_.type());
+  std::vector<Lane> lanes;
+  for (const Part& part : parts) {
+    Shape sizes = {part.run};
+    Shape strides = {1};
+    Axes later =
+        tvp::part(part.axes, static_cast<int>(phase) + 1, static_cast<int>(part.axes.size()));
+    std::ranges::sort(later, {}, [&](int axis) { return part.strides[axis]; });
+    for (const int axis : later) {
+      const std::int64_t side = std::ssize(grid_.axes[axis].order);
+      if (part.strides[axis] == sizes[0] * strides[0]) {
+        sizes[0] *= side;
+      } else {
+        sizes.insert(sizes.begin(), side);
+        strides.insert(strides.begin(), part.strides[axis]);
+      }
+    }
+    const int axis = part.axes[phase];
+    const std::int64_t side = std::ssize(grid_.axes[axis].order);
+    const std::int64_t shard = element_count(sizes);
+    const bool meets = side % 2 == 1 || side == 2 || side >= kLongRing || sizes.back() == 1 ||
+                       shard * bytes <= (side / 2 - 1) * kBytesOfAStep;
+    const double share_of_part =
+        static_cast<double>(shard * side) / static_cast<double>(part.run * size());
+    const auto tiles = ceil_div<std::int64_t>(
+        std::llround((side == 2 ? kMessagesToALoneNeighbour : kMessagesALink) *
+                     std::sqrt(share_of_part)),
+        meets ? side / 2 : side - 1);
+    const std::int64_t most =
+        std::max(kSmallestMessage / bytes,
+                 ceil_div(meets ? shard : ceil_div(shard, 2), std::max<std::int64_t>(tiles, 1)));
+    for (const int half : {0, 1}) {
+      Shape share = sizes;
+      if (!meets) share.back() = (sizes.back() + half) / 2;
+      const std::int64_t hops = meets ? (side - half) / 2 : side - 1;
+      if (hops > 0)
+        lanes.push_back({&part,
+                         axis,
+                         half,
+                         hops,
+                         meets ? 0 : half * (sizes.back() / 2),
+                         {share, strides, most},
+                         meets && side > 2});
+    }
+  }
+  return lanes;
+}
+
+void RingCollectives::locate(Lane& lane, std::size_t phase) {
+  const auto entry = [&](int axis, int column) {
+    return exchange_.own_entry(chip_table_, kColumns, axis * kAxisColumns + column);
+  };
+  lane.position = entry(lane.axis, kPosition);
+  lane.neighbour = entry(lane.axis, kNext + lane.half);
+  lane.start = lane.part->first + lane.skipped;
+  for (const int axis : std::span(lane.part->axes).first(phase))
+    lane.start = lane.start + entry(axis, kPlace) * lane.part->strides[axis];
+  lane.start = code_.let(lane.start);
+}
+
+Expr RingCollectives::shard_ahead(const Lane& lane, const Expr& steps) {
+  const std::int64_t side = std::ssize(grid_.axes[lane.axis].order);
+  const Expr position = (lane.half == 0 ? lane.position + steps : lane.position - steps) + side;
+  return exchange_.commands().entry_of(order_tables_[lane.axis], position % side) *
+             lane.part->strides[lane.axis] +
+         lane.start;
+}
+
+ExchangeStream::Arrival RingCollectives::arrival_of(const Lane& lane, const Expr& item) {
+  return {flag_of(lane), larger(item + exchange_.arrivals(flag_of(lane)) + 1, 0)};
+}
+
+// Every chip takes the items in this one order, and each waits only for earlier ones, so no queue
+// can block another for good.
+void RingCollectives::interleave(const std::vector<Lane*>& lanes,
+                                 const std::function<std::int64_t(const Lane&)>& items_of,
+                                 const std::function<void(Lane&, const Expr&)>& emit) {
+  std::int64_t most = 0;
+  for (const Lane* lane : lanes) most = std::max(most, items_of(*lane));
+  code_.loop(0, most, [&](const Expr& turn) {
+    for (Lane* lane : lanes) {
+      const std::int64_t items = items_of(*lane);
+      code_.scope([&] {
+        const Expr item = items == most ? turn : code_.let((turn * items + most - 1) / most);
+        code_.when_zero(items == most ? 0 : ((turn + 1) * items + most - 1) / most - item - 1,
+                        [&] { emit(*lane, item); });
+      });
+    }
+  });
+}
+
+// Sums for the farthest owner go first. From the second step on, they include what has arrived.
+void RingCollectives::pass_on_sum(const Lane& lane, const Expr& item, const Expr& source) {
+  const TiledBox& box = lane.box;
+  const std::int64_t bytes = size_of(exchange_.type());
+  const TiledBox::Tile tile = box.tile(code_, item);
+  const Expr step = code_.let(item / box.tiles());
+  const Expr own = code_.let((shard_ahead(lane, lane.hops - step) + tile.offset) * bytes + source);
+  const Expr landing = code_.let(item * (box.tile_elements() * bytes) + lane.landing);
+  const ExchangeStream::Target target = {
+      {landing, box.dense_strides()}, lane.neighbour, flag_of(lane)};
+  code_.when_zero(step, [&] { exchange_.copy(tile, {own, box.strides()}, target, {}); });
+  code_.when_zero(1 - smaller(step, 1), [&] {
+    exchange_.copy(tile, {own, box.strides()}, target, {arrival_of(lane, item - box.tiles())},
+                   {landing - box.tiles() * box.tile_elements() * bytes});
+  });
+}
+
+void RingCollectives::reduce_phase(const std::vector<Part>& parts, std::size_t phase,
+                                   const Expr& source, std::int64_t result) {
+  const std::int64_t bytes = size_of(exchange_.type());
+
+  std::vector<Lane> lanes = lanes_of(parts, phase);
+
+  for (Lane& lane : lanes) {
+    lane.landing = exchange_.allocate(lane.items() * lane.box.tile_elements() * bytes);
+  }
+
+  on_own_lanes(lanes, phase, [&](std::vector<Lane*> own) {
+    interleave(own, &Lane::items,
+               [&](const Lane& lane, const Expr& item) { pass_on_sum(lane, item, source); });
+    // The owner adds the last arrivals. Where two lanes meet, the parts take turns to use each
+    // core.
+    std::erase_if(own, [&](const Lane* lane) {
+      return lane->shares_shard && lane->half != (lane->part - parts.data()) % 2;
+    });
+    interleave(
+        own, [](const Lane& lane) { return lane.box.tiles(); },
+        [&](const Lane& lane, const Expr& number) {
+          const TiledBox::Tile tile = lane.box.tile(code_, number);
+          const Expr offset = code_.let((shard_ahead(lane, 0) + tile.offset) * bytes);
+          std::vector<Expr> landed;
+          std::vector<ExchangeStream::Arrival> arrivals;
+          for (const Lane& from : lanes) {
+            if (&from != &lane && (from.part != lane.part || !lane.shares_shard)) continue;
+            const Expr item = number + from.items() - from.box.tiles();
+            landed.push_back(item * (from.box.tile_elements() * bytes) + from.landing);
+            arrivals.push_back(arrival_of(from, item));
+          }
+          exchange_.copy(tile, {offset + source, lane.box.strides()},
+                         {{offset + result, lane.box.strides()}}, arrivals, landed);
+        });
+  });
+  for (const Lane& lane : lanes) exchange_.arrivals(flag_of(lane)) += lane.items();
+  exchange_.end_phase();
+}
+
+void RingCollectives::gather_phase(const std::vector<Part>& parts, std::size_t phase,
+                                   std::int64_t buffer) {
+  std::vector<Lane> lanes = lanes_of(parts, phase);
+  on_own_lanes(lanes, phase, [&](const std::vector<Lane*>& own) {
+    interleave(own, &Lane::items, [&](const Lane& lane, const Expr& item) {
+      const TiledBox::Tile tile = lane.box.tile(code_, item);
+      const ExchangeStream::Place place = {
+          code_.let((shard_ahead(lane, 0 - item / lane.box.tiles()) + tile.offset) *
+                        size_of(exchange_.type()) +
+                    buffer),
+          lane.box.strides()};
+      exchange_.copy(tile, place, {place, lane.neighbour, flag_of(lane)},
+                     {arrival_of(lane, item - lane.box.tiles())});
+    });
+  });
+  for (const Lane& lane : lanes) exchange_.arrivals(flag_of(lane)) += lane.items();
+  exchange_.end_phase([&](int half) {
+    const Expr takes_part = is_member();
+    std::vector<ExchangeStream::Arrival> arrivals;
+    for (const Lane& lane : lanes) {
+      if (lane.half == half)
+        arrivals.push_back({flag_of(lane), takes_part * exchange_.arrivals(flag_of(lane))});
+    }
+    return arrivals;
+  });
+}
+
+void RingCollectives::on_own_lanes(std::vector<Lane>& lanes, std::size_t phase,
+                                   const std::function<void(const std::vector<Lane*>&)>& body) {
+  exchange_.on_each_core([&](int core, int cores) {
+    code_.when_zero(1 - is_member(), [&] {
+      std::vector<Lane*> own;
+      for (Lane& lane : lanes) {
+        if (lane.half % cores == core) locate(*own.emplace_back(&lane), phase);
+      }
+      body(own);
+    });
+  });
+}
+
+void RingCollectives::copy_locally(const Expr& source, const Expr& target, std::int64_t elements) {
+  const TiledBox box({elements}, {1}, elements);
+  code_.when_zero(exchange_.commands().core(), [&] {
+    code_.loop(0, box.tiles(), [&](const Expr& number) {
+      const TiledBox::Tile tile = box.tile(code_, number);
+      const Expr offset = tile.offset * size_of(exchange_.type());
+      exchange_.copy(tile, {source + offset, {1}}, {{target + offset, {1}}}, {});
+    });
+  });
+  exchange_.end_phase();
+}
+
+std::int64_t RingCollectives::scratch_bytes(std::int64_t shard, bool scatters) const {
+  const std::int64_t bytes = size_of(exchange_.type());
+  std::int64_t total = scatters ? ExchangeStream::room_for(size() * shard * bytes) : 0;
+  const std::vector<Part> parts = parts_of(shard, scatters);
+  for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase) {
+    for (const Lane& lane : lanes_of(parts, phase))
+      total += ExchangeStream::room_for(lane.items() * lane.box.tile_elements() * bytes);
+  }
+  return total;
+}
+
+void RingCollectives::all_reduce(const Expr& source, std::int64_t result, std::int64_t shard) {
+  if (size() == 1) return copy_locally(source, result, shard);
+  const std::vector<Part> parts = parts_of(shard, false);
+  for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase)
+    reduce_phase(parts, phase, phase == 0 ? source : result, result);
+  for (std::size_t phase = grid_.axes.size(); phase-- > 0;) gather_phase(parts, phase, result);
+}
+
+void RingCollectives::reduce_scatter(std::int64_t source, std::int64_t result, std::int64_t shard) {
+  const std::int64_t bytes = shard * size_of(exchange_.type());
+  const std::int64_t sums = size() == 1 ? source : exchange_.allocate(size() * bytes);
+  const std::vector<Part> parts = parts_of(shard, true);
+  for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase)
+    reduce_phase(parts, phase, phase == 0 ? source : sums, sums);
+  code_.scope([&] { copy_locally(rank() * bytes + sums, result, shard); });
+}
+
+void RingCollectives::all_gather(std::int64_t source, std::int64_t result, std::int64_t shard) {
+  code_.scope(
+      [&] { copy_locally(source, rank() * (shard * size_of(exchange_.type())) + result, shard); });
+  const std::vector<Part> parts = parts_of(shard, true);
+  for (std::size_t phase = grid_.axes.size(); phase-- > 0;) gather_phase(parts, phase, result);
+}
+
+}  // namespace tvp

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "compiler/tpu/collectives/exchange_stream.h"
+#include "compiler/tpu/collectives/ring_grid.h"
+
+namespace tvp {
+
+// Reduce-scatter and all-gather over a grid of rings, an axis at a time.
+//
+// The data is cut into one part for each axis, and each part starts on another, so all links work
+// at once. Each call comes between ExchangeStream's begin() and end(). A shard is one rank's
+// elements.
+class RingCollectives {
+ public:
+  // A program may have two, `number` 0 and 1. Chips that are in no group pass the time.
+  RingCollectives(ExchangeStream& exchange, RingGrid grid, int nodes, int number);
+
+  int size() const { return grid_.size(); }
+  // 1 or 0.
+  Expr is_member();
+  Expr rank();
+
+  // What an all-reduce, or a reduce-scatter, will allocate.
+  std::int64_t scratch_bytes(std::int64_t shard, bool scatters) const;
+
+  // Both buffers have room for size() shards. They may be the same.
+  void all_reduce(const Expr& source, std::int64_t result, std::int64_t shard);
+  void reduce_scatter(std::int64_t source, std::int64_t result, std::int64_t shard);
+  void all_gather(std::int64_t source, std::int64_t result, std::int64_t shard);
+
+ private:
+  // Some of each shard's elements, and the order in which they take the axes.
+  struct Part {
+    std::int64_t first, run;
+    std::vector<int> axes;
+    Shape strides;  // from one place along each axis to the next
+  };
+  // What one part sends one way round its ring, in one phase.
+  struct Lane {
+    const Part* part;
+    int axis;
+    int half;  // 0 goes forwards, and 1 backwards
+    std::int64_t hops;
+    std::int64_t skipped;  // elements of the shard that the other lane carries
+    TiledBox box;
+    bool shares_shard;  // with the other lane, which then carries the same elements
+    std::int64_t landing = 0;
+    Expr start = 0, position = 0, neighbour = 0;
+
+    std::int64_t items() const { return hops * box.tiles(); }
+  };
+
+  std::vector<Part> parts_of(std::int64_t shard, bool keeps_rank_order) const;
+
+  std::vector<Lane> lanes_of(const std::vector<Part>& parts, std::size_t phase) const;
+  void on_own_lanes(std::vector<Lane>& lanes, std::size_t phase,
+                    const std::function<void(const std::vector<Lane*>&)>& body);
+  void locate(Lane& lane, std::size_t phase);
+  // The first element of the lane's share, in the shard so many steps ahead of this chip's.
+  Expr shard_ahead(const Lane& lane, const Expr& steps);
+  int flag_of(const Lane& lane) const { return first_flag_ + 2 * lane.axis + lane.half; }
+  ExchangeStream::Arrival arrival_of(const Lane& lane, const Expr& item);
+  void interleave(const std::vector<Lane*>& lanes,
+                  const std::function<std::int64_t(const Lane&)>& items_of,
+                  const std::function<void(Lane&, const Expr& item)>& emit);
+  void reduce_phase(const std::vector<Part>& parts, std::size_t phase, const Expr& source,
+                    std::int64_t result);
+  void pass_on_sum(const Lane& lane, const Expr& item, const Expr& source);
+  void gather_phase(const std::vector<Part>& parts, std::size_t phase, std::int64_t buffer);
+  void copy_locally(const Expr& source, const Expr& target, std::int64_t elements);
+
+  ExchangeStream& exchange_;
+  ScalarCode& code_;
+  RingGrid grid_;
+  int first_flag_;
+  std::int64_t chip_table_;
+  Shape order_tables_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,149 @@
+#include "compiler/tpu/tasks/tile_commands.h"
+
+#include <algorithm>
+
+#include "models/isa/address_map.h"
+
+namespace tvp {
+namespace {
+
+using isa::Role;
+
+Expr dot(const std::vector<Expr>& position, const Shape& steps) {
+  Expr sum = 0;
+  for (std::size_t d = 0; d < steps.size(); ++d) sum = sum + position[d] * steps[d];
+  return sum;
+}
+
+Expr coordinate(const Window& window, const Tile& tile) {
+  return dot(tile.start, window.steps) + window.start;
+}
+
+std::uint64_t fill_bits(const KernelOperand& operand) {
+  const Tensor value = make_tensor(std::vector{operand.view.fill}, {}).converted(operand.type);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, value.bytes.data(), value.bytes.size());
+  return bits;
+}
+
+void set_padding(Draft& draft, isa::DmaDim& dim, const Window& window, const Kernel& kernel,
+                 const Tile& tile, const Expr& extent) {
+  const Footprint::Axis whole = {-1, &window, 0};
+  const Expr first = coordinate(window, tile);
+  if (window.start < 0) draft.set(dim.lead, smaller(larger(0 - first, 0), extent));
+  if (window.start + whole.extent(kernel.space) > window.size) {
+    draft.set(dim.trail, smaller(larger(first + extent - window.size, 0), extent));
+  }
+}
+
+void set_operand(Draft& draft, isa::Operand& operand, const VmemTile& tile, const Axes& dims,
+                 const Shape& corner) {
+  std::int64_t skipped = 0;
+  for (std::size_t d = 0; d < corner.size(); ++d) skipped += corner[d] * tile.strides[d];
+  draft.set(operand.offset, tile.offset + skipped);
+  operand.type = tile.type;
+  for (std::size_t i = 0; i < dims.size(); ++i)
+    operand.strides[i] = static_cast<std::int32_t>(tile.strides[dims[i]]);
+}
+
+// Descriptors leave out the dimensions in which a tile is one wide.
+Axes wide(Axes dims, const Tile& tile) {
+  std::erase_if(dims, [&](int d) { return tile.full_size[d] == 1; });
+  return dims;
+}
+
+}  // namespace
+
+Expr address_of(const KernelOperand& operand, const Array& array, const Tile& tile) {
+  const View& view = operand.view;
+  Expr element = dot(tile.start, view.strides) + view.offset;
+  for (const Window& window : view.windows)
+    element = element + coordinate(window, tile) * window.stride;
+  return element * size_of(operand.type) + static_cast<std::int64_t>(array.address);
+}
+
+void describe_dma(Draft& draft, const Kernel& kernel, const KernelOperand& operand,
+                  const Array& array, const Tile& tile, const Expr& offset,
+                  const VmemTile* indices) {
+  auto& command = draft.as<isa::DmaCommand>();
+  const bool stores = operand.use == Use::kStore;
+  draft.set(stores ? command.target : command.source, address_of(operand, array, tile));
+  draft.set(stores ? command.source : command.target, offset + isa::kVmem);
+  command.element_bytes = static_cast<std::uint8_t>(size_of(operand.type));
+  command.fill = fill_bits(operand);
+
+  const Footprint footprint(kernel, operand);
+  const Shape vmem_strides = footprint.axis_strides(tile.full_size);
+  for (std::size_t i = 0; i < vmem_strides.size(); ++i) {
+    const Footprint::Axis& axis = footprint.axes()[i];
+    if (!Footprint::is_needed(axis, tile.full_size)) continue;
+    if (axis.is_gathered) {
+      draft.set(command.gather.indices, indices->offset + isa::kVmem);
+      command.gather.limit = kernel.index_limit;
+      command.gather.index_bytes = static_cast<std::uint8_t>(size_of(indices->type));
+      command.gather.dim = command.rank;
+    }
+    isa::DmaDim& dim = command.dims.at(command.rank++);
+    const Expr extent = axis.extent(tile.extent);
+    draft.set(dim.extent, extent);
+    (stores ? dim.target_stride : dim.source_stride) = axis.stride * size_of(operand.type);
+    (stores ? dim.source_stride : dim.target_stride) = vmem_strides[i];
+    if (axis.window != nullptr) set_padding(draft, dim, *axis.window, kernel, tile, extent);
+  }
+}
+
+void describe_product(Draft& draft, const Kernel& kernel, const Tile& tile, const Shape& mxu_parts,
+                      int mxu, const std::array<VmemTile, 3>& abc) {
+  auto& command = draft.as<isa::MatrixCommand>();
+  command.mode = kernel.product.value();
+  const bool is_idle = mxu >= element_count(mxu_parts);
+  const Axes dims = is_idle ? Axes() : wide(all_axes(kernel.rank()), tile);
+  command.rank = static_cast<std::uint8_t>(is_idle ? 1 : dims.size());
+
+  Shape corner(kernel.rank());
+  std::int64_t rest = mxu;
+  for (std::size_t i = 0; i < dims.size(); ++i) {
+    const int d = dims[i];
+    const std::int64_t share = ceil_div(tile.full_size[d], mxu_parts[d]);
+    corner[d] = rest % mxu_parts[d] * share;
+    rest /= mxu_parts[d];
+    command.roles.at(i) = kernel.roles[d];
+    draft.set(command.extents.at(i), mxu_parts[d] == 1
+                                         ? tile.extent[d]
+                                         : smaller(larger(tile.extent[d] - corner[d], 0), share));
+  }
+  set_operand(draft, command.a, abc[0], dims, corner);
+  set_operand(draft, command.b, abc[1], dims, corner);
+  set_operand(draft, command.c, abc[2], dims, corner);
+}
+
+void describe_program(Draft& draft, const Kernel& kernel, const Tile& tile,
+                      const std::vector<VmemTile>& operands) {
+  auto& command = draft.as<isa::VectorCommand>();
+  // The row's dimensions go together, inside all others but one that is innermost in memory.
+  const Axes row = wide(kernel.product ? kernel.product_rows : kernel.dims_with(Role::kK), tile);
+  Axes dims = wide(all_axes(kernel.rank()), tile);
+  std::erase_if(
+      dims, [&](int d) { return kernel.roles[d] == Role::kK || std::ranges::count(row, d) > 0; });
+  if (!row.empty()) {
+    const bool has_inner = !dims.empty() && dims.back() > row.back();
+    command.row_begin = static_cast<std::uint8_t>(dims.size() - (has_inner ? 1 : 0));
+    command.row_end = static_cast<std::uint8_t>(command.row_begin + row.size());
+    dims.insert(dims.begin() + command.row_begin, row.begin(), row.end());
+  }
+  command.rank = static_cast<std::uint8_t>(dims.size());
+  for (std::size_t i = 0; i < dims.size(); ++i)
+    draft.set(command.extents.at(i), tile.extent[dims[i]]);
+
+  for (isa::VectorInstruction instruction : kernel.program) {
+    if (kernel.product && row.empty()) instruction.per_row = 0;  // k is gone by now
+    if (instruction.step == isa::VectorStep::kLoad || instruction.step == isa::VectorStep::kStore) {
+      set_operand(draft, command.operands.at(command.operand_count),
+                  operands[instruction.immediate], dims, {});
+      instruction.immediate = command.operand_count++;
+    }
+    command.program.at(command.instruction_count++) = instruction;
+  }
+}
+
+}  // namespace tvp

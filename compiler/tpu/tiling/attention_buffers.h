@@ -1,0 +1,34 @@
+// What an attention kernel keeps in VMEM, and how large its tiles are.
+#pragma once
+
+#include "compiler/tpu/tiling/schedule.h"
+
+namespace tvp {
+
+// Positions in kAttentionDims.
+enum AttentionDim : std::uint8_t { kBatchDim, kHeadDim, kGroupDim, kQueryDim, kKeyDim, kSizeDim };
+
+struct AttentionBuffer {
+  std::string_view name, dims;
+  std::string_view users;  // load, store, MXU and VPU, the writer first
+  ElementType type = ElementType::kF32;
+  const KernelOperand* operand = nullptr;  // that moves through it, in two copies
+
+  bool has(int dim) const;
+};
+
+// Each tile along this dimension is a piece of work, which steps along the other of the two.
+AttentionDim outer_dim_of(const Kernel& kernel);
+
+// A large tile goes as two halves that take turns, so that the MXUs work on one while the VPU works
+// on the other. Each has its own buffers of those that have the outer dimension.
+std::int64_t halves_of(const Kernel& kernel, const Shape& tile);
+
+// The operands' come first, in their order.
+std::vector<AttentionBuffer> attention_buffers(const Kernel& kernel);
+
+// Its buffers are those above. Throws InputError if no tile fits.
+KernelSchedule schedule_attention(const Kernel& kernel, const ChipConfig& chip,
+                                  std::int64_t vmem_bytes);
+
+}  // namespace tvp

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+
+#include "compiler/tpu/tiling/footprint.h"
+#include "support/arithmetic.h"
+
+namespace tvp {
+
+// How a kernel is cut up. Output tiles are numbered through `order`, and each core takes a
+// consecutive share of them. Within a tile, a contraction steps through k.
+struct Tiling {
+  Shape tile;
+  Axes order;       // the dimensions but kK, outermost loop first
+  Shape mxu_parts;  // along each dimension, how many MXUs share a tile
+};
+
+// The counts that follow from a tiling.
+struct TileGrid {
+  TileGrid(const Kernel& kernel, const Tiling& tiling, std::int64_t core_count)
+      : order(tiling.order) {
+    for (int d = 0; d < kernel.rank(); ++d) {
+      counts.push_back(ceil_div(kernel.space[d], tiling.tile[d]));
+      (kernel.roles[d] == isa::Role::kK ? k_steps : tiles) *= counts[d];
+    }
+    tiles_per_core = ceil_div(tiles, core_count);
+    cores = ceil_div(tiles, tiles_per_core);
+  }
+
+  // For how many consecutive tiles an operand stays the same.
+  std::int64_t period(const Footprint& footprint) const {
+    std::int64_t same = 1;
+    for (auto d = order.rbegin(); d != order.rend(); ++d) {
+      if (counts[*d] > 1 && footprint.depends_on(*d)) break;
+      same *= counts[*d];
+    }
+    return same;
+  }
+
+  bool changes_with_k(Use use) const { return feeds_mxu(use) && k_steps > 1; }
+
+  // How often a core fills the operand's buffer, at most.
+  std::int64_t fills(Use use, const Footprint& footprint) const {
+    if (changes_with_k(use)) return tiles_per_core * k_steps;
+    const std::int64_t same = period(footprint);
+    const bool aligned =
+        cores == 1 || tiles_per_core % same == 0 || same % tiles_per_core == 0 || same == tiles;
+    return std::min(tiles_per_core, ceil_div(tiles_per_core, same) + (aligned ? 0 : 1));
+  }
+
+  // An operand that is filled again has two buffers, so that its next tile moves during this one.
+  std::int64_t buffers(Use use, const Footprint& footprint) const {
+    return fills(use, footprint) > 1 ? 2 : 1;
+  }
+
+  const Axes& order;
+  Shape counts;
+  std::int64_t tiles = 1;
+  std::int64_t k_steps = 1;
+  std::int64_t tiles_per_core;
+  std::int64_t cores;  // that get any
+};
+
+inline std::int64_t buffer_bytes(std::int64_t bytes) { return round_up(bytes, 64); }
+
+}  // namespace tvp

@@ -1,0 +1,119 @@
+#include "compiler/tpu/tiling/tiling.h"
+
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "compiler/tpu/tiling/tiling_cost.h"
+#include "support/input_error.h"
+
+namespace tvp {
+namespace {
+
+using isa::Role;
+
+// The ways to cut the dimensions of one role, from whole to tiny. Each cuts one dimension, keeps
+// those inside it whole, and takes those outside it one at a time; so the pieces of k are
+// consecutive, and a sum's order does not depend on the cut.
+std::vector<Shape> cuts_of(const Shape& sizes, std::int64_t alignment, std::int64_t smallest) {
+  std::vector<Shape> cuts = {sizes};
+  Shape cut = sizes;
+  for (std::size_t d = 0; d < sizes.size(); ++d) {
+    for (std::int64_t pieces = 2; cut[d] > 1;
+         pieces += std::max<std::int64_t>(1, std::bit_floor<std::uint64_t>(pieces) / 2)) {
+      std::int64_t size = ceil_div(sizes[d], pieces);
+      if (d + 1 == sizes.size()) {
+        size =
+            size > alignment / 2 ? round_up(size, alignment) : std::bit_ceil<std::uint64_t>(size);
+      }
+      if (size >= cut[d]) continue;
+      cut[d] = size;
+      if (element_count(cut) < smallest) return cuts;
+      cuts.push_back(cut);
+    }
+  }
+  return cuts;
+}
+
+class Search {
+ public:
+  Search(const Kernel& kernel, const std::vector<Array>& arrays, const ChipConfig& chip,
+         std::int64_t vmem_bytes)
+      : kernel_(kernel),
+        chip_(chip),
+        cost_(kernel, arrays, chip, vmem_bytes),
+        tiling_{kernel.space, {}, {}} {
+    for (const Role role : {Role::kBatch, Role::kM, Role::kN, Role::kK})
+      dims_.push_back(kernel.dims_with(role));
+    orders_.push_back(joined(joined(dims_[0], dims_[1]), dims_[2]));
+    if (!dims_[1].empty() && !dims_[2].empty())
+      orders_.push_back(joined(joined(dims_[0], dims_[2]), dims_[1]));
+  }
+
+  std::optional<Tiling> run(bool tries_tiny_tiles) {
+    const auto lanes = static_cast<std::int64_t>(chip_.vpu.lanes);
+    const auto sublanes = static_cast<std::int64_t>(chip_.vpu.sublanes);
+    std::array<std::int64_t, 4> alignments = {1, lanes, lanes, lanes};  // by role
+    if (kernel_.product) {
+      const auto [on_rows, on_cols, streamed] = chip_.mxu.map(1, 2, 3);
+      alignments.at(on_rows) = static_cast<std::int64_t>(chip_.mxu.rows);
+      alignments.at(on_cols) = static_cast<std::int64_t>(chip_.mxu.cols);
+      alignments.at(streamed) = sublanes;
+    }
+    cuts_.clear();
+    for (std::size_t role = 0; role < dims_.size(); ++role) {
+      const bool is_summed = static_cast<Role>(role) == Role::kK;
+      // Tiles narrower than the array waste it, and are a last resort.
+      std::int64_t smallest = tries_tiny_tiles || !kernel_.product ? 1 : alignments[role];
+      if (is_summed && !kernel_.product) smallest = kMaxTensorElements;
+      cuts_.push_back(cuts_of(permuted(kernel_.space, dims_[role]), alignments[role], smallest));
+    }
+    visit(0);
+    return best_;
+  }
+
+ private:
+  void visit(std::size_t role) {
+    if (role == dims_.size()) return consider();
+    for (const Shape& cut : cuts_[role]) {
+      for (std::size_t i = 0; i < cut.size(); ++i) tiling_.tile[dims_[role][i]] = cut[i];
+      if (static_cast<Role>(role) != Role::kN || cost_.sums_can_fit(tiling_.tile)) visit(role + 1);
+    }
+  }
+
+  void consider() {
+    if (!cost_.prepare(tiling_)) return;
+    for (const Axes& order : orders_) {
+      tiling_.order = order;
+      const double cost = cost_.of(tiling_);
+      if (cost < best_cost_) {
+        best_cost_ = cost;
+        best_ = tiling_;
+      }
+    }
+  }
+
+  const Kernel& kernel_;
+  const ChipConfig& chip_;
+  TilingCost cost_;
+  std::vector<Axes> dims_;  // by role
+  std::vector<std::vector<Shape>> cuts_;
+  std::vector<Axes> orders_;
+  Tiling tiling_;
+  std::optional<Tiling> best_;
+  double best_cost_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+Tiling choose_tiling(const Kernel& kernel, const std::vector<Array>& arrays, const ChipConfig& chip,
+                     std::int64_t vmem_bytes) {
+  Search search(kernel, arrays, chip, vmem_bytes);
+  for (const bool tries_tiny_tiles : {false, true}) {
+    if (std::optional<Tiling> tiling = search.run(tries_tiny_tiles)) return std::move(*tiling);
+  }
+  throw InputError("it pads or reduces more axes at once than a command's {} dimensions allow",
+                   isa::kMaxRank);
+}
+
+}  // namespace tvp

@@ -1,0 +1,125 @@
+#include "runtime/driver/slice_host.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <ranges>
+
+namespace tvp {
+
+Driver& SliceHost::add_chip(int number) {
+  return *(drivers_[number] = std::make_unique<Driver>(fmt::format("driver{}", number).c_str()));
+}
+
+void SliceHost::load(const Program& program) {
+  program_ = &program;
+  for (const auto& [chip, driver] : drivers_) {
+    driver->open();
+    driver->load(*program_);
+  }
+}
+
+void SliceHost::generate(const ProgramTensor& where) {
+  const std::int64_t bytes = size_of(where.stored), elements = element_count(where.shape);
+  const auto sharing = std::make_shared<const Sharing>(program_->sharing);
+  for (const auto& entry : drivers_) {
+    const auto fill = [=, chip = entry.first, blocks = where.blocks,
+                       make = where.generated.value().fill](std::int64_t offset,
+                                                            std::span<std::byte> out) {
+      const auto copy = [&](std::int64_t local, std::int64_t whole, std::int64_t count) {
+        make(whole * bytes, out.subspan(local * bytes - offset, count * bytes));
+      };
+      sharing->for_each_stretch(blocks, elements, chip, copy, offset / bytes,
+                                (offset + std::ssize(out)) / bytes);
+    };
+    entry.second->generate(
+        where.address,
+        {static_cast<std::uint64_t>(sharing->local_elements(where.blocks, elements) * bytes),
+         where.generated.value().row_bytes, fill});
+  }
+}
+
+void SliceHost::write(const ProgramTensor& where, const Tensor& value) {
+  const SharedBytes whole = value.converted(where.stored).bytes;
+  const std::int64_t bytes = size_of(where.stored);
+  const std::int64_t elements = element_count(where.shape);
+  const std::int64_t room = program_->sharing.local_elements(where.blocks, elements);
+  for (const auto& [chip, driver] : drivers_) {
+    SharedBytes share;
+    std::vector<std::byte> packed;
+    program_->sharing.for_each_stretch(
+        where.blocks, elements, chip, [&](std::int64_t, std::int64_t first, std::int64_t count) {
+          share = whole.slice(first * bytes, count * bytes);
+          if (count < room) packed.insert(packed.end(), share.data(), share.data() + share.size());
+        });
+    driver->write(where.address, packed.empty() ? share : SharedBytes::adopt(std::move(packed)));
+  }
+}
+
+// Those of a matrix whose rows are shared out at the first level, one block a chip.
+void SliceHost::read_picked_rows(const ProgramTensor& where, std::byte* out) {
+  const std::int64_t width = where.shape[1];
+  const std::int64_t bytes = width * size_of(where.stored);
+  std::vector<Driver*> by_rank;
+  for (const auto& [chip, driver] : drivers_) by_rank.push_back(driver.get());
+  const std::int64_t rows_a_chip =
+      where.blocks[0] > 0 ? where.blocks[0] / width : where.picked_rows.back() + 1;
+  for (const std::int64_t row : where.picked_rows) {
+    by_rank.at(row / rows_a_chip)
+        ->read(where.address + row % rows_a_chip * bytes, {out, static_cast<std::size_t>(bytes)});
+    out += bytes;
+  }
+}
+
+Tensor SliceHost::read(const ProgramTensor& where) {
+  Buffer whole(where.stored_bytes());
+  const std::int64_t bytes = size_of(where.stored);
+  if (!where.picked_rows.empty()) read_picked_rows(where, whole.data());
+  for (const auto& entry : drivers_) {
+    const Sharing::Ranks& ranks = program_->sharing.ranks[entry.first];
+    const bool is_replica =
+        (where.blocks[0] == 0 && ranks[0] > 0) || (where.blocks[1] == 0 && ranks[1] > 0);
+    if (is_replica || !where.picked_rows.empty()) continue;
+    program_->sharing.for_each_stretch(
+        where.blocks, element_count(where.shape), entry.first,
+        [&](std::int64_t local, std::int64_t first, std::int64_t count) {
+          entry.second->read(
+              where.address + local * bytes,
+              {whole.data() + first * bytes, static_cast<std::size_t>(count * bytes)});
+        });
+  }
+  return Tensor{where.stored, where.shape, SharedBytes::adopt(std::move(whole))}.converted(
+      where.declared);
+}
+
+void SliceHost::listen(Driver& driver) {
+  sc_core::sc_spawn_options options;
+  options.spawn_method();
+  options.dont_initialize();
+  options.set_sensitivity(&driver.interrupt.posedge_event());
+  sc_core::sc_spawn(
+      [this, &driver] {
+        if (driver.status() != isa::ChipStatus::kDone || ++chips_done_ == chips_used())
+          sc_core::sc_pause();
+      },
+      nullptr, &options);
+}
+
+void SliceHost::start(const std::vector<std::uint64_t>& arguments) {
+  chips_done_ = 0;
+  if (!std::exchange(is_listening_, true)) {
+    for (const auto& [chip, driver] : drivers_) listen(*driver);
+  }
+  sc_core::sc_spawn([this, arguments] {
+    for (const auto& [chip, driver] : drivers_ | std::views::take(chips_used()))
+      driver->launch(*program_, arguments);
+  });
+}
+
+std::uint64_t SliceHost::run_cycles() {
+  std::uint64_t longest = 0;
+  for (const auto& [chip, driver] : drivers_) longest = std::max(longest, driver->run_cycles());
+  return longest;
+}
+
+}  // namespace tvp

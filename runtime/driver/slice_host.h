@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <systemc>
+
+#include "runtime/driver/driver.h"
+
+namespace tvp {
+
+// The host of one chip or many. It deals tensors out to them, and puts their results together.
+class SliceHost : public sc_core::sc_module {
+ public:
+  explicit SliceHost(const sc_core::sc_module_name& name) : sc_module(name) {}
+
+  // The driver of that chip, still to be bound.
+  Driver& add_chip(int number);
+
+  // These four throw InputError for an address that a chip does not have.
+  void load(const Program& program);  // which must outlive its run
+  void write(const ProgramTensor& where, const Tensor& value);
+  void generate(const ProgramTensor& where);
+  Tensor read(const ProgramTensor& where);
+
+  // Launches all chips together, and pauses the kernel once all are done or one has faulted.
+  void start(const std::vector<std::uint64_t>& arguments);
+  bool is_done() const { return chips_done_ == chips_used(); }
+  std::uint64_t run_cycles();
+
+ private:
+  std::size_t chips_used() const { return program_->uses_every_chip() ? drivers_.size() : 1; }
+  void listen(Driver& driver);
+
+  void read_picked_rows(const ProgramTensor& where, std::byte* out);
+
+  const Program* program_ = nullptr;
+  std::map<int, std::unique_ptr<Driver>> drivers_;
+  std::size_t chips_done_ = 0;
+  bool is_listening_ = false;
+};
+
+}  // namespace tvp
