@@ -15,5 +15,5 @@ def test_a_run_is_as_recorded(tvp, name):
 
 def test_one_flipped_bit_is_noticed(tvp):
     result = RUNS["digits -p tpu-v4"](tvp)
-    result.outputs[0].view("uint8").flat[0] ^= 1
+    result.outputs[0].reshape(-1).view("uint8")[0] ^= 1
     assert summary(result)["values"] != RECORDED["digits -p tpu-v4"]["values"]
