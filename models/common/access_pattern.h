@@ -19,8 +19,6 @@ struct AccessPattern {
   Strided walk;
   // An index list: the walk is repeated from each of these. Empty means once, from zero.
   std::vector<std::int64_t> offsets = {};
-  // A write is sent when its last byte exists, but has been arriving since this cycle.
-  Cycles streaming_since = kNever;
   std::uint32_t layer = 0;
   std::uint32_t core = 0;  // whose command it is
 

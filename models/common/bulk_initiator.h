@@ -12,27 +12,29 @@ namespace tvp {
 // rule, and ends each response at once.
 class BulkInitiator : private tlm::tlm_bw_transport_if<BulkProtocol> {
  public:
-  using OnResponse = std::function<void(Payload&, Cycles cycle)>;
+  using OnResponse = std::function<void(BulkPayload&, Cycles cycle)>;
 
   BulkInitiator(const char* name, const Clock& clock, OnResponse on_response);
 
   // Ports are numbered in the order of binding.
   void bind(BulkTargetSocket& target);
-  void send(int port, Payload& payload);
+  void send(int port, BulkPayload& payload);
+  // Closes an open write that has not been answered. Its data must be in its Transfer by now.
+  void end_data(int port, BulkPayload& payload, Cycles last_byte);
 
  private:
   struct Hop {
     tlm::tlm_fw_transport_if<BulkProtocol>* target = nullptr;  // from the first request on
-    Payload* open = nullptr;
+    BulkPayload* requesting = nullptr;                         // between BEGIN_REQ and END_REQ
     Cycles may_send_at = 0;
-    SmallVector<Payload*, 1> waiting;
+    SmallVector<BulkPayload*, 1> waiting;
   };
 
-  tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
+  tlm::tlm_sync_enum nb_transport_bw(BulkPayload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override;
   void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
   void send_waiting(int port, Cycles now);
-  void advance(Payload& payload, bool responded, Cycles cycle);
+  void advance(BulkPayload& payload, bool responded, Cycles cycle);
 
   const Clock& clock_;
   OnResponse on_response_;

@@ -4,8 +4,17 @@
 #include <utility>
 
 namespace tvp {
+namespace {
 
-BulkTarget::BulkTarget(const char* name, const Clock& clock, Offer offer)
+// A hop takes one cycle, for a streamed write's data as for its request.
+void delay_last_byte(BulkPayload& payload) {
+  const Cycles cycle = payload.last_byte_at;
+  if (cycle != kNotStreamed && cycle != kNever) payload.last_byte_at = cycle + 1;
+}
+
+}  // namespace
+
+BulkTarget::BulkTarget(const char* name, const Clock& clock, Offer offer, OnEndData on_end_data)
     : alarm_(clock,
              [this](Cycles now) {
                send_responses(now);
@@ -13,12 +22,13 @@ BulkTarget::BulkTarget(const char* name, const Clock& clock, Offer offer)
              }),
       clock_(clock),
       offer_(std::move(offer)),
+      on_end_data_(std::move(on_end_data)),
       socket_(name) {
   socket_.register_nb_transport_fw(this, &BulkTarget::nb_transport_fw);
 }
 
-tlm::tlm_sync_enum BulkTarget::nb_transport_fw(int port, Payload& payload, tlm::tlm_phase& phase,
-                                               sc_core::sc_time& delay) {
+tlm::tlm_sync_enum BulkTarget::nb_transport_fw(int port, BulkPayload& payload,
+                                               tlm::tlm_phase& phase, sc_core::sc_time& delay) {
   const Cycles cycle = clock_.after(delay);
   if (phase == tlm::END_RESP) {
     end_response(port, payload, cycle);
@@ -26,6 +36,7 @@ tlm::tlm_sync_enum BulkTarget::nb_transport_fw(int port, Payload& payload, tlm::
   }
   if (phase == tlm::BEGIN_REQ) {
     payload.acquire();
+    delay_last_byte(payload);
     while (std::ssize(hops_) <= port) hops_.push_back({socket_[static_cast<int>(hops_.size())]});
     const auto order = [](const Request& request) {
       return std::pair(request.arrival, request.port);
@@ -33,6 +44,10 @@ tlm::tlm_sync_enum BulkTarget::nb_transport_fw(int port, Payload& payload, tlm::
     requests_.insert(std::ranges::upper_bound(requests_, std::pair(cycle, port), {}, order),
                      {&payload, port, cycle});
     alarm_.at(cycle + 1);
+  } else if (phase == kEndData && on_end_data_) {
+    if (payload.last_byte_at < cycle) payload.is_backdated = true;
+    delay_last_byte(payload);
+    on_end_data_(payload, cycle);
   }
   return tlm::TLM_ACCEPTED;
 }
@@ -79,7 +94,7 @@ void BulkTarget::send_responses(Cycles now) {
   }
 }
 
-void BulkTarget::end_response(int port, Payload& payload, Cycles cycle) {
+void BulkTarget::end_response(int port, BulkPayload& payload, Cycles cycle) {
   hops_[port].may_respond_at = cycle;
   payload.release();
   if (!responses_.empty()) alarm_.at(cycle);

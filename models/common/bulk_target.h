@@ -15,14 +15,17 @@ namespace tvp {
 class BulkTarget {
  public:
   struct Request {
-    Payload* payload;
+    BulkPayload* payload;
     int port;
     Cycles arrival;
   };
   // Returns false to hold the request back, which withholds END_REQ until after retry().
   using Offer = std::function<bool(const Request&, Cycles now)>;
+  // Told when an open write is closed, even one that is yet to be offered or has been refused.
+  using OnEndData = std::function<void(BulkPayload&, Cycles now)>;
 
-  BulkTarget(const char* name, const Clock& clock, Offer offer);
+  // A target without `on_end_data` must refuse open writes.
+  BulkTarget(const char* name, const Clock& clock, Offer offer, OnEndData on_end_data = nullptr);
 
   BulkTargetSocket& socket() { return socket_; }
   void retry(Cycles cycle);
@@ -35,15 +38,16 @@ class BulkTarget {
     Cycles may_respond_at = 0;
   };
 
-  tlm::tlm_sync_enum nb_transport_fw(int port, Payload& payload, tlm::tlm_phase& phase,
+  tlm::tlm_sync_enum nb_transport_fw(int port, BulkPayload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay);
   void offer_requests(Cycles now);
   void send_responses(Cycles now);
-  void end_response(int port, Payload& payload, Cycles cycle);
+  void end_response(int port, BulkPayload& payload, Cycles cycle);
 
   Alarm alarm_;
   const Clock& clock_;
   Offer offer_;
+  OnEndData on_end_data_;
   SmallVector<Request, 2> requests_;  // by arrival, then port
   SmallVector<Hop, 2> hops_;
   SmallVector<Request, 1> responses_;

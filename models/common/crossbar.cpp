@@ -10,7 +10,8 @@ namespace tvp {
 Crossbar::Crossbar(const sc_core::sc_module_name& name, const Clock& clock)
     : sc_module(name),
       alarm_(clock, callback<&Crossbar::return_responses>(this)),
-      input_("input", clock, callback<&Crossbar::route>(this)),
+      input_("input", clock, callback<&Crossbar::route>(this),
+             callback<&Crossbar::forward_end_data>(this)),
       output_("output", clock, callback<&Crossbar::on_response>(this)) {}
 
 void Crossbar::map(std::uint64_t base, std::uint64_t size, BulkTargetSocket& target) {
@@ -19,9 +20,10 @@ void Crossbar::map(std::uint64_t base, std::uint64_t size, BulkTargetSocket& tar
 }
 
 bool Crossbar::route(const BulkTarget::Request& request, Cycles now) {
-  Payload& payload = *request.payload;
-  routed_.push_back({request});
-  if (const AddressDecoder::Window* window = decoder_.find(payload.get_address())) {
+  BulkPayload& payload = *request.payload;
+  const AddressDecoder::Window* window = decoder_.find(payload.get_address());
+  routed_.push_back({request, window == nullptr ? -1 : window->port});
+  if (window != nullptr) {
     payload.set_address(payload.get_address() - window->base);
     output_.send(window->port, payload);
   } else {
@@ -31,10 +33,20 @@ bool Crossbar::route(const BulkTarget::Request& request, Cycles now) {
   return true;
 }
 
-void Crossbar::on_response(Payload& payload, Cycles cycle) {
-  std::ranges::find(routed_, &payload, [](const Routed& routed) {
-    return routed.request.payload;
-  })->answered = cycle;
+Crossbar::Routed* Crossbar::find(const BulkPayload& payload) {
+  Routed* found = std::ranges::find(routed_, &payload,
+                                    [](const Routed& routed) { return routed.request.payload; });
+  return found == routed_.end() ? nullptr : found;
+}
+
+void Crossbar::forward_end_data(BulkPayload& payload, Cycles /*now*/) {
+  const Routed* routed = find(payload);
+  if (routed != nullptr && routed->answered == kNever)
+    output_.end_data(routed->port, payload, payload.last_byte_at);
+}
+
+void Crossbar::on_response(BulkPayload& payload, Cycles cycle) {
+  find(payload)->answered = cycle;
   alarm_.at(cycle);
 }
 

@@ -22,11 +22,14 @@ class Crossbar : public sc_core::sc_module {
  private:
   struct Routed {
     BulkTarget::Request request;
+    int port;  // of the output
     Cycles answered = kNever;
   };
 
   bool route(const BulkTarget::Request& request, Cycles now);
-  void on_response(Payload& payload, Cycles cycle);
+  void forward_end_data(BulkPayload& payload, Cycles now);
+  Routed* find(const BulkPayload& payload);
+  void on_response(BulkPayload& payload, Cycles cycle);
   void return_responses(Cycles now);
 
   Alarm alarm_;

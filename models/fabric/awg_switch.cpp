@@ -33,6 +33,7 @@ class AwgSwitch : public Network {
   struct Transit {
     Delivery delivery;
     std::uint64_t flits_left;
+    bool is_announced = false;
   };
   // Flits of one message.
   struct Burst {
@@ -95,6 +96,7 @@ class AwgSwitch : public Network {
     if (arrival.stage == 0)
       return enqueue(1, arrival.output, arrival.grating,
                      transit.delivery.message.destination / size_, arrival.burst);
+    if (!std::exchange(transit.is_announced, true)) announce(transit.delivery, now());
     transit.flits_left -= arrival.burst.flits;
     if (transit.flits_left > 0) return;
     deliver(transit.delivery);

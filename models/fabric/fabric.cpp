@@ -8,7 +8,7 @@
 namespace tvp {
 namespace {
 
-int destination_of(const Payload& write) {
+int destination_of(const BulkPayload& write) {
   return static_cast<int>(write.get_address() >> IciPort::kAddressBits);
 }
 
@@ -25,14 +25,15 @@ IciPort::IciPort(const sc_core::sc_module_name& name, const Clock& clock, Fabric
 }
 
 bool IciPort::accept(const BulkTarget::Request& request, Cycles now) {
-  Payload& payload = *request.payload;
+  BulkPayload& payload = *request.payload;
   const std::uint64_t chip = payload.get_address() >> kAddressBits;
-  const Transfer* transfer = transfer_of(payload);
+  const Transfer* transfer = payload.transfer;
   const bool exists = chip < fabric_.ports_.size() && fabric_.ports_[chip] != nullptr;
-  payload.set_response_status(!payload.is_write()   ? tlm::TLM_COMMAND_ERROR_RESPONSE
-                              : transfer == nullptr ? tlm::TLM_BURST_ERROR_RESPONSE
-                              : !exists             ? tlm::TLM_ADDRESS_ERROR_RESPONSE
-                                                    : tlm::TLM_OK_RESPONSE);
+  const bool is_whole = transfer != nullptr && payload.last_byte_at == kNotStreamed;
+  payload.set_response_status(!payload.is_write() ? tlm::TLM_COMMAND_ERROR_RESPONSE
+                              : !is_whole         ? tlm::TLM_BURST_ERROR_RESPONSE
+                              : !exists           ? tlm::TLM_ADDRESS_ERROR_RESPONSE
+                                                  : tlm::TLM_OK_RESPONSE);
   if (payload.is_response_ok()) {
     outgoing_.push_back({request, destination_of(payload)});
     fabric_.send(*this, payload, now);
@@ -47,22 +48,39 @@ void IciPort::answer(const BulkTarget::Request& request, Cycles cycle) {
   alarm_.at(cycle);
 }
 
-void IciPort::receive(const Incoming& incoming) {
+void IciPort::receive_head(const Incoming& incoming) {
   incoming_.push_back(incoming);
-  alarm_.at(incoming.lands_at);
+  const Cycles due = incoming.needs_memory ? incoming.head_at : incoming.tail_at;
+  if (due != kNever) alarm_.at(due);
+}
+
+void IciPort::receive_tail(const BulkPayload& sent, Cycles tail_at, Cycles return_clocks) {
+  Incoming& incoming = *std::ranges::find(incoming_, &sent, &Incoming::sent);
+  incoming.tail_at = tail_at;
+  incoming.return_clocks = return_clocks;
+  alarm_.at(tail_at);
+}
+
+// How early receive_tail() is heard depends on how far this chip runs ahead of the others. So that
+// this changes nothing, the port acts on it only in the cycle of the tail.
+void IciPort::stream_in(Incoming& incoming, Cycles now) {
+  const Cycles last_byte =
+      incoming.is_foretold || incoming.tail_at <= now ? incoming.tail_at : kNever;
+  if (incoming.landing == nullptr) {
+    incoming.landing = &payloads_.take(tlm::TLM_WRITE_COMMAND, *incoming.sent->transfer, last_byte);
+    incoming.landing->set_address(incoming.sent->get_address() % bit(kAddressBits));
+    inbound_.send(0, *incoming.landing);
+  } else if (!incoming.is_foretold && last_byte != kNever && incoming.landing->is_open()) {
+    inbound_.end_data(0, *incoming.landing, last_byte);
+  }
 }
 
 void IciPort::step(Cycles now) {
   erase_where(incoming_, [&](Incoming& incoming) {
-    if (incoming.lands_at > now || incoming.landing != nullptr) return false;
-    if (incoming.sent->get_data_length() == 0) {
-      incoming.sender->finish(incoming, now);
-      return true;
-    }
-    incoming.landing = &payloads_.take(tlm::TLM_WRITE_COMMAND, *transfer_of(*incoming.sent));
-    incoming.landing->set_address(incoming.sent->get_address() % bit(kAddressBits));
-    inbound_.send(0, *incoming.landing);
-    return false;
+    if (incoming.needs_memory && incoming.head_at <= now) stream_in(incoming, now);
+    if (incoming.needs_memory || incoming.tail_at > now) return false;
+    incoming.sender->finish(incoming, now);
+    return true;
   });
   erase_where(answers_, [&](const Answer& due) {
     if (due.cycle <= now) outbound_.respond(due.request);
@@ -70,12 +88,19 @@ void IciPort::step(Cycles now) {
   });
 }
 
-void IciPort::on_landed(Payload& payload, Cycles cycle) {
+void IciPort::on_landed(BulkPayload& payload, Cycles cycle) {
   const auto incoming = std::ranges::find(incoming_, &payload, &Incoming::landing);
   incoming->sent->set_response_status(payload.get_response_status());
-  incoming->sender->finish(*incoming, cycle);
-  incoming_.erase(incoming);
   payload.release();
+  if (incoming->tail_at <= cycle) {
+    incoming->sender->finish(*incoming, cycle);
+    incoming_.erase(incoming);
+    return;
+  }
+  // The memory has refused it early. The sender hears of that after the last flit.
+  incoming->needs_memory = false;
+  incoming->landing = nullptr;
+  if (incoming->tail_at != kNever) alarm_.at(incoming->tail_at);
 }
 
 // Acknowledgements have channels of their own, and meet no other traffic.
@@ -88,7 +113,7 @@ void IciPort::finish(const Incoming& landed, Cycles cycle) {
     earlier_have_landed = earlier_have_landed && write.return_clocks != kNever;
     if (!earlier_have_landed) return false;
     if (write.request.payload->is_response_ok())
-      fabric_.ports_[destination]->on_signal(transfer_of(*write.request.payload)->signal);
+      fabric_.ports_[destination]->on_signal(write.request.payload->transfer->signal);
     answer(write.request, cycle + fabric_.cycle_of(write.return_clocks) + fabric_.ack_cycles_);
     return true;
   });
@@ -107,6 +132,7 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const IciConfig& config,
           1, std::llround(config.ack_latency * static_cast<double>(clock.hertz())))),
       alarm_(clock, callback<&Fabric::step>(this)),
       ports_(topology.nodes()) {
+  network_->on_head = callback<&Fabric::on_head>(this);
   network_->on_delivery = callback<&Fabric::on_delivery>(this);
 }
 
@@ -114,26 +140,34 @@ Cycles Fabric::cycle_of(Cycles clock) const {
   return static_cast<Cycles>(std::ceil(static_cast<double>(clock) * cycles_per_clock_));
 }
 
-void Fabric::send(IciPort& sender, Payload& write, Cycles now) {
+void Fabric::send(IciPort& sender, BulkPayload& write, Cycles now) {
   const auto clock = static_cast<Cycles>(static_cast<double>(now) / cycles_per_clock_) + 1;
   waiting_.push({&sender, &write, clock, sender.node_, destination_of(write),
-                 write.get_data_length(), sends_++});
+                 write.get_data_length(), sends_++, write.transfer->pattern.layer});
   const Cycles due = std::max(cycle_of(clock), now + 1);
   if (due < rings_at_) alarm_.at(rings_at_ = due);
 }
 
-// The write has been reaching the memory for as long as its flits took to arrive.
+void Fabric::on_head(const Delivery& delivery, Cycles head_at, Cycles tail_at) {
+  Send& send = under_way_[delivery.message.tag];
+  send.is_foretold = tail_at != kNever;
+  ports_[send.destination]->receive_head(
+      {.sender = send.sender,
+       .sent = send.write,
+       .return_clocks = delivery.hops * hop_clocks_,
+       .head_at = cycle_of(head_at) + port_cycles_,
+       .tail_at = send.is_foretold ? cycle_of(tail_at) + port_cycles_ : kNever,
+       .is_foretold = send.is_foretold,
+       .needs_memory = send.bytes > 0});
+}
+
 void Fabric::on_delivery(const Delivery& delivery) {
   const Send send = under_way_[delivery.message.tag];
   under_way_.remove(delivery.message.tag);
-  AccessPattern& pattern = transfer_of(*send.write)->pattern;
-  traffic_by_layer_[pattern.layer] +=
-      std::max<std::uint64_t>(delivery.message.bytes, 1) * delivery.hops;
-  const Cycles clocks =
-      std::min(network_->now() - send.clock, config_.flits_in(delivery.message.bytes));
-  pattern.streaming_since = cycle_of(network_->now() - clocks);
-  ports_[send.destination]->receive({send.sender, send.write, delivery.hops * hop_clocks_,
-                                     cycle_of(network_->now()) + port_cycles_});
+  traffic_by_layer_[send.layer] += std::max<std::uint64_t>(send.bytes, 1) * delivery.hops;
+  if (send.is_foretold) return;
+  ports_[send.destination]->receive_tail(*send.write, cycle_of(network_->now()) + port_cycles_,
+                                         delivery.hops * hop_clocks_);
 }
 
 void Fabric::step(Cycles now) {

@@ -18,6 +18,7 @@ class Fabric;
 
 // A chip's ports to the others. It takes writes whose addresses name a chip, and makes the writes
 // that others send here. A write is answered once it has landed and its acknowledgement is back.
+// An incoming write streams into its memory from the arrival of its first flits on.
 class IciPort : public sc_core::sc_module {
  public:
   IciPort(const sc_core::sc_module_name& name, const Clock& clock, Fabric& fabric, int node);
@@ -44,15 +45,20 @@ class IciPort : public sc_core::sc_module {
   // The sender's transaction stays open, and lends its Transfer to the one that lands it.
   struct Incoming {
     IciPort* sender;
-    Payload* sent;
+    BulkPayload* sent;
     Cycles return_clocks;
-    Cycles lands_at;
-    Payload* landing = nullptr;
+    Cycles head_at;
+    Cycles tail_at;     // kNever until the network has told it
+    bool is_foretold;   // the network told tail_at together with head_at
+    bool needs_memory;  // false for an empty write, and once the memory has refused it
+    BulkPayload* landing = nullptr;
   };
 
   bool accept(const BulkTarget::Request& request, Cycles now);
-  void receive(const Incoming& incoming);
-  void on_landed(Payload& payload, Cycles cycle);
+  void receive_head(const Incoming& incoming);
+  void receive_tail(const BulkPayload& sent, Cycles tail_at, Cycles return_clocks);
+  void stream_in(Incoming& incoming, Cycles now);
+  void on_landed(BulkPayload& payload, Cycles cycle);
   void finish(const Incoming& landed, Cycles cycle);
   void answer(const BulkTarget::Request& request, Cycles cycle);
   void step(Cycles now);
@@ -92,20 +98,23 @@ class Fabric : public sc_core::sc_module {
 
   struct Send {
     IciPort* sender;
-    Payload* write;
+    BulkPayload* write;
     Cycles clock;
     int node, destination;
     std::uint64_t bytes;
     std::uint64_t number;
+    std::uint32_t layer;
+    bool is_foretold = false;
 
-    // The order of the chips' processes decides nothing.
+    // Ties go by node, so the order in which the chips are simulated does not matter.
     bool operator>(const Send& other) const {
       return std::tie(clock, node, number) > std::tie(other.clock, other.node, other.number);
     }
   };
 
   Cycles cycle_of(Cycles clock) const;
-  void send(IciPort& sender, Payload& write, Cycles now);
+  void send(IciPort& sender, BulkPayload& write, Cycles now);
+  void on_head(const Delivery& delivery, Cycles head_at, Cycles tail_at);
   void on_delivery(const Delivery& delivery);
   void step(Cycles now);
 

@@ -2,6 +2,7 @@
 // rest follows, and routers have room for all that waits.
 
 #include <map>
+#include <utility>
 
 #include "models/fabric/link_errors.h"
 #include "models/fabric/network.h"
@@ -30,6 +31,7 @@ class FlowNetwork : public Network {
   struct Flow {
     Delivery delivery;
     std::uint64_t pieces_left;
+    bool is_announced = false;
   };
   // The share of a message that takes one of its equally short ways.
   struct Piece {
@@ -98,9 +100,7 @@ class FlowNetwork : public Network {
     Cycles head_at = now();
     if (piece.hops == 0) head_at = take(injection_free_[host_port], head_at, piece.flits, piece);
     if (has_arrived) {
-      take(ejection_free_[host_port], head_at, piece.flits, piece);
-      piece.is_ejected = true;
-      return piece.tail_at + kEjectionClocks;
+      return eject(piece, take(ejection_free_[host_port], head_at, piece.flits, piece));
     }
     head_at =
         take(lane, head_at, errors_.carry(link, piece.flits, stats_.retries, failure_), piece);
@@ -111,6 +111,18 @@ class FlowNetwork : public Network {
     ++piece.hops;
     piece.tail_at += hop_clocks_;
     return head_at + hop_clocks_;
+  }
+
+  // Returns when the node has the piece's last flit.
+  Cycles eject(Piece& piece, Cycles head_at) {
+    piece.is_ejected = true;
+    const Cycles tail_at = piece.tail_at + kEjectionClocks;
+    Flow& flow = flows_[piece.flow];
+    if (!std::exchange(flow.is_announced, true)) {
+      flow.delivery.hops = piece.hops;
+      announce(flow.delivery, head_at + kEjectionClocks, flow.pieces_left == 1 ? tail_at : kNever);
+    }
+    return tail_at;
   }
 
   Cycles& first_free_lane(int link) {

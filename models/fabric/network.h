@@ -61,10 +61,17 @@ class Network {
   // A link that has given up, or a deadlock.
   const std::optional<std::string>& failure() const { return failure_; }
 
+  // If set, called once for each message before on_delivery, with the clock on which its first
+  // flits reach the node and that of its last flit. Neither is before now(). The second is kNever,
+  // and the hops mean nothing, unless the network knows them already. It must not send.
+  std::function<void(const Delivery&, Cycles head_at, Cycles tail_at)> on_head;
   // Called on the clock of the last flit's arrival. It must not send.
   std::function<void(const Delivery&)> on_delivery;
 
  protected:
+  void announce(const Delivery& delivery, Cycles head_at, Cycles tail_at = kNever) const {
+    if (on_head) on_head(delivery, head_at, tail_at);
+  }
   void deliver(const Delivery& delivery) {
     ++stats_.delivered;
     on_delivery(delivery);

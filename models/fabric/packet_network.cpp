@@ -37,6 +37,7 @@ class PacketNetwork : public Network {
     Delivery delivery;
     std::uint64_t flits_to_cut;
     std::uint64_t packets_out = 0;
+    bool is_announced = false;
   };
   // A host port's messages of one priority, and the packet that it is sending.
   struct Stream {
@@ -145,6 +146,7 @@ class PacketNetwork : public Network {
     const Packet& packet = context_.packets[number];
     Transit& transit = transits_[packet.message];
     context_.packets.remove(number);
+    if (!std::exchange(transit.is_announced, true)) announce(transit.delivery, now());
     if (--transit.packets_out > 0 || transit.flits_to_cut > 0) return;
     transit.delivery.hops = packet.hops;
     deliver(transit.delivery);

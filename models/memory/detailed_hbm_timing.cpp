@@ -35,8 +35,7 @@ Cycles DetailedHbmTiming::clock_at(Cycles cycle) const {
 Cycles DetailedHbmTiming::serve(bool write, std::uint64_t address, const AccessPattern& pattern,
                                 Cycles now) {
   catch_up(now);
-  const std::uint32_t access =
-      accesses_.add({&pattern, clock_at(std::min(now, pattern.streaming_since))});
+  const std::uint32_t access = accesses_.add({&pattern, clock_at(now)});
   const std::uint64_t burst = config_.burst;
   for_each_burst_range(address, pattern, burst, [&](const BurstRange& range) {
     for (std::uint64_t at = range.begin / burst * burst; at < range.end;) {

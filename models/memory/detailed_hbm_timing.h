@@ -13,9 +13,8 @@ namespace tvp {
 // The `detailed` HBM model: an access becomes bursts, which pass along each pseudo-channel's path
 // in order and then through its controller.
 //
-// The channels lag behind the chip. Nothing that they decide shows for the latency of the way
-// back, so they catch up once in that time. An idle one stays behind until it gets work, so a write
-// that has been streaming can start when it really did.
+// The channels are simulated lazily. No decision of theirs reaches the chip sooner than the latency
+// of the way back, so they catch up with the chip once in that time, and before each new access.
 class DetailedHbmTiming : public HbmTiming {
  public:
   DetailedHbmTiming(const HbmConfig& config, const Clock& clock, Counters& counters,

@@ -77,7 +77,7 @@ void FastHbmTiming::count_exactly(bool write, std::uint64_t address, const Acces
       Share& share = shares_[index];
       share.bursts += static_cast<double>(bursts);
       const auto row = static_cast<std::uint32_t>(place.row);
-      if (std::exchange(open_rows_[index * config_.banks() + place.bank], row) != row)
+      if (std::exchange(open_rows_[place.bank * shares_.size() + index], row) != row)
         share.activates += 1;
       const std::uint64_t first = at / burst;
       const std::uint64_t last = first + bursts - 1;
@@ -152,8 +152,8 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   const Stretches stretches = stretches_of(walk, config_.burst);
   const std::int64_t pieces = walk.elements() / walk.row().count * stretches.per_row *
                               ceil_div<std::int64_t>(stretches.bytes, map_.run_bytes());
-  const auto start = static_cast<double>(std::min(now, pattern.streaming_since));
-  auto end = static_cast<double>(now);
+  const auto start = static_cast<double>(now);
+  double end = start;
   double busy = 0;
   double last_activates = 0;
   const auto hold = [&](double& free_at, const Load& load) {
@@ -172,8 +172,12 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
     }
   }
   count_busy(pattern.layer, busy);
-  end += wait_for_refreshing_bank(last_activates) * cycles_per_clock_;
-  return static_cast<Cycles>(std::ceil(end)) + latency();
+  refresh_cycles_ = wait_for_refreshing_bank(last_activates) * cycles_per_clock_;
+  return static_cast<Cycles>(std::ceil(end + refresh_cycles_)) + latency();
+}
+
+Cycles FastHbmTiming::drain_cycles() const {
+  return static_cast<Cycles>(std::ceil(refresh_cycles_)) + latency();
 }
 
 }  // namespace tvp

@@ -13,6 +13,8 @@ class FastHbmTiming : public HbmTiming {
   FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
                 const HbmProbes& probes = {});
 
+  Cycles drain_cycles() const override;
+
  private:
   struct Share {
     double bursts = 0;
@@ -40,9 +42,12 @@ class FastHbmTiming : public HbmTiming {
   double activate_clocks_;
   double lone_row_clocks_;  // that tCCD_L adds to a burst
   double row_bursts_;
-  std::vector<Share> shares_;             // of the access being booked
-  std::vector<double> free_at_;           // in cycles
-  std::vector<std::uint32_t> open_rows_;  // their numbers' low bits
+  double refresh_cycles_ = 0;    // that the latest access waits for a bank at its end
+  std::vector<Share> shares_;    // of the access being booked
+  std::vector<double> free_at_;  // in cycles
+  // The low bits of each open row's number. By bank and then pseudo-channel, because a stream
+  // visits one bank of every pseudo-channel in turn, and so stays in the host's cache.
+  std::vector<std::uint32_t> open_rows_;
 };
 
 }  // namespace tvp

@@ -18,8 +18,8 @@ HbmTiming::HbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counter
       latency_(
           std::max<Cycles>(1, std::llround(config.latency * static_cast<double>(clock_hertz)))) {}
 
-Cycles HbmTiming::book(bool write, std::uint64_t address, const AccessPattern& pattern,
-                       Cycles now) {
+Cycles HbmTiming::reserve(bool write, std::uint64_t address, const AccessPattern& pattern,
+                          Cycles now) {
   if (pattern.bytes() == 0) return now + latency_;
   if (pattern.layer != AccessPattern::kNoLayer) {
     LayerCounters& layer = counters_.layer(pattern.layer);

@@ -16,7 +16,6 @@ class HbmTiming : public MemoryTiming {
   HbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
             const HbmProbes& probes);
 
-  Cycles book(bool write, std::uint64_t address, const AccessPattern& pattern, Cycles now) final;
   Cycles latency() const final { return latency_; }
   // Ends the run. Only a model of commands has statistics.
   virtual std::optional<DramStats> finish(Cycles /*now*/) { return std::nullopt; }
@@ -33,6 +32,7 @@ class HbmTiming : public MemoryTiming {
   const double cycles_per_clock_;
 
  private:
+  Cycles reserve(bool write, std::uint64_t address, const AccessPattern& pattern, Cycles now) final;
   void trace(bool write, std::uint64_t address, const AccessPattern& pattern, Cycles now) const;
 
   Counters& counters_;

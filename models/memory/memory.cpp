@@ -13,6 +13,15 @@ namespace {
 // Private memories see scattered words, and there are thousands of them in a pod.
 constexpr int kPrivatePageBits = 12;
 
+// Of a write that is not open.
+tlm::tlm_response_status check_data(const BulkPayload& payload) {
+  const Transfer& transfer = *payload.transfer;
+  if (payload.is_backdated) return tlm::TLM_GENERIC_ERROR_RESPONSE;
+  const bool is_missing =
+      transfer.moves_data && (!transfer.data || transfer.data->size() != payload.get_data_length());
+  return is_missing ? tlm::TLM_BURST_ERROR_RESPONSE : tlm::TLM_OK_RESPONSE;
+}
+
 }  // namespace
 
 Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Options& options,
@@ -21,7 +30,7 @@ Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Op
       clock_(clock),
       options_(options),
       timing_(std::move(timing)),
-      bulk_("bulk", clock, callback<&Memory::accept>(this)),
+      bulk_("bulk", clock, callback<&Memory::accept>(this), callback<&Memory::on_end_data>(this)),
       alarm_(clock, callback<&Memory::finish_due>(this)),
       storage_(options.is_private ? kPrivatePageBits : SparseStorage::kLargestPageBits,
                [this](std::uint64_t start, std::uint64_t size) {
@@ -33,7 +42,7 @@ Memory::Memory(const sc_core::sc_module_name& name, const Clock& clock, const Op
   socket_.register_get_direct_mem_ptr(this, &Memory::get_direct_mem_ptr);
 }
 
-// DMI would pass the decoder by.
+// A memory with faults withdraws DMI, whose accesses would bypass the ECC decoder.
 EccUnit& Memory::ecc() {
   if (!ecc_) ecc_ = std::make_unique<EccUnit>(options_.ecc, size(), storage_);
   if (std::exchange(has_granted_dmi_, false)) socket_->invalidate_direct_mem_ptr(0, size() - 1);
@@ -93,23 +102,34 @@ Cycles Memory::book_stream(bool write, std::uint64_t address, std::uint64_t widt
 void Memory::on_finish(const AccessPattern& booked, Cycles finish) {
   if (auto access = unfinished_.extract(&booked)) {
     access.mapped().finish = finish;
-    in_progress_.push(access.mapped());
-    return alarm_.at(finish);
+    return track(access.mapped());
+  }
+  for (InProgress& access : open_writes_) {
+    if (&access.request.payload->transfer->pattern != &booked) continue;
+    access.finish = finish;
+    return;
   }
   finishes_[&booked] = finish;
   finish_known_.notify(sc_core::SC_ZERO_TIME);
 }
 
-bool Memory::copy(const Payload& payload, std::uint64_t address, std::size_t first,
-                  std::size_t count, const char* consumer) {
-  const std::span data(data_of(payload) + first, count);
+tlm::tlm_response_status Memory::move_data(tlm::tlm_command command, std::uint64_t address,
+                                           std::span<std::byte> data, const char* consumer) {
+  if (!fits(address, data.size(), size())) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  return copy(command, address, data, consumer) ? tlm::TLM_OK_RESPONSE
+                                                : tlm::TLM_GENERIC_ERROR_RESPONSE;
+}
+
+bool Memory::copy(tlm::tlm_command command, std::uint64_t address, std::span<std::byte> data,
+                  const char* consumer) {
+  const std::size_t count = data.size();
   const bool is_faulty = may_be_faulty(address, address + count);
-  if (payload.is_write()) {
-    if (is_faulty) ecc_->write(address, bytes_in_a_row(count), {});
+  if (command == tlm::TLM_WRITE_COMMAND) {
+    if (is_faulty) ecc_->write(address, bytes_in_a_row(count), {}, consumer != nullptr);
     recall_loans(address, address + count);
     storage_.write(address, data);
   }
-  if (!payload.is_read()) return true;
+  if (command != tlm::TLM_READ_COMMAND) return true;
   storage_.read(address, data);
   if (!is_faulty) return true;
   const std::vector<Poison> poison =
@@ -157,7 +177,8 @@ tlm::tlm_response_status Memory::access(const Payload& payload, sc_core::sc_time
     const std::size_t beat_end = std::min<std::size_t>(length, first - first % width + width);
     std::size_t end = enables == nullptr ? beat_end : first;
     while (end < beat_end && is_enabled(end)) ++end;
-    if (end > first && !copy(payload, address + first % width, first, end - first, consumer))
+    if (end > first && !copy(payload.get_command(), address + first % width,
+                             {data_of(payload) + first, end - first}, consumer))
       return tlm::TLM_GENERIC_ERROR_RESPONSE;
     first = std::max(end, first + 1);
   }
@@ -177,7 +198,7 @@ unsigned Memory::transport_dbg(Payload& payload) {
     recall_loans(address, address + count);
     storage_.back(address, immutable->bytes.slice(0, count));
   } else {
-    copy(payload, address, 0, count,
+    copy(payload.get_command(), address, {data_of(payload), count},
          payload.get_extension<HostRead>() != nullptr ? "the host" : nullptr);
   }
   return static_cast<unsigned>(count);
@@ -202,14 +223,13 @@ bool Memory::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {
   return true;
 }
 
-tlm::tlm_response_status Memory::check_bulk(const Payload& payload) const {
+tlm::tlm_response_status Memory::check_bulk(const BulkPayload& payload) const {
   if (const auto status = check_plain(payload); status != tlm::TLM_OK_RESPONSE) return status;
-  const Transfer* transfer = transfer_of(payload);
+  const Transfer* transfer = payload.transfer;
   if (transfer == nullptr || transfer->pattern.bytes() != payload.get_data_length())
     return tlm::TLM_BURST_ERROR_RESPONSE;
-  if (payload.is_write() && transfer->moves_data &&
-      (!transfer->data || transfer->data->size() != payload.get_data_length())) {
-    return tlm::TLM_BURST_ERROR_RESPONSE;
+  if (payload.is_write() && !payload.is_open()) {
+    if (const auto status = check_data(payload); status != tlm::TLM_OK_RESPONSE) return status;
   }
   const auto [low, high] = transfer->pattern.bounds();
   const bool inside =
@@ -226,9 +246,9 @@ void Memory::recall_loans(std::uint64_t begin, std::uint64_t end) {
   });
 }
 
-void Memory::read_bulk(const Payload& payload) {
-  if (!payload.is_response_ok() || !transfer_of(payload)->moves_data) return;
-  Transfer& transfer = *transfer_of(payload);
+void Memory::read_bulk(const BulkPayload& payload) {
+  if (!payload.is_response_ok() || !payload.transfer->moves_data) return;
+  Transfer& transfer = *payload.transfer;
   const std::uint64_t address = payload.get_address();
   const auto [low, high] = transfer.pattern.bounds();
   transfer.data = std::make_shared<TileData>(storage_, address, transfer.pattern);
@@ -245,9 +265,9 @@ void Memory::read_bulk(const Payload& payload) {
   loans_.push_back({address + low, address + high, transfer.data});
 }
 
-void Memory::write_bulk(const Payload& payload) {
-  if (!payload.is_response_ok() || !transfer_of(payload)->moves_data) return;
-  const Transfer& transfer = *transfer_of(payload);
+void Memory::write_bulk(const BulkPayload& payload) {
+  if (!payload.is_response_ok() || !payload.transfer->moves_data) return;
+  const Transfer& transfer = *payload.transfer;
   const Strided& walk = transfer.pattern.walk;
   const std::uint64_t address = payload.get_address();
   const auto [low, high] = transfer.pattern.bounds();
@@ -266,25 +286,46 @@ void Memory::write_bulk(const Payload& payload) {
 }
 
 bool Memory::accept(const BulkTarget::Request& request, Cycles now) {
-  finish_due(now);  // whichever of the two processes runs first, this cycle's writes come first
+  // Writes that finish in this cycle land before its reads, whichever alarm rings first.
+  finish_due(now);
   if (in_progress_.size() + unfinished_.size() >= options_.queue) return false;
 
-  Payload& payload = *request.payload;
+  BulkPayload& payload = *request.payload;
   payload.set_response_status(check_bulk(payload));
   Cycles finish = now + 1;
   if (payload.is_response_ok()) {
     finish = std::max(finish, timing_->book(payload.is_write(), payload.get_address(),
-                                            transfer_of(payload)->pattern, now));
+                                            payload.transfer->pattern, now));
   }
   if (payload.is_read()) read_bulk(payload);
-  const InProgress access = {request, finish, accepted_++};
-  if (finish == kNever) {
-    unfinished_.emplace(&transfer_of(payload)->pattern, access);
-  } else {
-    in_progress_.push(access);
-    alarm_.at(finish);
-  }
+  track({request, finish, accepted_++,
+         payload.last_byte_at == kNotStreamed ? 0 : timing_->drain_cycles()});
   return true;
+}
+
+void Memory::on_end_data(BulkPayload& payload, Cycles now) {
+  InProgress* found = std::ranges::find(
+      open_writes_, &payload, [](const InProgress& access) { return access.request.payload; });
+  if (found == open_writes_.end()) return;
+  InProgress access = *found;
+  open_writes_.erase(found);
+  if (const auto status = check_data(payload); status != tlm::TLM_OK_RESPONSE)
+    payload.set_response_status(status);
+  access.finish = std::max(access.finish, now + 1);
+  track(access);
+}
+
+void Memory::track(InProgress access) {
+  const BulkPayload& payload = *access.request.payload;
+  const Cycles last_byte = payload.is_response_ok() ? payload.last_byte_at : kNotStreamed;
+  if (last_byte == kNever) return open_writes_.push_back(access);
+  if (access.finish == kNever) {
+    unfinished_.emplace(&payload.transfer->pattern, access);
+    return;
+  }
+  if (last_byte != kNotStreamed) access.finish = std::max(access.finish, last_byte + access.drain);
+  in_progress_.push(access);
+  alarm_.at(access.finish);
 }
 
 void Memory::finish_due(Cycles now) {

@@ -17,12 +17,13 @@ namespace tvp {
 
 // Any of the chip's memories: one storage, behind a base-protocol socket for scalar accesses and
 // loaders, and a bulk socket for the units. A bulk read takes its data when it is accepted; a bulk
-// write lands when it is answered.
+// write lands when it is answered. A streamed write reserves its port when it is accepted, and is
+// answered no sooner than one latency after its last byte.
 class Memory : public sc_core::sc_module {
  public:
   struct Options {
     std::uint64_t size;
-    std::size_t queue = 64;  // bulk transactions in progress; more are held back
+    std::size_t queue = 64;  // bulk transactions in progress, besides open writes; more wait
     // For a core's private memories: scalar accesses meet no contention, so DMI is granted.
     bool is_private = false;
     EccOptions ecc = {};
@@ -46,11 +47,19 @@ class Memory : public sc_core::sc_module {
   // From a thread: reads a range, and writes it back if anything was corrected.
   void scrub(std::uint64_t address, std::uint64_t bytes);
 
+  // For a front end that is part of this memory, and that books the time of each such access on
+  // the bulk socket. Reading poison is reported as consumed by `consumer`, and is a generic error.
+  tlm::tlm_response_status move_data(tlm::tlm_command command, std::uint64_t address,
+                                     std::span<std::byte> data, const char* consumer);
+  // What has been written, without any faults.
+  const SparseStorage& contents() const { return storage_; }
+
  private:
   struct InProgress {
     BulkTarget::Request request;
     Cycles finish;
     std::uint64_t number;
+    Cycles drain;  // after the last byte of a streamed write
 
     bool operator>(const InProgress& other) const {
       return std::pair(finish, number) > std::pair(other.finish, other.number);
@@ -67,8 +76,8 @@ class Memory : public sc_core::sc_module {
   tlm::tlm_response_status access(const Payload& payload, sc_core::sc_time& delay);
   unsigned transport_dbg(Payload& payload);
   bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi);
-  // Returns false if poison was consumed. A debugger has no `consumer`.
-  bool copy(const Payload& payload, std::uint64_t address, std::size_t first, std::size_t count,
+  // Returns false if poison was consumed. A debugger has no `consumer`, and leaves no log entry.
+  bool copy(tlm::tlm_command command, std::uint64_t address, std::span<std::byte> data,
             const char* consumer);
   // From a thread. Each returns the cycle of the last byte, having waited only until that was
   // known.
@@ -84,10 +93,13 @@ class Memory : public sc_core::sc_module {
   }
 
   bool accept(const BulkTarget::Request& request, Cycles now);
-  tlm::tlm_response_status check_bulk(const Payload& payload) const;
+  void on_end_data(BulkPayload& payload, Cycles now);
+  // Files an access by what it still waits for: its data, its finish to be known, or that cycle.
+  void track(InProgress access);
+  tlm::tlm_response_status check_bulk(const BulkPayload& payload) const;
   void recall_loans(std::uint64_t begin, std::uint64_t end);
-  void read_bulk(const Payload& payload);
-  void write_bulk(const Payload& payload);
+  void read_bulk(const BulkPayload& payload);
+  void write_bulk(const BulkPayload& payload);
   void finish_due(Cycles now);
 
   const Clock& clock_;
@@ -98,6 +110,8 @@ class Memory : public sc_core::sc_module {
   Alarm alarm_;
   std::priority_queue<InProgress, SmallVector<InProgress, 4>, std::greater<>> in_progress_;
   std::map<const AccessPattern*, InProgress> unfinished_;  // whose finish is not known yet
+  // These take no place in the queue, since their data may wait for a read of this same memory.
+  SmallVector<InProgress, 2> open_writes_;
   std::uint64_t accepted_ = 0;
   SparseStorage storage_;
   std::vector<Loan> loans_;

@@ -23,18 +23,19 @@ class SramTiming : public MemoryTiming {
   explicit SramTiming(const SramConfig& config)
       : config_(config), read_free_(config.read_ports), write_free_(config.write_ports) {}
 
-  Cycles book(bool write, std::uint64_t /*address*/, const AccessPattern& pattern,
-              Cycles now) override {
-    std::vector<Cycles>& ports = write ? write_free_ : read_free_;
-    Cycles& free = config_.ports_belong_to_cores ? ports[pattern.core % ports.size()]
-                                                 : *std::ranges::min_element(ports);
-    const Cycles start = std::max(free, std::min(now, pattern.streaming_since));
-    free = start + ceil_div(pattern.bytes(), write ? config_.write_width : config_.read_width);
-    return std::max(free, now) + config_.latency;
-  }
   Cycles latency() const override { return config_.latency; }
 
  private:
+  Cycles reserve(bool write, std::uint64_t /*address*/, const AccessPattern& pattern,
+                 Cycles now) override {
+    std::vector<Cycles>& ports = write ? write_free_ : read_free_;
+    Cycles& free = config_.ports_belong_to_cores ? ports[pattern.core % ports.size()]
+                                                 : *std::ranges::min_element(ports);
+    free = std::max(free, now) +
+           ceil_div(pattern.bytes(), write ? config_.write_width : config_.read_width);
+    return free + config_.latency;
+  }
+
   SramConfig config_;
   std::vector<Cycles> read_free_;
   std::vector<Cycles> write_free_;

@@ -4,7 +4,6 @@
 #include "models/memory/sram_timing.h"
 #include "models/tpu/dma/dma_engine.h"
 #include "models/tpu/mxu/mxu_engine.h"
-#include "models/tpu/vpu/vpu_engine.h"
 
 namespace tvp {
 namespace {
@@ -78,19 +77,16 @@ TensorCore::TensorCore(const sc_core::sc_module_name& name, ChipContext& chip, s
         .bind_memory(vmem_.bulk_socket());
   }
   auto vpu = std::make_unique<VpuEngine>(config.vpu);
-  VpuEngine* adder = vpu.get();
-  CommandUnit* vpu_unit = &add_unit("vpu", isa::kVpuQueue, std::move(vpu));
-  vpu_unit->bind_memory(vmem_.bulk_socket());
-  const auto add_up = [adder, vpu_unit](StreamedSum& sum, std::uint32_t layer, Cycles now) {
-    adder->add_up(sum, now);
-    Tally<Event> events;
-    events[Event::kVectorOp] = sum.elements * (sum.terms - 1);
-    vpu_unit->count_busy(layer, sum.busy, sum.done_at, events);
-  };
+  VpuEngine& vpu_engine = *vpu;
+  CommandUnit& vpu_unit = add_unit("vpu", isa::kVpuQueue, std::move(vpu));
+  vpu_unit.bind_memory(vmem_.bulk_socket());
+  sum_port_.emplace("sum_port", chip.clock, vpu_engine, vpu_unit);
   for (std::uint64_t i = 0; i < config.dma.count; ++i) {
-    add_unit(fmt::format("dma{}", i), isa::kFirstDmaQueue + i,
-             std::make_unique<DmaEngine>(config.dma, id, config.cores, add_up, chip.core_links))
-        .bind_memory(crossbar.input());
+    CommandUnit& dma =
+        add_unit(fmt::format("dma{}", i), isa::kFirstDmaQueue + i,
+                 std::make_unique<DmaEngine>(config.dma, id, config.cores, chip.core_links));
+    dma.bind_memory(crossbar.input());
+    dma.bind_sum_port(sum_port_->socket());
   }
 }
 

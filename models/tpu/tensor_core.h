@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "models/common/bus.h"
@@ -12,6 +13,7 @@
 #include "models/tpu/core_registers.h"
 #include "models/tpu/ecc_registers.h"
 #include "models/tpu/scalar/scalar_core.h"
+#include "models/tpu/vpu/sum_port.h"
 
 namespace tvp {
 
@@ -29,9 +31,9 @@ class TensorCore : public sc_core::sc_module {
   SyncFlags& flags() { return flags_; }
   Memory& smem() { return smem_; }
   Memory& vmem() { return vmem_; }
-  // For a unit outside the core.
+  // Lets the core push commands to a unit, which may lie outside it.
   void map_queue(std::uint64_t queue, CommandUnit& unit);
-  // Once no command is left.
+  // Call it once no command is left.
   void reset();
   void drop_commands();
   void describe_waits(std::vector<Fault>& waits) const;
@@ -53,6 +55,7 @@ class TensorCore : public sc_core::sc_module {
   Memory smem_;
   Memory vmem_;
   std::vector<std::unique_ptr<CommandUnit>> units_;
+  std::optional<SumPort> sum_port_;   // built after the VPU
   std::vector<CommandUnit*> queues_;  // with those of SparseCores
 };
 

@@ -84,6 +84,14 @@ def test_a_kernels_fault_names_the_thread_and_the_line(tvp, body, thread, cause)
     assert all(part in error for part in (f"k.ptx:{BODY_LINE}", thread, cause)), error
 
 
+def test_a_spin_loop_that_stores_the_same_word_again_is_a_deadlock_without_an_l2(tvp):
+    body = "spin: st.global.u32 [%y], 7; ld.volatile.global.u32 %r0, [%x];"
+    body += "setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;"
+    options = ["--set=gpu.l2.size=0", "--max-cycles", 10_000_000]
+    error = failure(tvp, "gpu-v100", kernel(tvp, body), 1, 32, words(), words(), options=options)
+    assert "deadlock" in error
+
+
 def test_a_long_loop_is_no_deadlock(tvp):
     body = "up: add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 300000; @%p0 bra up; st.u32 [%y], %r1;"
     arguments = "gpu-v100", kernel(tvp, "mov.u32 %r1, 0;" + body), 1, 32, words(), words()

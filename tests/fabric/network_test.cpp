@@ -14,14 +14,24 @@ namespace {
 using testing::HasSubstr;
 using testing::Optional;
 
-// When each message arrived, by tag.
+// When each message arrived, by tag. Checks that its head was announced once, and in good time.
 std::multimap<std::uint64_t, Cycles> play(Network& network, const std::vector<Message>& messages) {
   std::multimap<std::uint64_t, Cycles> arrivals;
+  std::multimap<std::uint64_t, std::pair<Cycles, Cycles>> heads;
+  network.on_head = [&](const Delivery& delivery, Cycles head_at, Cycles tail_at) {
+    EXPECT_GE(head_at, network.now());
+    heads.emplace(delivery.message.tag, std::pair(head_at, tail_at));
+  };
   network.on_delivery = [&](const Delivery& delivery) {
+    const auto head = heads.extract(delivery.message.tag);
+    ASSERT_FALSE(head.empty());
+    EXPECT_LE(head.mapped().first, network.now());
+    EXPECT_THAT(head.mapped().second, testing::AnyOf(kNever, network.now()));
     arrivals.emplace(delivery.message.tag, network.now());
   };
   for (const Message& message : messages) network.send(message);
   while (network.next_event() != kNever) network.run_until(network.next_event() + 1);
+  EXPECT_TRUE(heads.empty() || network.failure());
   return arrivals;
 }
 

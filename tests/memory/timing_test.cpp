@@ -79,6 +79,17 @@ TEST(Sram, AThirdReadWaitsForOneOfTwoPortsAndAWriteDoesNot) {
   EXPECT_EQ(sram.book(true, 0, rows(1, 0, 64), 0), 2);
 }
 
+TEST(MemoryTiming, RefusesABookingInThePast) {
+  Counters counters;
+  SramTiming sram({});
+  FastHbmTiming hbm(small_hbm(), 1'000'000'000, counters);
+  for (MemoryTiming* timing : std::array<MemoryTiming*, 2>{&sram, &hbm}) {
+    EXPECT_GT(timing->book(false, 0, rows(1, 0, 64), 500), 500);
+    EXPECT_GT(timing->book(true, 0, rows(1, 0, 64), 500), 500);
+    EXPECT_THROW(timing->book(true, 0, rows(1, 0, 64), 499), std::logic_error);
+  }
+}
+
 TEST(Clock, DoesNotDriftWhenItsPeriodIsNoWholePicosecond) {
   const Clock clock(1'050'000'000);
   EXPECT_EQ(clock.time_of(1'050'000'000'000), sc_core::sc_time(1000, sc_core::SC_SEC));

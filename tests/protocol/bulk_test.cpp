@@ -38,12 +38,12 @@ class Monitor : public sc_core::sc_module {
   }
 
  private:
-  tlm::tlm_sync_enum forward(Payload& payload, tlm::tlm_phase& phase, sc_time& delay) {
-    checker.see(payload, phase, true, sc_time_stamp() + delay);
+  tlm::tlm_sync_enum forward(BulkPayload& payload, tlm::tlm_phase& phase, sc_time& delay) {
+    if (phase != kEndData) checker.see(payload, phase, true, sc_time_stamp() + delay);
     return out->nb_transport_fw(payload, phase, delay);
   }
 
-  tlm::tlm_sync_enum backward(Payload& payload, tlm::tlm_phase& phase, sc_time& delay) {
+  tlm::tlm_sync_enum backward(BulkPayload& payload, tlm::tlm_phase& phase, sc_time& delay) {
     checker.see(payload, phase, false, sc_time_stamp() + delay);
     if (in->nb_transport_bw(payload, phase, delay) == tlm::TLM_ACCEPTED) return tlm::TLM_ACCEPTED;
     const sc_time late(3, sc_core::SC_NS);
@@ -76,14 +76,14 @@ class Requester : public sc_core::sc_module {
   std::vector<Cycles> cycles;
 
   Requester(const sc_core::sc_module_name& name, const Clock& clock)
-      : sc_module(name), port("port", clock, [this](Payload& payload, Cycles cycle) {
+      : sc_module(name), port("port", clock, [this](BulkPayload& payload, Cycles cycle) {
           statuses.push_back(payload.get_response_status());
           cycles.push_back(cycle);
           payload.release();
         }) {}
 
   // Eight bytes. A write stores `value`.
-  Payload& make(tlm::tlm_command command, std::uint64_t address, std::uint64_t value = 0) {
+  BulkPayload& make(tlm::tlm_command command, std::uint64_t address, std::uint64_t value = 0) {
     Transfer& transfer = transfers.emplace_back(Transfer{address, {Strided(sizeof value)}});
     Buffer bytes(sizeof value);
     store_unaligned(bytes.data(), value);
@@ -93,6 +93,21 @@ class Requester : public sc_core::sc_module {
   }
   void write(std::uint64_t address, std::uint64_t value) {
     port.send(0, make(tlm::TLM_WRITE_COMMAND, address, value));
+  }
+  // A streamed write whose data does not exist yet.
+  BulkPayload& open(std::uint64_t address, std::uint64_t bytes = 8) {
+    Transfer& transfer = transfers.emplace_back(Transfer{address, bytes_in_a_row(bytes)});
+    BulkPayload& payload = pool.take(tlm::TLM_WRITE_COMMAND, transfer, kNever);
+    port.send(0, payload);
+    return payload;
+  }
+  // Its first eight bytes are `value`.
+  void close(BulkPayload& payload, std::uint64_t value, Cycles last_byte) {
+    Buffer bytes(payload.get_data_length());
+    std::memset(bytes.data(), 0, bytes.size());
+    store_unaligned(bytes.data(), value);
+    payload.transfer->data = std::make_shared<TileData>(std::move(bytes));
+    port.end_data(0, payload, last_byte);
   }
   void read(std::uint64_t address) { port.send(0, make(tlm::TLM_READ_COMMAND, address)); }
   std::uint64_t value(std::size_t transfer) const {
@@ -183,22 +198,91 @@ TEST_P(BulkTargets, AnswerWhatTheyCannotDoWithItsError) {
   unsigned char enable = TLM_BYTE_DISABLED;
   run_thread([&] {
     const auto attempt = [&](std::uint64_t address, auto spoil) {
-      Payload& payload = first.make(tlm::TLM_READ_COMMAND, address);
+      BulkPayload& payload = first.make(tlm::TLM_READ_COMMAND, address);
       spoil(payload);
       first.port.send(0, payload);
       settle();
     };
-    attempt(0x2000, [](Payload&) {});
-    attempt(0x1FFC, [](Payload&) {});
-    attempt(0x1000, [&](Payload& payload) { payload.set_byte_enable_ptr(&enable); });
-    attempt(0x1000, [](Payload& payload) { payload.set_streaming_width(4); });
-    attempt(0x1000, [](Payload& payload) { payload.set_data_length(4); });
-    attempt(0x1000, [](Payload& payload) { payload.set_command(tlm::TLM_IGNORE_COMMAND); });
+    attempt(0x2000, [](BulkPayload&) {});
+    attempt(0x1FFC, [](BulkPayload&) {});
+    attempt(0x1000, [&](BulkPayload& payload) { payload.set_byte_enable_ptr(&enable); });
+    attempt(0x1000, [](BulkPayload& payload) { payload.set_streaming_width(4); });
+    attempt(0x1000, [](BulkPayload& payload) { payload.set_data_length(4); });
+    attempt(0x1000, [](BulkPayload& payload) { payload.set_command(tlm::TLM_IGNORE_COMMAND); });
   });
   EXPECT_THAT(first.statuses,
               ElementsAre(tlm::TLM_ADDRESS_ERROR_RESPONSE, tlm::TLM_ADDRESS_ERROR_RESPONSE,
                           tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE, tlm::TLM_BURST_ERROR_RESPONSE,
                           tlm::TLM_BURST_ERROR_RESPONSE, tlm::TLM_OK_RESPONSE));
+}
+
+// The memory takes 8 bytes a cycle and 20 cycles more, and each of the two hops takes a cycle.
+TEST_P(BulkTargets, AStreamedWriteEndsWithItsPortOrItsDataWhicheverIsLater) {
+  run_thread([&] {
+    for (const Cycles data_cycles : {50, 400}) {
+      const Cycles start = fabric.clock.now();
+      BulkPayload& write = first.open(0x1000, 800);
+      sc_core::wait(10, sc_core::SC_NS);
+      first.close(write, data_cycles, start + data_cycles);
+      settle();
+    }
+    second.read(0x1000);
+  });
+  EXPECT_THAT(first.cycles, ElementsAre(2 + 100 + 20, 1010 + 400 + 2 + 20));
+  EXPECT_EQ(second.value(0), 400);
+}
+
+TEST_P(BulkTargets, AWriteMayBeClosedAnywhereOnItsWay) {
+  run_thread([&] {
+    for (int head_start = 0; head_start < 5; ++head_start) {
+      const Cycles start = fabric.clock.now();
+      first.read(0x1000);
+      BulkPayload& write = first.open(0x1000);
+      sc_core::wait(head_start, sc_core::SC_NS);
+      first.close(write, 1, start + 100);
+      settle();
+      EXPECT_EQ(first.cycles.back() - start, 100 + 2 + 20) << head_start;
+    }
+  });
+  EXPECT_THAT(first.statuses, Each(tlm::TLM_OK_RESPONSE));
+}
+
+TEST_P(BulkTargets, OpenWritesLeaveRoomForTheReadsThatFeedThem) {
+  run_thread([&] {
+    const std::array writes = {&first.open(0x1000), &first.open(0x1008), &first.open(0x1010)};
+    first.read(0x1800);
+    settle();
+    EXPECT_EQ(first.statuses.size(), 1);
+    for (BulkPayload* write : writes) first.close(*write, 1, fabric.clock.now());
+  });
+  EXPECT_THAT(first.statuses, testing::AllOf(testing::SizeIs(4), Each(tlm::TLM_OK_RESPONSE)));
+}
+
+TEST_P(BulkTargets, RefuseDataThatEndsInThePast) {
+  run_thread([&] {
+    for (const Cycles cycles_ago : {0, 1}) {
+      BulkPayload& write = first.open(0x1000);
+      settle();
+      first.close(write, 7 + cycles_ago, fabric.clock.now() - cycles_ago);
+      settle();
+    }
+    second.read(0x1000);
+  });
+  EXPECT_THAT(first.statuses, ElementsAre(tlm::TLM_OK_RESPONSE, tlm::TLM_GENERIC_ERROR_RESPONSE));
+  EXPECT_EQ(second.value(0), 7);
+}
+
+TEST_P(BulkTargets, RefuseAnOpenWriteToNowhereAtOnceAndOneWithoutDataAtItsEnd) {
+  run_thread([&] {
+    first.open(0x1FFC);
+    first.open(0x2000);
+    BulkPayload& empty = first.open(0x1000);
+    settle();
+    first.port.end_data(0, empty, fabric.clock.now());
+  });
+  EXPECT_THAT(first.statuses,
+              ElementsAre(tlm::TLM_ADDRESS_ERROR_RESPONSE, tlm::TLM_ADDRESS_ERROR_RESPONSE,
+                          tlm::TLM_BURST_ERROR_RESPONSE));
 }
 
 INSTANTIATE_TEST_SUITE_P(Manners, BulkTargets,
@@ -216,7 +300,7 @@ class PromptTarget : public sc_core::sc_module {
   }
 
  private:
-  tlm::tlm_sync_enum forward(Payload& payload, tlm::tlm_phase& phase, sc_time& delay) {
+  tlm::tlm_sync_enum forward(BulkPayload& payload, tlm::tlm_phase& phase, sc_time& delay) {
     checker.see(payload, phase, true, sc_time_stamp() + delay);
     if (phase == tlm::END_RESP) return tlm::TLM_COMPLETED;
     delay += sc_time(4, sc_core::SC_NS);

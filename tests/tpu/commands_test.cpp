@@ -74,6 +74,35 @@ VectorCommand row_sums() {
   return command;
 }
 
+// Of the floats at A, at B and, for three terms, behind those at B, into C.
+SummingDmaCommand sum_of(int terms, std::uint32_t words, std::int64_t source_stride = 4) {
+  SummingDmaCommand command = {copy(kVmem + kA, kVmem + kC, words),
+                               {kVmem + kB, terms == 3 ? kVmem + kB + 4 * words : 0},
+                               kF32,
+                               {}};
+  command.copy.header.bytes = sizeof command;
+  command.copy.dims[0].source_stride = source_stride;
+  return command;
+}
+
+// A long command, which writes nothing that the others use.
+VectorCommand exponentials() {
+  auto command = blank<VectorCommand>(CommandKind::kVector, vector_command_bytes(3));
+  command.rank = 1;
+  command.operand_count = 2;
+  command.instruction_count = 3;
+  command.extents = {1 << 20};
+  command.operands[0] = {4 * kMiB, kF32, {}, {4}};
+  command.operands[1] = {8 * kMiB, kF32, {}, {4}};
+  command.program[0] = {VectorStep::kLoad, {}, kF32, 0, {}, 0, 0};
+  command.program[1] = {VectorStep::kMap, VectorOp::kExp, kF32, 0, {0}, 0, 0};
+  command.program[2] = {VectorStep::kStore, {}, kF32, 0, {1}, 0, 1};
+  return command;
+}
+
+Header& header_of(auto& command) { return command.header; }
+Header& header_of(SummingDmaCommand& command) { return command.copy.header; }
+
 class Bench : public sc_core::sc_module {
  public:
   explicit Bench(const sc_core::sc_module_name& name) : sc_module(name) {
@@ -93,13 +122,13 @@ class Bench : public sc_core::sc_module {
   }
 
   void push(int queue, auto command) {
-    send(tlm::TLM_WRITE_COMMAND, queue_address(queue), &command, command.header.bytes);
+    send(tlm::TLM_WRITE_COMMAND, queue_address(queue), &command, header_of(command).bytes);
   }
 
   // Returns the cycles until the command has signalled.
   double run(int queue, auto command) {
     const Cycles start = chip.context().clock.now();
-    command.header.signal = {0, kOwnCore, 0, 1};
+    header_of(command).signal = {0, kOwnCore, 0, 1};
     push(queue, command);
     ++signals_;
     send(tlm::TLM_WRITE_COMMAND, kSyncFlags + kFlagWait.offset, &signals_, sizeof signals_);
@@ -150,6 +179,43 @@ TEST_F(Commands, ADmaOverItsOwnSourceCopiesWhatWasThere) {
     bench.write(kA, values);
     bench.run(kFirstDmaQueue, copy(kVmem + kA, kVmem + kA + 4, values.size()));
     EXPECT_EQ(bench.read(kA + 4, values.size()), values);
+  });
+}
+
+TEST_F(Commands, ASummingDmaAddsItsTermsOnTheVpu) {
+  run_thread([&] {
+    bench.write<float>(kA, {1, 2, 3, 4});
+    bench.write<float>(kB, {10, 20, 100, 200});
+    bench.run(kFirstDmaQueue, sum_of(2, 2));
+    EXPECT_THAT(bench.read(kC, 2), ElementsAre(11, 22));
+    bench.run(kFirstDmaQueue, sum_of(3, 2));
+    EXPECT_THAT(bench.read(kC, 2), ElementsAre(111, 222));
+    bench.run(kFirstDmaQueue, sum_of(3, 2, 8));
+    EXPECT_THAT(bench.read(kC, 2), ElementsAre(111, 223));
+  });
+  EXPECT_EQ(bench.chip.context().counters.units["bench.chip.core0.vpu"].events[Event::kVectorOp],
+            2 + 4 + 4);
+}
+
+TEST_F(Commands, ASumAndTheVpusOwnCommandsTakeTurns) {
+  SummingDmaCommand long_sum = sum_of(3, 1 << 20);
+  long_sum.copy.source = long_sum.addends[0] = long_sum.addends[1] = kCmem;
+  long_sum.copy.target = kCmem + 4 * kMiB;
+  SummingDmaCommand short_sum = long_sum;
+  short_sum.copy.dims[0].extent = 2;
+  run_thread([&] {
+    const double sum_alone = bench.run(kFirstDmaQueue, short_sum);
+    const double long_command = bench.run(kVpuQueue, exponentials());
+    const double short_command = bench.run(kVpuQueue, row_sums());
+    ASSERT_GT(long_command, 2 * sum_alone);
+
+    // The sums stay out of VMEM, so only the VPU itself can make one wait for the other.
+    bench.push(kVpuQueue, exponentials());
+    sc_core::wait(bench.clock.time_of(10));
+    EXPECT_GT(bench.run(kFirstDmaQueue, short_sum), long_command);
+    bench.push(kFirstDmaQueue, long_sum);
+    sc_core::wait(bench.clock.time_of(10));
+    EXPECT_GT(bench.run(kVpuQueue, row_sums()), short_command + 1000);
   });
 }
 
@@ -247,6 +313,9 @@ std::vector<Spoilt> spoilt_commands() {
       dma("1, 2, 4 or 8 bytes", [](auto& c) { c.element_bytes = 3; }),
       dma("a source lies outside", [](auto& c) { c.source += 32 * kGiB - 4; }),
       dma("a destination lies outside", [](auto& c) { c.dims[0].target_stride = -4; }),
+      spoilt("a source lies outside", kFirstDmaQueue, sum_of(2, 8),
+             [](auto& c) { c.addends[0] = kHbm; }),
+      mxu("a destination lies outside", [](auto& c) { c.c.offset = 1U << 30; }),
       mxu("the mode is unknown", [](auto& c) { c.mode = static_cast<ProductMode>(4); }),
       mxu("a type that the mode cannot take", [](auto& c) { c.a.type = kI8; }),
       mxu("does not hold", [](auto& c) { c.first = 0; }),

@@ -5,8 +5,6 @@ namespace {
 
 constexpr std::uint64_t kL2Ways = 16;
 
-Sectors first_sectors(int count) { return (1U << count) - 1; }
-
 }  // namespace
 
 L2Cache::L2Cache(const GpuConfig& config, const Clock& clock, DramPort& dram, const EccOptions& ecc)
@@ -24,8 +22,9 @@ void L2Cache::begin_launch(KernelCounters& counters, std::uint32_t layer) {
   layer_ = layer;
 }
 
-// SMs run a little ahead, one after another, so a slice is booked from the kernel's time on. If it
-// were booked from a request's own, the next SM would queue behind requests that come later.
+// SMs run ahead of the kernel one after another, so requests do not arrive in the order of their
+// cycles. A slice is therefore booked from the kernel's present. Booking it from the request's own
+// cycle would make the next SM's earlier requests queue behind later ones.
 L2Cache::Opened L2Cache::open(const Request& request) {
   const Sectors written = request.written.touched();
   Ticks& free = slices_free_[(config_.l2.size > 0 ? tags_.set_of(request.line) : request.line) %
@@ -47,13 +46,13 @@ L2Cache::Opened L2Cache::open(const Request& request) {
     counters_->l2.misses += std::popcount(missing);
   }
   if (missing != 0) fetch(entry, missing, served);
-  const Sectors filled = request.written.filled();
-  hold(entry, request.read | (written & ~filled));
-  line.held |= filled;
+  const Sectors partly_written = written & ~request.written.filled();
+  const Sectors merged = partly_written & (line.valid | line.written.touched());
+  if (request.is_watched) show_old_bytes(entry, partly_written & ~line.valid);
   line.written.add(request.written);
   line.valid |= line.written.filled();
   if (sram_.has_faults()) {
-    for_each_sector(request.read | (written & ~filled), [&](std::size_t at) {
+    for_each_sector(request.read | merged, [&](std::size_t at) {
       sram_.before_read(data_of(entry) + at, kSectorBytes, served);
     });
     for_each_sector(written, [&](std::size_t at) {
@@ -63,64 +62,78 @@ L2Cache::Opened L2Cache::open(const Request& request) {
   Due due = {served};
   line.due.settle();
   if (request.read != 0) due.include(line.due);
-  return {data_of(entry), due.after(config_.l2.latency), served};
+  return {data_of(entry), line.valid, due.after(config_.l2.latency), served};
 }
 
 void L2Cache::close() {
   if (config_.l2.size == 0) evict(0, true);
 }
 
-// A compressed line comes whole, in the sectors that it takes.
+// The bytes from DRAM fill in around those that have been written meanwhile.
 void L2Cache::fetch(std::size_t entry, Sectors missing, Cycles start) {
   Line& line = lines_[entry];
-  Sectors moved = missing;
-  if (config_.compresses) {
-    std::array<std::byte, kLineBytes> stored{};
-    dram_.read(tags_.key_of(entry) * kLineBytes, stored, false);
-    if (const Sectors packed = first_sectors(compressed_sectors(stored.data()));
-        packed != kWholeLine) {
-      moved = packed;
-      missing = kWholeLine;
-    }
+  std::array<std::byte, kLineBytes> bytes{};
+  DramPort::Fetched fetched =
+      dram_.fetch(tags_.key_of(entry), missing, config_.compresses, bytes.data(), start, layer_);
+  const Sectors arrived = fetched.sectors & ~line.valid;
+  if (sram_.has_faults()) {
+    for_each_sector(arrived & line.written.touched(), [&](std::size_t at) {
+      sram_.before_read(data_of(entry) + at, kSectorBytes, clock_.now());
+    });
+    for_each_sector(arrived, [&](std::size_t at) {
+      sram_.before_write(data_of(entry) + at, kSectorBytes, clock_.now());
+    });
   }
-  line.valid |= missing;
-  line.due.include(dram_.time_read(tags_.key_of(entry), moved, start, layer_));
+  LineBytes::all_of(arrived).without(line.written).copy(bytes.data(), data_of(entry));
+  line.valid |= arrived;
+  line.due.include(std::move(fetched.due));
 }
 
-void L2Cache::hold(std::size_t entry, Sectors sectors) {
-  sectors &= ~lines_[entry].held;
-  lines_[entry].held |= sectors;
-  const auto bring = [&](std::size_t at, std::size_t bytes) {
-    if (sram_.has_faults()) sram_.before_write(data_of(entry) + at, bytes, clock_.now());
-    dram_.read(tags_.key_of(entry) * kLineBytes + at, {data_of(entry) + at, bytes});
-  };
-  if (sectors == kWholeLine) return bring(0, kLineBytes);
-  for_each_sector(sectors, [&](std::size_t at) { bring(at, kSectorBytes); });
+// The watchdog compares a store with the bytes under it, which the cache may never have fetched.
+// They are put in place for it alone: they do not become valid, so no warp can read them.
+void L2Cache::show_old_bytes(std::size_t entry, Sectors sectors) {
+  LineBytes::all_of(sectors)
+      .without(lines_[entry].written)
+      .for_each_run([&](std::size_t at, std::size_t bytes) {
+        dram_.peek(tags_.key_of(entry) * kLineBytes + at, {data_of(entry) + at, bytes});
+      });
 }
 
 void L2Cache::evict(std::size_t entry, bool takes_time) {
   const std::uint64_t number = tags_.key_of(entry);
-  const Sectors dirty = lines_[entry].written.touched();
-  if (dirty != 0) {
-    const bool may_compress = takes_time && config_.compresses && lines_[entry].valid == kWholeLine;
-    if (may_compress) hold(entry, kWholeLine);
-    for_each_sector(dirty, [&](std::size_t at) {
-      if (sram_.has_faults()) sram_.before_read(data_of(entry) + at, kSectorBytes, clock_.now());
-      dram_.write(number * kLineBytes + at, {data_of(entry) + at, kSectorBytes});
+  const Line& line = lines_[entry];
+  const Sectors dirty = line.written.touched();
+  for_each_sector(sram_.has_faults() ? dirty : 0, [&](std::size_t at) {
+    sram_.before_read(data_of(entry) + at, kSectorBytes, clock_.now());
+  });
+  if (dirty != 0 && takes_time) {
+    // A sector that is here whole goes back whole, which spares DRAM a partial write.
+    LineBytes bytes = LineBytes::all_of(dirty & line.valid);
+    bytes.add(line.written);
+    dram_.write_back(number, bytes, config_.compresses && line.valid == kWholeLine, data_of(entry),
+                     layer_);
+  } else if (dirty != 0) {
+    line.written.for_each_run([&](std::size_t at, std::size_t bytes) {
+      dram_.write(number * kLineBytes + at, {data_of(entry) + at, bytes});
     });
-    const Sectors packed =
-        may_compress ? first_sectors(compressed_sectors(data_of(entry))) : kWholeLine;
-    if (takes_time) dram_.time_write(number, packed == kWholeLine ? dirty : packed, layer_);
   }
   lines_[entry] = {};
   tags_.set(entry, Tags::kEmpty);
 }
 
+void L2Cache::evict_range(std::uint64_t address, std::uint64_t bytes) {
+  evict_lines(address, bytes, true);
+}
+
 void L2Cache::flush(std::uint64_t address, std::uint64_t bytes) {
+  evict_lines(address, bytes, false);
+}
+
+void L2Cache::evict_lines(std::uint64_t address, std::uint64_t bytes, bool takes_time) {
   const std::uint64_t first = address / kLineBytes, count = ceil_div(bytes, kLineBytes);
   for (std::uint64_t i = 0; i < std::min<std::uint64_t>(count, tags_.size()); ++i) {
     const std::size_t entry = count < tags_.size() ? tags_.find(first + i).entry : i;
-    if (tags_.key_of(entry) - first < count) evict(entry, false);
+    if (tags_.key_of(entry) - first < count) evict(entry, takes_time);
   }
 }
 

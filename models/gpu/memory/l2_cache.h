@@ -17,10 +17,12 @@ class L2Cache {
     LineBytes written;
     Cycles at;
     Cycles atomic_cycles = 0;
+    bool is_watched = false;  // the watchdog will ask whether the write changes memory
   };
 
   struct Opened {
     std::byte* data;  // the line's, until close()
+    Sectors whole;    // of the other sectors, `data` has only the bytes that were written
     Due due;          // back at the SM
     Cycles served;
   };
@@ -31,22 +33,24 @@ class L2Cache {
   Opened open(const Request& request);
   void close();
 
-  // For the host and the driver, in no time. The lines in the range are gone afterwards.
+  // Writes the dirty lines of a range back to DRAM, and forgets all its lines.
+  void evict_range(std::uint64_t address, std::uint64_t bytes);
+  // The same for the host between launches, in no time.
   void flush(std::uint64_t address, std::uint64_t bytes);
   Sram& sram() { return sram_; }
 
  private:
   struct Line {
-    Sectors held = 0;   // whose data is here
-    Sectors valid = 0;  // which the hardware would have whole
+    Sectors valid = 0;  // whose bytes are all here
     LineBytes written;
     Due due;
   };
 
   std::byte* data_of(std::size_t entry) const { return sram_.data() + entry * kLineBytes; }
   void fetch(std::size_t entry, Sectors missing, Cycles start);
-  void hold(std::size_t entry, Sectors sectors);
+  void show_old_bytes(std::size_t entry, Sectors sectors);
   void evict(std::size_t entry, bool takes_time);
+  void evict_lines(std::uint64_t address, std::uint64_t bytes, bool takes_time);
 
   const GpuConfig& config_;
   const Clock& clock_;

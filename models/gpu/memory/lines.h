@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace tvp::gpu {
 
@@ -38,6 +39,40 @@ struct LineBytes {
     for (std::size_t i = 0; i < of_sector.size(); ++i)
       sectors |= (of_sector[i] == bytes ? 1U : 0U) << i;
     return sectors;
+  }
+
+  static LineBytes all_of(Sectors sectors) {
+    LineBytes bytes;
+    for (std::size_t i = 0; i < bytes.of_sector.size(); ++i)
+      bytes.of_sector[i] = (sectors >> i & 1) != 0 ? 0xFFFFFFFF : 0;
+    return bytes;
+  }
+  LineBytes without(const LineBytes& others) const {
+    LineBytes rest = *this;
+    for (std::size_t i = 0; i < of_sector.size(); ++i) rest.of_sector[i] &= ~others.of_sector[i];
+    return rest;
+  }
+
+  // Calls visit(offset in the line, bytes) for each run of adjacent bytes.
+  template <class Visit>
+  void for_each_run(Visit visit) const {
+    std::size_t begin = 0, end = 0;
+    for (std::size_t i = 0; i < of_sector.size(); ++i) {
+      for (std::uint64_t left = of_sector[i]; left != 0;) {
+        const int first = std::countr_zero(left), count = std::countr_one(left >> first);
+        const std::size_t at = i * kSectorBytes + first;
+        if (at != end && begin < end) visit(begin, end - begin);
+        if (at != end) begin = at;
+        end = at + count;
+        left = left >> (first + count) << (first + count);
+      }
+    }
+    if (begin < end) visit(begin, end - begin);
+  }
+  // Copies these bytes from one line to another.
+  void copy(const std::byte* from, std::byte* to) const {
+    for_each_run(
+        [&](std::size_t at, std::size_t bytes) { std::memcpy(to + at, from + at, bytes); });
   }
 
   std::array<std::uint32_t, kLineBytes / kSectorBytes> of_sector = {};

@@ -98,8 +98,9 @@ void UnifiedMemory::copy(const Block& block, Pages pages, bool to_device, Copies
   for_each_lane(pages, [&](int page) {
     const std::uint64_t offset = offset_in_slot(block.address) + page * kPageBytes,
                         physical = block.frame + page * kPageBytes;
-    to_device ? host.read(offset, bytes) : dram_.read(physical, bytes);
-    to_device ? dram_.write(physical, bytes) : host.write(offset, bytes);
+    if (to_device) host.read(offset, bytes);
+    dram_.migrate(to_device ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, physical, bytes);
+    if (!to_device) host.write(offset, bytes);
   });
   copies.count += std::popcount(pages & ~(pages << 1));
   copies.bytes += std::popcount(pages) * kPageBytes;
@@ -109,7 +110,7 @@ void UnifiedMemory::copy(const Block& block, Pages pages, bool to_device, Copies
 
 void UnifiedMemory::evict_oldest(Copies& copies) {
   const Block& block = blocks_.front();
-  l2_.flush(block.frame, kBlockBytes);
+  l2_.evict_range(block.frame, kBlockBytes);
   copy(block, block.resident, false, copies);
   by_address_.erase(block.address);
   blocks_.pop_front();

@@ -338,22 +338,28 @@ Due LoadStoreUnit::pass_to_l2(Access& access, const Piece& piece) {
   const Cycles turns = access.does == kAtomic ? most_in_one_bank(access, piece.lanes, kWarpSize) *
                                                     config_.atomic_interval
                                               : 0;
-  const L2Cache::Opened opened =
-      open_in_l2({piece.line, access.does == kStore ? 0 : piece.wanted,
-                  access.does == kLoad ? LineBytes() : piece.bytes, piece.at, turns},
-                 piece.address);
+  const L2Cache::Opened opened = open_in_l2(
+      {piece.line, access.does == kStore ? 0 : piece.wanted,
+       access.does == kLoad ? LineBytes() : piece.bytes, piece.at, turns, access.looks_for_change},
+      piece.address);
   access.move(piece.lanes, opened.data, kLineBytes - 1);
   if (access.does != kLoad && has_l1_) {
     const bool is_local = piece.address >> kSlotBits == kLocalPoolSlot;
     const auto [entry, is_hit] = is_local ? l1_.tags.touch(piece.line) : l1_.tags.find(piece.line);
     if (is_local && !is_hit) l1_.lines[entry] = {};
     if (is_local) l1_.lines[entry].valid |= piece.bytes.filled();
-    for_each_sector(is_hit || is_local ? l1_.lines[entry].valid & piece.bytes.touched() : 0,
-                    [&](std::size_t at) {
-                      if (l1_.sram.has_faults())
-                        l1_.sram.before_write(l1_.data_of(entry) + at, kSectorBytes, piece.at);
-                      std::memcpy(l1_.data_of(entry) + at, opened.data + at, kSectorBytes);
-                    });
+    const Sectors updated = is_hit || is_local ? l1_.lines[entry].valid & piece.bytes.touched() : 0;
+    std::byte* cached = l1_.data_of(entry);
+    const Sectors merged = updated & ~opened.whole;
+    for_each_sector(updated, [&](std::size_t at) {
+      const bool is_merged = (merged >> at / kSectorBytes & 1) != 0;
+      if (l1_.sram.has_faults()) {
+        if (is_merged) l1_.sram.before_read(cached + at, kSectorBytes, piece.at);
+        l1_.sram.before_write(cached + at, kSectorBytes, piece.at);
+      }
+      if (!is_merged) std::memcpy(cached + at, opened.data + at, kSectorBytes);
+    });
+    if (merged != 0) piece.bytes.without(LineBytes::all_of(~merged)).copy(opened.data, cached);
   }
   chip_.l2.close();
   return opened.due;

@@ -96,13 +96,13 @@ std::vector<Poison> EccUnit::read(std::uint64_t address, const AccessPattern& pa
 }
 
 void EccUnit::write(std::uint64_t address, const AccessPattern& pattern,
-                    std::span<const Poison> poison) {
+                    std::span<const Poison> poison, bool logged) {
   std::map<std::uint64_t, std::uint32_t> written;
   for_each_faulty_piece(address, pattern,
                         [&](std::uint64_t word, std::size_t first, std::size_t count, std::size_t) {
                           written[word] |= (bit(count) - 1) << first;
                         });
-  for (const auto& [word, bytes] : written) overwrite(word, bytes);
+  for (const auto& [word, bytes] : written) overwrite(word, bytes, logged);
   for (const auto& [offset, source] : poison) {
     const std::uint64_t byte = address + pattern.offset_of(offset);
     FaultOverlay::Word& cells = overlay_.at(byte - byte % word_bytes_);
@@ -114,9 +114,9 @@ void EccUnit::write(std::uint64_t address, const AccessPattern& pattern,
 
 // A partial write reads, corrects, merges and encodes. It must not give bad data good check bits,
 // so an uncorrectable word keeps its errors.
-void EccUnit::overwrite(std::uint64_t word, std::uint32_t bytes) {
+void EccUnit::overwrite(std::uint64_t word, std::uint32_t bytes, bool logged) {
   const bool reads_first = options_.mode != Ecc::kNone && bytes != bit(word_bytes_) - 1;
-  const Sensed old = reads_first ? decode(word, true) : Sensed{overlay_.at(word).flips, kClean};
+  const Sensed old = reads_first ? decode(word, logged) : Sensed{overlay_.at(word).flips, kClean};
   FaultOverlay::Word& cells = overlay_.at(word);
   cells.poisoned_bytes &= ~bytes;
   if (old.outcome == kUncorrectable) {

@@ -34,8 +34,9 @@ class EccUnit {
   // that is not `logged` leaves no trace.
   std::vector<Poison> read(std::uint64_t address, const AccessPattern& pattern, std::byte* data,
                            bool logged);
-  // Before the storage changes.
-  void write(std::uint64_t address, const AccessPattern& pattern, std::span<const Poison> poison);
+  // Call it before the storage changes. `logged` applies to the read inside a partial write.
+  void write(std::uint64_t address, const AccessPattern& pattern, std::span<const Poison> poison,
+             bool logged = true);
   // Returns whether it wrote anything back.
   bool scrub(std::uint64_t begin, std::uint64_t end);
 
@@ -50,7 +51,7 @@ class EccUnit {
   void for_each_faulty_piece(std::uint64_t address, const AccessPattern& pattern, Visit visit);
   Codeword clean(std::uint64_t word) const;
   Sensed decode(std::uint64_t word, bool logged);
-  void overwrite(std::uint64_t word, std::uint32_t bytes);
+  void overwrite(std::uint64_t word, std::uint32_t bytes, bool logged);
   void retire_pages();
 
   EccOptions options_;

@@ -8,14 +8,7 @@
 namespace tvp {
 namespace {
 
-Event byte_event_at(std::uint64_t address_in_slice) {
-  const std::uint64_t address = address_in_slice % bit(isa::kChipShift);
-  return address >= isa::kHbm           ? Event::kHbmByte
-         : address >= isa::kCoreWindows ? Event::kVmemByte
-                                        : Event::kCmemByte;
-}
-
-// What a command that waits for this one waits for.
+// The cause of idle time that is charged to a command which waits for this job's signal.
 Activity activity_of(const Job& job) {
   switch (job.header().kind) {
     case isa::CommandKind::kMatrix: return Activity::kMxu;
@@ -115,6 +108,7 @@ void CommandUnit::step(Cycles now) {
   for (Entry& entry : running_) {
     while (earlier_have_read && advance(entry, now)) {
     }
+    if (entry.opens_at <= now) open_writes(entry);
     earlier_have_read = earlier_have_read && entry.phase != Phase::kReading;
   }
   while (!running_.empty() && running_.front().phase == Phase::kWriting)
@@ -175,6 +169,13 @@ void CommandUnit::start_next(Cycles now) {
   if (pusher_stalled_) room_.notify();
   entry.phase = Phase::kReading;
   send(entry, tlm::TLM_READ_COMMAND, job.reads);
+  if (!entry.is_dropped) {
+    if (job.has_sum)
+      entry.open_sum = &request(entry, kSumPort, tlm::TLM_WRITE_COMMAND, *job.sum, kNever);
+    entry.opens_at = job.streams_from;
+    if (entry.opens_at <= now) open_writes(entry);
+    if (entry.opens_at != kNever) alarm_.at(entry.opens_at);
+  }
   may_start_at_ = now + 1;
   if (job.reads.empty() || !head_.empty()) alarm_.at(now + 1);
   entry.next_step_at = now + 1;
@@ -184,13 +185,14 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
   if (failed_ || entry.unanswered > 0 || entry.next_step_at > now) return false;
   Job& job = entry.job;
   if (entry.is_dropped && entry.phase != Phase::kWriting) {
-    job.writes.clear();
+    cancel_streams(entry, now);
     entry.phase = Phase::kWriting;
     return true;
   }
   if (entry.phase == Phase::kComputing) {
     entry.phase = Phase::kWriting;
-    send(entry, tlm::TLM_WRITE_COMMAND, job.writes);
+    const bool is_streamed = std::exchange(entry.opens_at, kNever) != kNever;
+    send(entry, tlm::TLM_WRITE_COMMAND, job.writes, is_streamed ? job.results_at : kNotStreamed);
     return true;
   }
   if (entry.phase != Phase::kReading) return false;
@@ -201,7 +203,7 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
     if (!engine_->execute(job, now)) {
       ++job.round;
       send(entry, tlm::TLM_READ_COMMAND, job.reads);
-      send(entry, tlm::TLM_WRITE_COMMAND, job.writes);
+      if (job.streams_from == kNever) send(entry, tlm::TLM_WRITE_COMMAND, job.writes);
       entry.next_step_at = std::max(job.results_at, now + 1);
       if (entry.unanswered == 0) alarm_.at(entry.next_step_at);
       return false;
@@ -211,44 +213,28 @@ bool CommandUnit::advance(Entry& entry, Cycles now) {
     return !failed_;
   }
   job.reads.clear();
-  entry.phase = Phase::kComputing;
-  entry.next_step_at = job.results_at;
-  if (job.results_at > now) alarm_.at(job.results_at);
+  if (job.has_sum) {
+    entry.phase = Phase::kSumming;
+    close_sum(entry, now);
+  } else {
+    begin_results(entry, now);
+  }
   return true;
 }
 
-void CommandUnit::send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers) {
-  for (Transfer& transfer : transfers) {
-    transfer.pattern.layer = entry.job.header().layer;
-    transfer.pattern.core = static_cast<std::uint32_t>(core);
-    entry.job.events[works_in_vmem() ? Event::kVmemByte : byte_event_at(transfer.address)] +=
-        transfer.pattern.bytes();
-    chip_.tell(&Observer::on_transfer, *this, entry.job, transfer,
-               command == tlm::TLM_WRITE_COMMAND);
-    transfer.owner = &entry;
-    ++entry.unanswered;
-    port_.send(0, payloads_.take(command, transfer));
+// The Engine has given the writes their data, and knows when that ends.
+void CommandUnit::begin_results(Entry& entry, Cycles now) {
+  const Job& job = entry.job;
+  if (entry.open_writes.empty()) {
+    entry.phase = Phase::kComputing;
+    entry.next_step_at = std::min(entry.opens_at, job.results_at);
+    if (entry.next_step_at > now) alarm_.at(entry.next_step_at);
+    return;
   }
-}
-
-void CommandUnit::on_response(Payload& payload, Cycles cycle) {
-  const Transfer& transfer = *transfer_of(payload);
-  Entry& entry = *static_cast<Entry*>(transfer.owner);
-  if (!payload.is_response_ok()) {
-    const auto [low, high] = transfer.pattern.bounds();
-
-    const std::uint64_t window = isa::in_core(core, 0);
-    const std::uint64_t first =
-        transfer.address - (transfer.address - window < isa::kCoreWindowSize ? window : 0) + low;
-    CommandError error(fmt::format("a {} lies outside memory: it spans {} bytes from {} {:#x}",
-                                   payload.is_read() ? "source" : "destination", high - low,
-                                   works_in_vmem() ? "VMEM offset" : "address", first));
-    error.is_outside_memory = true;
-    fail(entry, error);
-  }
-  entry.next_step_at = std::max(entry.next_step_at, cycle + 1);
-  if (--entry.unanswered == 0) alarm_.at(entry.next_step_at);
-  payload.release();
+  entry.phase = Phase::kWriting;
+  for (const Transfer& write : job.writes)
+    chip_.tell(&Observer::on_transfer, *this, job, write, true);
+  close_writes(entry, job.results_at);
 }
 
 void CommandUnit::count_busy(std::uint32_t layer, Cycles busy, Cycles end,
@@ -262,7 +248,7 @@ void CommandUnit::count_busy(std::uint32_t layer, Cycles busy, Cycles end,
     *busiest = std::max(*busiest, busy_in_layer_);
 }
 
-// Each idle cycle since the command before gets its cause.
+// Attributes the unit's idle cycles since its previous command to their causes.
 void CommandUnit::count_time(const Entry& entry, Cycles busy, Cycles end) {
   LayerCounters& layer = chip_.counters.layer(entry.job.header().layer);
   Tally<Activity>& time = queue == isa::kVpuQueue ? layer.vpu_time : layer.mxu_time;
@@ -288,7 +274,7 @@ void CommandUnit::retire(const Entry& entry, Cycles now) {
   const bool moves =
       header.kind == isa::CommandKind::kDma || header.kind == isa::CommandKind::kSparse;
   const Cycles end = moves ? now : job.results_at;
-  const bool had_work = !job.writes.empty() || job.macs > 0 || job.round > 0;
+  const bool had_work = (!job.writes.empty() && !entry.is_dropped) || job.macs > 0 || job.round > 0;
   const Cycles busy =
       had_work ? end - std::min(end, std::max(job.start, busy_until_) + job.starved) : 0;
   if (had_work && core == 0 && (queue == isa::kFirstMxuQueue || queue == isa::kVpuQueue))
@@ -319,6 +305,7 @@ void CommandUnit::fail(Entry& entry, const CommandError& error) {
 }
 
 void CommandUnit::drop(Entry& entry) {
+  entry.opens_at = kNever;
   if (!std::exchange(entry.is_dropped, true) && entry.phase <= Phase::kReading)
     engine_->abandon(entry.job);
 }

@@ -16,7 +16,8 @@ namespace tvp {
 
 // The SystemC shell of an MXU, VPU, DMA engine, SparseCore or sync unit: a bounded queue of
 // descriptors that start and complete in order. A command waits for its flags, reads its sources,
-// is worked on by the Engine, writes its results, and then signals.
+// is worked on by the Engine, writes its results, and then signals. A streamed write is
+// requested while the command still reads, and is closed once the Engine knows when its data ends.
 class CommandUnit : public sc_core::sc_module {
  public:
   CommandUnit(const sc_core::sc_module_name& name, ChipContext& chip, SyncFlags& flags,
@@ -25,6 +26,8 @@ class CommandUnit : public sc_core::sc_module {
   // Takes one whole descriptor a write, at address 0, and blocks while the queue is full.
   TargetSocket& queue_socket() { return queue_socket_; }
   void bind_memory(BulkTargetSocket& memory) { port_.bind(memory); }
+  // For a DMA engine, after bind_memory().
+  void bind_sum_port(BulkTargetSocket& vpu) { port_.bind(vpu); }
 
   // Who pushes into it, and the number of its queue there.
   std::uint64_t core = 0, queue = 0;
@@ -45,8 +48,9 @@ class CommandUnit : public sc_core::sc_module {
   void describe_waits(std::vector<Fault>& waits) const;
 
  private:
-  enum class Phase : std::uint8_t { kQueued, kReading, kComputing, kWriting };
-  // A deep queue keeps only this of all but its first.
+  enum Port : std::uint8_t { kMemoryPort, kSumPort };
+  enum class Phase : std::uint8_t { kQueued, kReading, kSumming, kComputing, kWriting };
+  // A command behind the head of the queue, in a form that is much smaller than a Job.
   struct Pushed {
     std::uint64_t id;
     Cycles may_start_at;
@@ -56,22 +60,35 @@ class CommandUnit : public sc_core::sc_module {
     Phase phase = Phase::kQueued;
     bool is_dropped = false;
     int awaited_flag = -1;  // the last that held it up
-    int unanswered = 0;
+    int unanswered = 0;     // transactions, not counting open ones
     Cycles next_step_at = 0;
+    Cycles opens_at = kNever;  // while it has streamed writes that are not requested yet
+    BulkPayload* open_sum = nullptr;
   };
   struct Entry : Progress {
+    SmallVector<BulkPayload*, 2> open_writes;
     Job job;
   };
 
   void b_transport(Payload& payload, sc_core::sc_time& delay);
   void fill_head();
-  void on_response(Payload& payload, Cycles cycle);
+  void on_response(BulkPayload& payload, Cycles cycle);
   void step(Cycles now);
   void start_next(Cycles now);
   void check_header(Job& job) const;
   // Returns whether the entry has left the phase it was in.
   bool advance(Entry& entry, Cycles now);
-  void send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers);
+  void begin_results(Entry& entry, Cycles now);
+  void cancel_streams(Entry& entry, Cycles now);
+  BulkPayload& request(Entry& entry, Port port, tlm::tlm_command command, Transfer& transfer,
+                       Cycles last_byte);
+  void send(Entry& entry, tlm::tlm_command command, std::span<Transfer> transfers,
+            Cycles last_byte = kNotStreamed);
+  void open_writes(Entry& entry);
+  void close_writes(Entry& entry, Cycles last_byte);
+  void close_sum(Entry& entry, Cycles now);
+  void on_sum(Entry& entry, Cycles now);
+  void fail_outside_memory(Entry& entry, const BulkPayload& payload);
   void count_time(const Entry& entry, Cycles busy, Cycles end);
   void retire(const Entry& entry, Cycles now);
   void fail(Entry& entry, const CommandError& error);

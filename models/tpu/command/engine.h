@@ -12,6 +12,7 @@
 #include "models/common/fault.h"
 #include "models/common/transfer.h"
 #include "models/isa/commands.h"
+#include "models/tpu/vpu/tile_sum.h"
 #include "support/bytes.h"
 
 namespace tvp {
@@ -69,7 +70,10 @@ inline std::int64_t checked_volume(std::span<const std::uint32_t> extents) {
 struct JobState {
   bool moves_data = true;
   Cycles start = 0;
-  Cycles results_at = 0;    // when the writes are sent
+  Cycles streams_from = kNever;  // when streamed writes are requested, ahead of their data
+  Cycles results_at = 0;         // when the last byte of the writes leaves
+  Cycles link_done_at = 0;       // when a copy has had its turn on the links between cores
+  bool has_sum = false;
   std::uint64_t round = 0;  // how often execute() has returned false
   std::uint64_t macs = 0;
   Cycles starved = 0;  // in which the engine waited for VMEM
@@ -82,6 +86,7 @@ struct Job : JobState {
   std::uint64_t id = 0;  // unique in the slice
   std::vector<Transfer> reads;
   std::vector<Transfer> writes;
+  std::unique_ptr<TileSum> sum;  // in use if has_sum
   std::size_t length = 0;
   alignas(8) std::array<std::byte, isa::kMaxCommandBytes> descriptor{};  // padded with zeros
 
@@ -108,6 +113,11 @@ struct Job : JobState {
   void add_write(std::uint64_t address, AccessPattern pattern, std::shared_ptr<TileData> data) {
     writes.push_back({address, std::move(pattern), moves_data, std::move(data)});
   }
+  // For start(). Its data is filled in later. All writes of a job are streamed, or none.
+  void add_streamed_write(std::uint64_t address, AccessPattern pattern, Cycles from) {
+    writes.push_back({address, std::move(pattern), moves_data});
+    streams_from = from;
+  }
   void add_write(std::uint64_t address, AccessPattern pattern, Buffer data) {
     add_write(address, std::move(pattern),
               moves_data ? std::make_shared<TileData>(std::move(data)) : nullptr);
@@ -123,13 +133,16 @@ class Engine {
   virtual isa::CommandKind kind() const = 0;
   // When the next job may start: kNever until that is known.
   virtual Cycles ready_at(std::size_t jobs_running) const = 0;
-  // Checks the descriptor, and lists the job's reads.
+  // Checks the descriptor, and lists the job's reads, its streamed writes and its sum.
   virtual void start(Job& job) = 0;
-  // The reads have arrived. Lists the writes, sets results_at and returns true. Or it replaces the
-  // reads and writes by those of a further round, which start at once, and returns false; it is
-  // called again once they are done and results_at has come.
+  // The reads have arrived. Gives the streamed writes or the sum their data, or lists other writes,
+  // sets results_at and returns true. Or it replaces the reads and unstreamed writes by those of a
+  // further round, which start at once, and returns false; it is called again once they are done
+  // and results_at has come.
   virtual bool execute(Job& job, Cycles now) = 0;
-  // In place of the rest of a job that was given to start(), whether or not that threw.
+  // The VPU has answered the job's sum, in any order of jobs. Sets the write's data and results_at.
+  virtual void take_sum(Job& /*job*/, Cycles /*now*/) {}
+  // The job is dropped, and gets no further calls. start() may have thrown for it.
   virtual void abandon(const Job& /*job*/) {}
 };
 

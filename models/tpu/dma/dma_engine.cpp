@@ -129,6 +129,30 @@ TileData padded(const DmaCommand& command, TileData* source, std::int64_t elemen
   return TileData(std::move(tile), std::move(poison));
 }
 
+// Gathered data arrives index by index, so that dimension is written outermost.
+Strided target_walk(const DmaCommand& command) {
+  Strided walk(command.element_bytes);
+  if (command.gather.index_bytes != 0) {
+    const DmaDim& dim = command.dims[command.gather.dim];
+    walk.add_loop(dim.extent, dim.target_stride);
+  }
+  for (int d = 0; d < command.rank; ++d) {
+    if (!is_gathered(command, d))
+      walk.add_loop(command.dims[d].extent, command.dims[d].target_stride);
+  }
+  return walk;
+}
+
+void list_sum(Job& job, std::int64_t elements) {
+  const auto& command = job.as<isa::SummingDmaCommand>();
+  if (!job.sum) job.sum = std::make_unique<TileSum>();
+  job.has_sum = true;
+  TileSum& sum = *job.sum;
+  sum.shape = {command.type, command.addends[1] == 0 ? 2 : 3, elements};
+  sum.pattern = bytes_in_a_row(sum.shape.terms * sum.shape.term_bytes());
+  sum.moves_data = job.moves_data;
+}
+
 }  // namespace
 
 Cycles DmaEngine::latency_of(const DmaCommand& command) const {
@@ -155,7 +179,7 @@ void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
   job.add_read(isa::on_chip(core_, first), {.walk = walk, .offsets = std::move(offsets)});
 }
 
-// They join the source's transaction if that is dense too.
+// The addends are dense, so one transaction reads them together with a source that is dense too.
 void DmaEngine::read_addends(Job& job) const {
   if (!job.reads[0].pattern.walk.is_contiguous()) {
     const std::int64_t bytes = job.as<DmaCommand>().element_bytes;
@@ -173,38 +197,41 @@ void DmaEngine::read_addends(Job& job) const {
   }
 }
 
-std::shared_ptr<TileData> DmaEngine::add_up(Job& job, std::int64_t elements, Cycles now) const {
-  const auto& command = job.as<isa::SummingDmaCommand>();
-  StreamedSum sum = {command.type, elements, command.addends[1] == 0 ? 2 : 3, {}, job.start};
-  for (const Transfer& read : job.reads) {
-    check_unpoisoned(read);
-    for (std::size_t done = 0; read.data && done < read.data->size();
-         done += size_of(command.type) * elements)
-      sum.values.push_back(read.data->own() + done);
-  }
-  vpu_(sum, job.header().layer, now);
-  job.results_at = sum.done_at + latency_of(job.as<DmaCommand>());
-  return sum.result;
+Cycles* DmaEngine::link_to(std::uint64_t address) const {
+  const std::uint64_t owner = (address - isa::kCoreWindows) / isa::kCoreWindowSize;
+  return owner >= cores_ || owner == core_ ? nullptr : &core_links_[owner / 2];
 }
 
-void DmaEngine::cross_to_other_core(Job& job, std::uint64_t bytes) const {
+void DmaEngine::reserve_core_links(Job& job, std::uint64_t bytes) const {
   for (const std::uint64_t address : {job.as<DmaCommand>().source, job.as<DmaCommand>().target}) {
-    const std::uint64_t owner = (address - isa::kCoreWindows) / isa::kCoreWindowSize;
-    if (owner >= cores_ || owner == core_) continue;
-    Cycles& free = core_links_[owner / 2];
-    free = std::max(free, job.start) + ceil_div(bytes, config_.core_link_width);
-    job.results_at = std::max(job.results_at, free + latency_of(job.as<DmaCommand>())) +
-                     config_.core_link_latency;
+    Cycles* free = link_to(address);
+    if (free == nullptr) continue;
+    *free = std::max(*free, job.start) + ceil_div(bytes, config_.core_link_width);
+    job.link_done_at = std::max(job.link_done_at, *free);
   }
+}
+
+Cycles DmaEngine::end_of_write(const Job& job, Cycles data_at) const {
+  const auto& command = job.as<DmaCommand>();
+  Cycles end = std::max(data_at, job.link_done_at) + latency_of(command);
+  for (const std::uint64_t address : {command.source, command.target})
+    end += link_to(address) == nullptr ? 0 : config_.core_link_latency;
+  return end;
 }
 
 void DmaEngine::start(Job& job) {
   const auto& command = job.as<DmaCommand>();
   if (sums(command)) check_sum(job.as<isa::SummingDmaCommand>());
-  if (check(command, cores_) == 0) return;
+  const std::int64_t elements = check(command, cores_);
+  if (elements == 0) return;
+  reserve_core_links(job, elements * command.element_bytes);
+  if (command.target >> isa::kChipShift == 0)
+    job.add_streamed_write(isa::on_chip(core_, command.target), {target_walk(command)},
+                           job.start + latency_of(command));
   if (sums(command)) {
     read_source(job, {});
-    return read_addends(job);
+    read_addends(job);
+    return list_sum(job, elements);
   }
   const isa::Gather& gather = command.gather;
   if (gather.index_bytes == 0) return read_source(job, {});
@@ -217,40 +244,42 @@ void DmaEngine::start(Job& job) {
 
 bool DmaEngine::execute(Job& job, Cycles now) {
   const auto& command = job.as<DmaCommand>();
-  const bool gathers = command.gather.index_bytes != 0;
-  if (gathers && job.round == 0 && !job.reads.empty()) {
+  if (command.gather.index_bytes != 0 && job.round == 0 && !job.reads.empty()) {
     const std::vector<Transfer> list = std::exchange(job.reads, {});
     check_unpoisoned(list[0]);
     read_source(job, offsets_of(command, list[0].data->own()));
     return false;
   }
 
-  // Gathered data arrives index by index, so that dimension is written outermost.
-  Strided walk(command.element_bytes);
-  if (gathers) {
-    const DmaDim& dim = command.dims[command.gather.dim];
-    walk.add_loop(dim.extent, dim.target_stride);
+  // Without a streamed write, the copy is empty or goes to another chip.
+  if (job.writes.empty()) {
+    const Strided walk = target_walk(command);
+    job.results_at = now;
+    if (walk.elements() == 0 && command.arrival.amount == 0) return true;
+    job.add_write(isa::on_chip(core_, command.target), {walk}, nullptr);
+    job.writes[0].signal = {command.arrival.flag, command.arrival.core, command.arrival.amount,
+                            job.id};
   }
-  for (int d = 0; d < command.rank; ++d) {
-    if (!is_gathered(command, d))
-      walk.add_loop(command.dims[d].extent, command.dims[d].target_stride);
+  if (job.has_sum) {
+    std::ranges::for_each(job.reads, check_unpoisoned);
+    job.sum->data = job.reads[0].data;
+    job.sum->addends = job.reads.size() > 1 ? job.reads[1].data : nullptr;
+    return true;
   }
-  job.results_at = now;
-  if (walk.elements() == 0 && command.arrival.amount == 0) return true;
-  job.results_at += latency_of(command);
-
-  std::shared_ptr<TileData> data = job.reads.empty() ? nullptr : job.reads.back().data;
-  if (sums(command) && walk.elements() > 0) data = add_up(job, walk.elements(), now);
-  cross_to_other_core(job, walk.bytes());
-  if (job.moves_data && walk.elements() > 0 && (!data || std::ssize(*data) != walk.bytes())) {
-    data = std::make_shared<TileData>(padded(command, data.get(), walk.elements()));
+  Transfer& write = job.writes[0];
+  const Strided& walk = write.pattern.walk;
+  if (!job.reads.empty()) write.data = job.reads[0].data;
+  if (job.moves_data && walk.elements() > 0 &&
+      (!write.data || std::ssize(*write.data) != walk.bytes())) {
+    write.data = std::make_shared<TileData>(padded(command, write.data.get(), walk.elements()));
   }
-  job.add_write(isa::on_chip(core_, command.target),
-                {.walk = walk, .streaming_since = job.start + latency_of(job.as<DmaCommand>())},
-                std::move(data));
-  job.writes.back().signal = {command.arrival.flag, command.arrival.core, command.arrival.amount,
-                              job.id};
+  job.results_at = end_of_write(job, now);
   return true;
+}
+
+void DmaEngine::take_sum(Job& job, Cycles now) {
+  job.writes[0].data = std::move(job.sum->result);
+  job.results_at = end_of_write(job, now);
 }
 
 }  // namespace tvp

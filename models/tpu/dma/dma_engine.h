@@ -1,26 +1,17 @@
 #pragma once
 
-#include <functional>
-
 #include "models/tpu/chip_config.h"
 #include "models/tpu/command/engine.h"
-#include "models/tpu/vpu/streamed_sum.h"
 
 namespace tvp {
 
-// Copies a strided, padded or gathered tile between any two memories: one read transaction, and
-// one write that has been streaming since the read began. Several are in flight at once.
+// Copies a strided, padded or gathered tile between any two memories, with one read and one write
+// that streams behind it. A write to another chip is sent whole. Several are in flight at once.
 class DmaEngine : public Engine {
  public:
-  using Vpu = std::function<void(StreamedSum&, std::uint32_t layer, Cycles now)>;
-
-  DmaEngine(const DmaConfig& config, std::uint64_t core, std::uint64_t cores, Vpu vpu,
+  DmaEngine(const DmaConfig& config, std::uint64_t core, std::uint64_t cores,
             std::span<Cycles> core_links)
-      : config_(config),
-        core_(core),
-        cores_(cores),
-        vpu_(std::move(vpu)),
-        core_links_(core_links) {}
+      : config_(config), core_(core), cores_(cores), core_links_(core_links) {}
 
   isa::CommandKind kind() const override { return isa::CommandKind::kDma; }
   Cycles ready_at(std::size_t jobs_running) const override {
@@ -28,19 +19,21 @@ class DmaEngine : public Engine {
   }
   void start(Job& job) override;
   bool execute(Job& job, Cycles now) override;
+  void take_sum(Job& job, Cycles now) override;
 
  private:
   Cycles latency_of(const isa::DmaCommand& command) const;
   void read_source(Job& job, std::vector<std::int64_t> offsets) const;
-
   void read_addends(Job& job) const;
-  void cross_to_other_core(Job& job, std::uint64_t bytes) const;
-  std::shared_ptr<TileData> add_up(Job& job, std::int64_t elements, Cycles now) const;
+  // The link that leads to an address in another core, or null.
+  Cycles* link_to(std::uint64_t address) const;
+  void reserve_core_links(Job& job, std::uint64_t bytes) const;
+  // When the last byte of the write leaves, if the engine has all the data at `data_at`.
+  Cycles end_of_write(const Job& job, Cycles data_at) const;
 
   DmaConfig config_;
   std::uint64_t core_;
   std::uint64_t cores_;
-  Vpu vpu_;
   std::span<Cycles> core_links_;
 };
 

@@ -83,6 +83,9 @@ void MxuEngine::start(Job& job) {
                 config_.accumulator_size);
   job.add_read(command.b.offset, {walk_of(command, command.b, Role::kK, Role::kN)});
   job.add_read(command.a.offset, {walk_of(command, command.a, Role::kM, Role::kK)});
+  if (command.last != 0)
+    job.add_streamed_write(command.c.offset, {walk_of(command, command.c, Role::kM, Role::kN)},
+                           job.start);
 }
 
 void MxuEngine::multiply(Job& job, const Sums& shape, std::uint64_t k,
@@ -143,10 +146,8 @@ bool MxuEngine::execute(Job& job, Cycles now) {
       job.macs * passes_of(command.mode);
   if (job.moves_data) multiply(job, shape, k, folds);
   if (command.last != 0) {
-    job.add_write(
-        command.c.offset,
-        {.walk = walk_of(command, command.c, Role::kM, Role::kN), .streaming_since = job.start},
-        std::exchange(accumulators_, {}));
+    Buffer sums = std::exchange(accumulators_, {});
+    if (job.moves_data) job.writes[0].data = std::make_shared<TileData>(std::move(sums));
   }
   return true;
 }

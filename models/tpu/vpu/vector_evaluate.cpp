@@ -75,14 +75,16 @@ class Evaluator {
                         std::byte* out) const {
     const Strided& walk = expansions_[instruction.immediate];
     TileData& data = *operands_[instruction.immediate].loaded;
+    const std::size_t start = operands_[instruction.immediate].first_byte;
     const ElementType type = instruction.type;
     const std::int64_t bytes = size_of(type);
     if (walk.is_contiguous()) {
-      if (type == ElementType::kF32) return data.read(first * bytes, count * bytes, out);
-      load_lanes(type, data.read(first * bytes, count * bytes, scratch_.data()), bytes, out, count);
+      if (type == ElementType::kF32) return data.read(start + first * bytes, count * bytes, out);
+      load_lanes(type, data.read(start + first * bytes, count * bytes, scratch_.data()), bytes, out,
+                 count);
       return out;
     }
-    const std::byte* repeated = data.own();
+    const std::byte* repeated = data.own() + start;
     const std::int64_t stride = walk.row().stride;
     const std::byte* lanes = out;
     walk.for_each_row(static_cast<std::int64_t>(first), static_cast<std::int64_t>(count),

@@ -41,6 +41,7 @@ VectorCost vector_cost(const VpuConfig& config, const isa::VectorCommand& comman
 // An operand's elements, densely, without the dimensions in which it repeats.
 struct VectorOperand {
   TileData* loaded = nullptr;
+  std::size_t first_byte = 0;  // where they start in `loaded`
   Buffer stored;
 };
 void evaluate_vector_command(const isa::VectorCommand& command,

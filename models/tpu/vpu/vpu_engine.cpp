@@ -1,10 +1,5 @@
 #include "models/tpu/vpu/vpu_engine.h"
 
-#include <cstring>
-#include <list>
-
-#include "models/tpu/vpu/vector_program.h"
-
 namespace tvp {
 namespace {
 
@@ -25,93 +20,54 @@ bool is_empty(const VectorCommand& command) {
   return std::ranges::count(std::span(command.extents).first(command.rank), 0) > 0;
 }
 
-}  // namespace
-
-void VpuEngine::add_up(StreamedSum& sum, Cycles now) {
-  VectorCommand command = {};
-  command.rank = 1;
-  command.extents[0] = sum.elements;
-  command.operand_count = sum.terms + 1;
+// The job's reads and writes are in the order of the program's loads and stores.
+void evaluate(Job& job) {
+  const auto& command = job.as<VectorCommand>();
   std::array<VectorOperand, isa::kMaxVectorOperands> operands;
-  std::list<TileData> terms;
-  const auto append = [&](VectorStep step, std::array<std::uint8_t, 3> inputs,
-                          std::uint64_t operand) {
-    command.program.at(command.instruction_count) = {
-        step,
-        step == VectorStep::kMap ? VectorOp::kAdd : VectorOp{},
-        step == VectorStep::kMap && is_float(sum.type) ? ElementType::kF32 : sum.type,
-        0,
-        inputs,
-        0,
-        operand};
-    return command.instruction_count++;
-  };
-  std::uint8_t total = 0;
-  for (int i = 0; i <= sum.terms; ++i) {
-    command.operands.at(i) = {0, sum.type, {}, {static_cast<std::int32_t>(size_of(sum.type))}};
-    const std::uint8_t term =
-        i < sum.terms ? append(VectorStep::kLoad, {}, i) : append(VectorStep::kStore, {total}, i);
-    if (i > 0 && i < sum.terms) total = append(VectorStep::kMap, {total, term}, 0);
+  auto read = job.reads.begin();
+  auto write = job.writes.begin();
+  for (const VectorInstruction& instruction : program_of(command)) {
+    if (instruction.step == VectorStep::kLoad)
+      operands[instruction.immediate].loaded = (read++)->data.get();
+    if (instruction.step == VectorStep::kStore)
+      operands[instruction.immediate].stored = Buffer((write++)->pattern.bytes());
   }
-  if (!sum.values.empty()) {
-    const std::size_t bytes = sum.elements * size_of(sum.type);
-    for (int i = 0; i < sum.terms; ++i) {
-      Buffer copy(bytes);
-      std::memcpy(copy.data(), sum.values[i], bytes);
-      operands.at(i).loaded = &terms.emplace_back(std::move(copy));
-    }
-    operands.at(sum.terms).stored = Buffer(bytes);
-    evaluate_vector_command(command, operands);
-    sum.result = std::make_shared<TileData>(std::move(operands.at(sum.terms).stored));
+  evaluate_vector_command(command, operands);
+  write = job.writes.begin();
+  for (const VectorInstruction& instruction : program_of(command)) {
+    if (instruction.step == VectorStep::kStore)
+      (write++)->data =
+          std::make_shared<TileData>(std::move(operands[instruction.immediate].stored));
   }
-  const VectorCost cost = vector_cost(config_, command);
-  sum.busy = cost.issue;
-  lent_until_ =
-      std::max({lent_until_, sum.streaming_since, ready_at_ == kNever ? now : ready_at_}) +
-      cost.issue;
-  sum.done_at = std::max(now, lent_until_) + cost.latency;
 }
+
+}  // namespace
 
 void VpuEngine::start(Job& job) {
   const auto& command = job.as<VectorCommand>();
   check_vector_command(command);
-  ready_at_ = kNever;
+  awaits_operands_ = true;
   if (is_empty(command)) return;
   for (const VectorInstruction& instruction : program_of(command)) {
-    if (instruction.step != VectorStep::kLoad) continue;
+    if (instruction.step != VectorStep::kLoad && instruction.step != VectorStep::kStore) continue;
     const isa::Operand& operand = command.operands[instruction.immediate];
-    job.add_read(operand.offset, {walk_of(command, operand)});
+    instruction.step == VectorStep::kLoad
+        ? job.add_read(operand.offset, {walk_of(command, operand)})
+        : job.add_streamed_write(operand.offset, {walk_of(command, operand)}, job.start);
   }
+  cost_ = vector_cost(config_, command);
+  take_turn(cost_.issue, job.start);
 }
 
 bool VpuEngine::execute(Job& job, Cycles now) {
-  const auto& command = job.as<VectorCommand>();
-  ready_at_ = job.results_at = now;
-  if (is_empty(command)) return true;
+  awaits_operands_ = false;
+  slots_free_at_ = std::max(slots_free_at_, now);
+  job.results_at = now;
+  if (is_empty(job.as<VectorCommand>())) return true;
 
-  std::array<VectorOperand, isa::kMaxVectorOperands> operands;
-  std::vector<std::uint64_t> stores;
-  auto read = job.reads.begin();
-  for (const VectorInstruction& instruction : program_of(command)) {
-    if (instruction.step == VectorStep::kLoad)
-      operands[instruction.immediate].loaded = (read++)->data.get();
-    if (instruction.step == VectorStep::kStore) stores.push_back(instruction.immediate);
-  }
-  if (job.moves_data) {
-    for (const std::uint64_t i : stores)
-      operands[i].stored = Buffer(walk_of(command, command.operands[i]).bytes());
-    evaluate_vector_command(command, operands);
-  }
-  for (const std::uint64_t i : stores) {
-    job.add_write(command.operands[i].offset,
-                  {.walk = walk_of(command, command.operands[i]), .streaming_since = job.start},
-                  std::move(operands[i].stored));
-  }
-
-  const VectorCost cost = vector_cost(config_, command);
-  ready_at_ = std::max(now, job.start + cost.issue);
-  job.events[Event::kVectorOp] = cost.lane_operations;
-  job.results_at = ready_at_ + cost.latency;
+  if (job.moves_data) evaluate(job);
+  job.events[Event::kVectorOp] = cost_.lane_operations;
+  job.results_at = std::max(now, job.start + cost_.issue) + cost_.latency;
   return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "models/tpu/chip_config.h"
 #include "models/tpu/command/engine.h"
-#include "models/tpu/vpu/streamed_sum.h"
+#include "models/tpu/vpu/vector_program.h"
 
 namespace tvp {
 
@@ -13,20 +13,24 @@ class VpuEngine : public Engine {
 
   isa::CommandKind kind() const override { return isa::CommandKind::kVector; }
   Cycles ready_at(std::size_t /*jobs_running*/) const override {
-    return std::max(ready_at_, lent_until_);
+    return awaits_operands_ ? kNever : slots_free_at_;
   }
   void start(Job& job) override;
   bool execute(Job& job, Cycles now) override;
-  void abandon(const Job& job) override {
-    if (ready_at_ == kNever) ready_at_ = job.start;
+  void abandon(const Job& /*job*/) override { awaits_operands_ = false; }
+
+  const VpuConfig& config() const { return config_; }
+  // Commands and the DMA engines' sums get the slots in the order in which they ask. Returns when
+  // this turn ends.
+  Cycles take_turn(Cycles cycles, Cycles now) {
+    return slots_free_at_ = std::max(slots_free_at_, now) + cycles;
   }
-  // It takes turns with the commands of the VPU's own queue.
-  void add_up(StreamedSum& sum, Cycles now);
 
  private:
   VpuConfig config_;
-  Cycles ready_at_ = 0;
-  Cycles lent_until_ = 0;
+  bool awaits_operands_ = false;
+  VectorCost cost_ = {};  // of the latest command
+  Cycles slots_free_at_ = 0;
 };
 
 }  // namespace tvp
