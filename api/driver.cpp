@@ -3,7 +3,7 @@
 #include <tensorvp/driver.h>
 
 #include "api/inside.h"
-#include "compiler/data/value_range.h"
+#include "compiler/program/program_inputs.h"
 #include "platforms/program_fit.h"
 
 namespace tensorvp {
@@ -41,13 +41,8 @@ struct DriverBase::State {
                    "input '{}' has the shape {}, and {} values were given", name,
                    tvp::to_string(input.shape), values.size());
     const tvp::Tensor given = {type, input.shape, tvp::SharedBytes::adopt(values)};
-    for (const tvp::ElementType holder : {input.declared, input.stored}) {
-      const std::optional<std::string> misfit = tvp::first_value_outside(holder, given);
-      detail::insist(!misfit, "input '{}' is {}, which cannot hold {}", name, name_of(holder),
-                     misfit.value_or(""));
-    }
     use([&](tvp::Driver& open) {
-      open.write(input.address, given.converted(input.declared).converted(input.stored).bytes);
+      open.write(input.address, tvp::checked_input(input, given).converted(input.stored).bytes);
     });
   }
 

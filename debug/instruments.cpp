@@ -82,7 +82,8 @@ void Instruments::attach(Chip& chip) {
   if (checker_ != nullptr) {
     require(chips_ < HazardChecker::kMostChips, "hazards are checked on at most {} chips",
             HazardChecker::kMostChips);
-    mark_loaded(*checker_, context, program_);
+    checked_chips_.push_back(&context);
+    if (program_.stages.empty()) mark_loaded(*checker_, context, program_);
   }
   if (chips_++ > 0 && !program_.uses_every_chip()) return;
   for (std::uint64_t id = 0; id < program_.cores_used(context.config.cores); ++id) {
@@ -90,6 +91,11 @@ void Instruments::attach(Chip& chip) {
     if (tohost_ != nullptr) tohost_->attach(chip.core(id));
     if (gdb_ != nullptr) gdb_->add_thread(chip, chip.core(id));
   }
+}
+
+void Instruments::begin_part(const Program& part) {
+  if (checker_ != nullptr) checker_->on_relaunch();
+  for (const ChipContext* chip : checked_chips_) mark_loaded(*checker_, *chip, part);
 }
 
 void Instruments::finish(const std::optional<Fault>& fault) {

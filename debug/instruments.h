@@ -41,6 +41,8 @@ class Instruments {
 
   // It replaces the chip's observers. The first chip is the one that plain firmware starts on.
   void attach(Chip& chip);
+  // Before each launch of a job's step or a topology's layer, which is a program of its own.
+  void begin_part(const Program& part);
   void finish(const std::optional<Fault>& fault);
 
   const Console& console() const { return console_; }
@@ -53,6 +55,7 @@ class Instruments {
   ToHost* tohost_ = nullptr;
   GdbServer* gdb_ = nullptr;
   HazardChecker* checker_ = nullptr;
+  std::vector<const ChipContext*> checked_chips_;
   std::uint64_t chips_ = 0;
 };
 

@@ -11,4 +11,4 @@ tvp_library(tvp_platforms
   FOLDERS .
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
   USES tvp_program tvp_network yaml-cpp
-  HIDES tvp_driver tvp_tpu PkgConfig::Inih)
+  HIDES tvp_tpu PkgConfig::Inih)

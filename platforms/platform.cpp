@@ -308,7 +308,9 @@ Platform load_platform(const std::string& name_or_file, const std::vector<std::s
   loader.load(name_or_file, {});
   loader.choose_models_for(use);
   for (const std::string& assignment : overrides) loader.override(assignment);
-  return loader.finish(name_or_file, use);
+  Platform platform = loader.finish(name_or_file, use);
+  platform.overrides = overrides;
+  return platform;
 }
 
 }  // namespace tvp

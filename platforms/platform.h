@@ -42,6 +42,7 @@ struct Platform {
   std::string name;
   std::string description;
   std::vector<std::string> unmodelled;
+  std::vector<std::string> overrides;  // each KEY=VALUE, as it was given
   // Of a GPU, `chip` holds only the clock, the DRAM, the host link and the launch latency.
   bool is_gpu = false;
   gpu::GpuConfig gpu;

@@ -29,6 +29,14 @@ void check_firmware(const Program& program, const ChipConfig& chip) {
 
 }  // namespace
 
+std::map<std::string, std::string> keys_relied_on(const Platform& platform) {
+  if (!platform.is_gpu) return code_shaping_keys(platform);
+  Platform copy = platform;
+  std::map<std::string, std::string> values;
+  for (const Key& key : keys_of(copy)) values.emplace(key.name, key.text());
+  return values;
+}
+
 void check_in_memory(std::uint64_t address, std::uint64_t bytes, const ChipConfig& chip) {
   struct Place {
     std::string_view name, key;
@@ -60,7 +68,7 @@ void check_fits(const Program& program, const Platform& platform) {
               "{}: {} has no effect on firmware, which brings its own commands", source.place, key);
     return check_firmware(program, platform.chip);
   }
-  const std::map<std::string, std::string> actual = code_shaping_keys(platform);
+  const std::map<std::string, std::string> actual = keys_relied_on(platform);
   std::vector<std::string> differences;
   for (const auto& [key, value] : program.platform_keys) {
     const std::string here = actual.contains(key) ? actual.at(key) : "unknown";

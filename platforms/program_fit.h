@@ -5,6 +5,10 @@
 
 namespace tvp {
 
+// The keys that a program for this platform records, with their values. A GPU's kernels are decoded
+// for their timing, so they rely on all keys.
+std::map<std::string, std::string> keys_relied_on(const Platform& platform);
+
 // Each throws InputError unless what it is given suits the platform.
 void check_fits(const Program& program, const Platform& platform);
 // The address is a core's own, or the chip's.

@@ -51,6 +51,22 @@ std::map<std::string, std::string> recorded_inputs() {
   return file_records().stamps;
 }
 
+InputScope::InputScope() {
+  FileRecords& records = file_records();
+  const std::lock_guard lock(records.mutex);
+  inputs_ = records.inputs;
+  outputs_ = records.outputs;
+  stamps_ = records.stamps;
+}
+
+InputScope::~InputScope() {
+  FileRecords& records = file_records();
+  const std::lock_guard lock(records.mutex);
+  records.inputs.swap(inputs_);
+  records.outputs.swap(outputs_);
+  records.stamps.swap(stamps_);
+}
+
 void restart_recorded_inputs() {
   const std::lock_guard lock(file_records().mutex);
   file_records().stamps.clear();

@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 
+#include "support/file_identity.h"
+
 namespace tvp {
 
 // Every reader calls this with a file that it reads, so that no output replaces the file and a
@@ -17,6 +19,20 @@ void record_output(const std::filesystem::path& file, const std::string& name);
 
 // What this process has read, each path with its change_stamp() at the first reading.
 std::map<std::string, std::string> recorded_inputs();
+
+// While it lives, files are recorded as usual. At its end the record is as it was before, so a
+// process that serves many requests lets one request write what an earlier one has read.
+class InputScope {
+ public:
+  InputScope();
+  InputScope(const InputScope&) = delete;
+  InputScope& operator=(const InputScope&) = delete;
+  ~InputScope();
+
+ private:
+  std::map<FileId, std::string> inputs_, outputs_;
+  std::map<std::string, std::string> stamps_;
+};
 
 // For a forked process: empties that list. What the parent has read stays protected.
 void restart_recorded_inputs();

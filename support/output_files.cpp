@@ -59,6 +59,12 @@ OutputNames& reserved_outputs() {
   return names;
 }
 
+// Those that have been tried, since thousands of outputs may share a folder.
+std::set<fs::path>& writable_folders() {
+  static std::set<fs::path> folders;
+  return folders;
+}
+
 }  // namespace
 
 void reserve_output(const fs::path& path) {
@@ -66,8 +72,8 @@ void reserve_output(const fs::path& path) {
   if (is_stream(path)) return record_output(path, path);
   fs::path folder = reserved_outputs().add(path).parent_path();
   while (!fs::exists(folder)) folder = folder.parent_path();
-  static std::set<fs::path> writable;
-  if (writable.insert(folder).second) discard(create_draft(folder, S_IRUSR | S_IWUSR, path));
+  if (writable_folders().insert(folder).second)
+    discard(create_draft(folder, S_IRUSR | S_IWUSR, path));
 }
 
 void reserve_standard_streams() {
@@ -80,6 +86,13 @@ void reserve_standard_streams() {
        {std::pair(kStandardOutput, "standard output"), {kStandardError, "standard error"}}) {
     if (const std::optional<FileId> id = identity_of(path)) reserved_outputs().add_open(*id, name);
   }
+}
+
+FileScope::FileScope() : reserved_(reserved_outputs()) {}
+
+FileScope::~FileScope() {
+  std::swap(reserved_outputs(), reserved_);
+  writable_folders().clear();
 }
 
 OutputFiles::~OutputFiles() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/input_files.h"
 #include "support/output_names.h"
 
 namespace tvp {
@@ -18,6 +19,19 @@ void reserve_output(const std::filesystem::path& path);
 
 // For a program's start: standard output and error may be files, and so outputs too.
 void reserve_standard_streams();
+
+// As InputScope, and for reserved outputs too: one for each request that a process serves.
+class FileScope {
+ public:
+  FileScope();
+  FileScope(const FileScope&) = delete;
+  FileScope& operator=(const FileScope&) = delete;
+  ~FileScope();
+
+ private:
+  InputScope inputs_;
+  OutputNames reserved_;
+};
 
 // Files that appear together and whole on commit(), or not at all. None replaces a file that was
 // read (see record_input), and each keeps the permissions of the file that it does replace. All

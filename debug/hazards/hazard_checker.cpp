@@ -69,7 +69,7 @@ std::uint32_t HazardChecker::actor_of(const ChipContext& chip, std::uint64_t cor
   if (is_new)
     actors_.push_back(
         {unit == nullptr ? fmt::format("chip{}.core{}.scalar", chip.number, core) : unit->name(),
-         &chip, unit == nullptr});
+         &chip, unit == nullptr, 0, before_launch_});
   return entry->second;
 }
 
@@ -175,6 +175,16 @@ void HazardChecker::on_load(const ChipContext& chip, std::uint64_t address, std:
   const std::uint64_t first = in_slice(chip.number, address);
   if (bytes > 0)
     memory_.write(first, first + bytes, {}, [](std::uint64_t, const ShadowMemory::History&) {});
+}
+
+void HazardChecker::on_relaunch() {
+  before_launch_.clear();
+  for (Actor& actor : actors_)
+    before_launch_.push_back(actor.is_core ? ++actor.steps : actor.steps);
+  for (Actor& actor : actors_)
+    actor = {actor.name, actor.chip, actor.is_core, actor.steps, before_launch_};
+  flags_.clear();
+  requests_.clear();
 }
 
 void HazardChecker::before_instruction(ScalarCore& core) {

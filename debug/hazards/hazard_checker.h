@@ -7,6 +7,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "debug/hazards/hazard.h"
 #include "debug/hazards/interrupt_causes.h"
 #include "debug/hazards/shadow_memory.h"
 #include "models/isa/commands.h"
@@ -15,25 +16,6 @@
 #include "models/tpu/scalar/trap.h"
 
 namespace tvp::debug {
-
-struct Hazard {
-  enum class Kind : std::uint8_t {
-    kReadAfterWrite,
-    kWriteAfterRead,
-    kWriteAfterWrite,
-    kNeverWritten
-  };
-  struct Party {
-    std::string unit;
-    std::uint64_t pc = 0;
-  };
-
-  Kind kind;
-  std::uint64_t address;  // as the party's core knows it
-  Party party;
-  std::optional<Party> other;  // which came first in this run
-  std::string message;
-};
 
 // Finds two uses of a byte, one of them a write, that no chain of pushes, signals, waits and
 // interrupts puts in order. It follows those chains with vector clocks, so it does not matter
@@ -46,6 +28,8 @@ class HazardChecker : public Observer {
   // One for each pair of places in the program.
   const std::vector<Hazard>& hazards() const { return hazards_; }
   void on_load(const ChipContext& chip, std::uint64_t address, std::uint64_t bytes) override;
+  // Between two launches: all that has happened precedes all that follows, and the flags are clear.
+  void on_relaunch();
 
  private:
   // For each actor, the last of its steps that is known to have ended.
@@ -104,6 +88,7 @@ class HazardChecker : public Observer {
               const std::optional<Use>& other);
 
   std::vector<Actor> actors_ = {{"the loader", nullptr, false}};
+  Knowledge before_launch_;
   std::unordered_map<std::uint64_t, std::uint32_t> actor_numbers_;
   std::unordered_map<std::uint64_t, Command> commands_;
   std::unordered_map<std::uint64_t, FlagHistory> flags_;

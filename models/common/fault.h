@@ -20,7 +20,8 @@ struct Fault {
     kUncorrectable,
     kProtocol,
     kLinkFailure,
-    kHazard
+    kHazard,
+    kInterrupted
   };
 
   Kind kind;

@@ -88,6 +88,11 @@ Region SparseStorage::readable(std::uint64_t address) const {
 
 // Slabs grow with the memory's use, up to the host's huge pages.
 std::byte* SparseStorage::new_page() {
+  if (!free_pages_.empty()) {
+    std::byte* page = free_pages_.back();
+    free_pages_.pop_back();
+    return page;
+  }
   if (slab_left_ == 0) {
     slab_left_ = slabs_.emplace_back(std::clamp(allocated_bytes(), page_size(), 4 * kMiB)).size();
   }
@@ -179,6 +184,25 @@ void SparseStorage::generate(std::uint64_t address, const GeneratedBytes& conten
   }
   if (inner_end > inner_begin)
     generated_.try_emplace(inner_begin, contents, inner_begin - address, inner_end - inner_begin);
+}
+
+void SparseStorage::discard_below(std::uint64_t end) {
+  if (on_move_ && end > 0) on_move_(0, end);
+  split_backing(end);
+  backings_.erase(backings_.begin(), backings_.lower_bound(end));
+  generated_.erase(generated_.begin(), generated_.lower_bound(end));
+  for (std::uint64_t table = 0; table < tables_.size(); ++table) {
+    for (std::uint64_t entry = 0; tables_[table] && entry < kPagesPerTable; ++entry) {
+      std::byte*& page = (*tables_[table])[entry];
+      const std::uint64_t start = (table * kPagesPerTable + entry) << page_bits_;
+      if (page == nullptr || start >= end) continue;
+      if (end - start >= page_size()) {
+        free_pages_.push_back(std::exchange(page, nullptr));
+      } else {
+        std::memset(page, 0, end - start);
+      }
+    }
+  }
 }
 
 void SparseStorage::split_backing(std::uint64_t address) {

@@ -45,6 +45,8 @@ class SparseStorage {
 
   // The same again, for bytes that are made on touch. Nothing may have been written there yet.
   void generate(std::uint64_t address, const GeneratedBytes& contents);
+  // Every byte below `end` reads as zero again. No generated range may reach past it.
+  void discard_below(std::uint64_t end);
 
   Region readable(std::uint64_t address) const;
   Region writable(std::uint64_t address);
@@ -65,6 +67,7 @@ class SparseStorage {
   std::map<std::uint64_t, SharedBytes> backings_;      // disjoint, by start
   std::map<std::uint64_t, GeneratedRange> generated_;  // whole pages, by start
   std::vector<Buffer> slabs_;                          // that pages are cut from
+  std::vector<std::byte*> free_pages_;
   std::uint64_t slab_left_ = 0;
   std::uint64_t pages_ = 0;
 };

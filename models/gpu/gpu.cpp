@@ -16,21 +16,17 @@ namespace {
 constexpr std::uint64_t kMostDramPorts = 32;
 
 // The chip, and the front end that hands its SMs their blocks.
-class Gpu : public sc_core::sc_module {
+class GpuModule : public sc_core::sc_module, public Gpu {
  public:
-  Gpu(const sc_core::sc_module_name& name, const GpuBoard& board, const GpuJob& job,
-      const GpuRunOptions& options)
+  GpuModule(const sc_core::sc_module_name& name, const GpuBoard& board, const HbmProbes& probes)
       : sc_module(name),
         board_(board),
-        job_(job),
-        options_(options),
         clock_(board.clock),
-        hbm_(board.dram, clock_, result_.counters, options.probes, {.log = &log_}),
+        hbm_(board.dram, clock_, dram_counters_, probes, {.log = &log_}),
         dram_("dram_port", clock_, hbm_.memory(),
               static_cast<int>(std::min(board.gpu.l2_slices, kMostDramPorts)), [this] { wake(0); }),
         l2_(board.gpu, clock_, dram_, {board.gpu.ecc, base_of(Array::kL2), &log_}),
-        unified_(board.gpu.unified, board.link, clock_, l2_, dram_, job.placed_bytes,
-                 board.dram.size()),
+        unified_(board.gpu.unified, board.link, clock_, l2_, dram_),
         chip_{board.gpu,
               clock_,
               l2_,
@@ -40,55 +36,116 @@ class Gpu : public sc_core::sc_module {
               std::vector<const DeviceBuffer*>(kSlots),
               Tags(board.gpu.tlb.l2_reach / board.gpu.tlb.page, 16),
               log_,
-              callback<&Gpu::wake>(this),
-              options.observers},
-        alarm_(clock_, callback<&Gpu::on_alarm>(this)) {
-    for (std::uint32_t number = 0; number < board.gpu.sms; ++number)
-      sms_.emplace_back(chip_, number, job.register_bytes());
+              callback<&GpuModule::wake>(this),
+              {}},
+        alarm_(clock_, callback<&GpuModule::on_alarm>(this)) {
     log_.on_poison_consumed = [this](std::uint64_t address, const char* /*consumer*/) {
       stop({Fault::Kind::kUncorrectable,
-            fmt::format("{} at {}", kUncorrectableError, describe_gpu_address(address, job_)),
+            fmt::format("{} at {}", kUncorrectableError,
+                        describe_gpu_address(address, job_ != nullptr ? *job_ : GpuJob())),
             std::nullopt, address});
     };
   }
 
-  void start_of_simulation() override {
-    for (const DeviceBuffer& buffer : job_.buffers) {
-      chip_.buffers[buffer.slot] = &buffer;
-      buffer.is_managed ? unified_.add(buffer) : dram_.load(buffer.physical, buffer.initial);
-    }
-    std::mt19937_64 seeds(options_.fault_seed);
-    for (const PlannedFault& fault : options_.faults) {
+  void start(const GpuJob& job, const GpuRunOptions& options) override {
+    job_ = &job;
+    options_ = &options;
+    origin_ = clock_.now();
+    last_cycle_ = origin_ + std::min(options.max_cycles, kNever - origin_);
+    result_ = {};
+    log_.counts = {};
+    first_sm_ = 0;
+    chip_.observers = options.observers;
+    provide_sms(job.register_bytes());
+    units_at_start_ = unit_counters();
+    load_buffers();
+    std::mt19937_64 seeds(options.fault_seed);
+    for (PlannedFault fault : options.faults) {
+      fault.at += origin_;
       Sram* sram = sram_at(fault.some_address());
       sram != nullptr ? sram->plan_fault(fault, seeds()) : hbm_.memory().plan_fault(fault, seeds());
     }
-    begin_launch(0);
+    begin_launch(origin_);
   }
 
-  GpuResult finish() {
+  GpuResult finish() override {
     if (running_) end_launch(std::max(clock_.now(), running_->last_work));
-    for (const std::uint64_t slot : options_.read_slots)
-      result_.read.push_back(read(*chip_.buffers[slot]));
+    for (const std::uint64_t slot : options_->read_slots)
+      result_.read.push_back(contents_of(*chip_.buffers[slot]));
     if (result_.fault) result_.read.clear();
-    for (const PlannedFault& fault : options_.faults) {
+    for (const PlannedFault& fault : options_->faults) {
       Sram* sram = sram_at(fault.some_address());
-      require(sram != nullptr ? sram->finish_faults(result_.cycles) : hbm_.memory().finish_faults(),
+      require(sram != nullptr ? sram->finish_faults(origin_ + result_.cycles)
+                              : hbm_.memory().finish_faults(),
               "a memory may have {} faults", FaultSchedule::kMostFaults);
     }
-    for (std::size_t number = 0; number < sms_.size(); ++number) {
-      const std::string name = fmt::format("gpu.sm{}", number);
-      result_.counters.units[name] = {sms_[number].issue_cycles(), sms_[number].instructions()};
-      for (std::size_t pipe = 0; pipe < kPipeNames.size(); ++pipe)
-        result_.counters.units[fmt::format("{}.{}", name, kPipeNames[pipe])] = {
-            sms_[number].busy_cycles(static_cast<Pipe>(pipe))};
-    }
+    result_.counters = std::exchange(dram_counters_, {});
     result_.counters.layers.resize(result_.launches.size());
+    result_.counters.units = unit_counters();
+    for (auto& [name, unit] : result_.counters.units) {
+      unit.busy_cycles -= units_at_start_.at(name).busy_cycles;
+      unit.operations -= units_at_start_.at(name).operations;
+    }
+    for (KernelCounters& launch : result_.launches) {
+      launch.begin -= origin_;
+      launch.end -= origin_;
+    }
     result_.ecc = log_.counts;
     result_.dram = hbm_.finish();
-    return std::move(result_);
+    job_ = nullptr;
+    options_ = nullptr;
+    return std::exchange(result_, {});
   }
 
+  void write(std::uint64_t physical, const SharedBytes& bytes) override {
+    l2_.flush(physical, bytes.size());
+    dram_.load(physical, bytes);
+  }
+
+  std::optional<Fault> read(std::uint64_t physical, std::span<std::byte> out) override {
+    copy_out(physical, out);
+    return std::exchange(result_.fault, std::nullopt);
+  }
+
+  Cycles now() const override { return clock_.now(); }
+
  private:
+  // The model keeps each PTX register of a warp, so the room for them depends on the kernels.
+  void provide_sms(std::uint64_t register_bytes) {
+    if (!sms_.empty() && register_bytes <= register_bytes_) return;
+    register_bytes_ = register_bytes;
+    sms_.clear();
+    for (std::uint32_t number = 0; number < board_.gpu.sms; ++number)
+      sms_.emplace_back(chip_, number, register_bytes);
+  }
+
+  void load_buffers() {
+    if (origin_ > 0) l2_.flush(0, options_->free_bytes);
+    hbm_.begin(options_->free_bytes);
+    unified_.begin_job(job_->placed_bytes, options_->free_bytes);
+    chip_.l2_tlb.clear();
+    std::ranges::fill(chip_.buffers, nullptr);
+    for (const DeviceBuffer& buffer : options_->lasting_buffers)
+      chip_.buffers[buffer.slot] = &buffer;
+    for (const DeviceBuffer& buffer : job_->buffers) {
+      chip_.buffers[buffer.slot] = &buffer;
+      buffer.is_managed ? unified_.add(buffer) : dram_.load(buffer.physical, buffer.initial);
+    }
+  }
+
+  // Since the SMs were built.
+  std::map<std::string, UnitCounters> unit_counters() const {
+    std::map<std::string, UnitCounters> units;
+    for (std::size_t number = 0; number < sms_.size(); ++number) {
+      const std::string name = fmt::format("gpu.sm{}", number);
+      units[name] = {sms_[number].issue_cycles(), sms_[number].instructions()};
+      for (std::size_t pipe = 0; pipe < kPipeNames.size(); ++pipe)
+        units[fmt::format("{}.{}", name, kPipeNames[pipe])] = {
+            sms_[number].busy_cycles(static_cast<Pipe>(pipe))};
+    }
+    return units;
+  }
+
   Sram* sram_at(std::uint64_t address) {
     const auto array = static_cast<Array>(address >> kArrayShift);
     if (array == Array::kDram) return nullptr;
@@ -96,14 +153,17 @@ class Gpu : public sc_core::sc_module {
                                : &sms_[(address - base_of(array)) >> kSmShift].sram(array);
   }
 
-  SharedBytes read(const DeviceBuffer& buffer) {
-    Buffer bytes(result_.fault ? 0 : buffer.bytes);
-    if (buffer.is_managed && !result_.fault)
-      unified_.read(buffer.slot, {bytes.data(), bytes.size()});
-    if (!buffer.is_managed) l2_.flush(buffer.physical, bytes.size());
-    for (std::uint64_t done = 0; !buffer.is_managed && done < bytes.size(); done += kGiB)
-      dram_.read(buffer.physical + done,
-                 {bytes.data() + done, std::min(kGiB, bytes.size() - done)});
+  void copy_out(std::uint64_t physical, std::span<std::byte> out) {
+    l2_.flush(physical, out.size());
+    for (std::uint64_t done = 0; done < out.size(); done += kGiB)
+      dram_.read(physical + done, out.subspan(done, std::min(kGiB, out.size() - done)));
+  }
+
+  SharedBytes contents_of(const DeviceBuffer& buffer) {
+    if (result_.fault) return {};
+    Buffer bytes(buffer.bytes);
+    buffer.is_managed ? unified_.read(buffer.slot, {bytes.data(), bytes.size()})
+                      : copy_out(buffer.physical, {bytes.data(), bytes.size()});
     return SharedBytes::adopt(std::move(bytes));
   }
 
@@ -116,7 +176,7 @@ class Gpu : public sc_core::sc_module {
     const auto number = static_cast<std::uint32_t>(result_.launches.size());
     KernelCounters& counters = result_.launches.emplace_back();
     counters.begin = now;
-    running_.emplace(job_.launches[number], number, counters);
+    running_.emplace(job_->launches[number], number, counters);
     l2_.begin_launch(counters, number);
     for (Sm& sm : sms_) sm.begin_launch(*running_, now);
     earliest_ = unified_.begin_launch(counters, now) +
@@ -128,12 +188,13 @@ class Gpu : public sc_core::sc_module {
 
   void end_launch(Cycles now) {
     for (Sm& sm : sms_) sm.end_launch(now);
-    result_.cycles = running_->counters.end = now;
+    running_->counters.end = now;
+    result_.cycles = now - origin_;
     running_.reset();
   }
 
   void wake(Cycles cycle) {
-    cycle = std::max({std::min(cycle, options_.max_cycles), earliest_, clock_.now()});
+    cycle = std::max({std::min(cycle, last_cycle_), earliest_, clock_.now()});
     if (cycle < planned_) alarm_.at(planned_ = cycle);
   }
 
@@ -142,10 +203,10 @@ class Gpu : public sc_core::sc_module {
     const bool has_exited = running_->blocks_done == volume(running_->launch.grid);
     if (has_exited && dram_.in_progress() == 0 && now >= running_->last_work)
       return next_launch(now);
-    if (now >= options_.max_cycles)
+    if (now >= last_cycle_)
       return stop(
           {Fault::Kind::kCycleLimit, fmt::format("kernel {} was still running after {} cycles",
-                                                 running_->kernel.name, options_.max_cycles)});
+                                                 running_->kernel.name, options_->max_cycles)});
     planned_ = 0;  // the window's own wakes are answered below
     try {
       if (!has_exited) run_window(now);
@@ -159,10 +220,10 @@ class Gpu : public sc_core::sc_module {
 
   void next_launch(Cycles now) {
     end_launch(now);
-    if (now > options_.max_cycles)
+    if (now > last_cycle_)
       return stop({Fault::Kind::kCycleLimit,
-                   fmt::format("it was still running after {} cycles", options_.max_cycles)});
-    result_.launches.size() < job_.launches.size() ? begin_launch(now) : sc_core::sc_pause();
+                   fmt::format("it was still running after {} cycles", options_->max_cycles)});
+    result_.launches.size() < job_->launches.size() ? begin_launch(now) : sc_core::sc_pause();
   }
 
   void run_window(Cycles now) {
@@ -177,11 +238,11 @@ class Gpu : public sc_core::sc_module {
     ++first_sm_;
     for (std::size_t i = 0; i < sms_.size(); ++i)
       sms_[(first_sm_ + i) % sms_.size()].run(now, earliest_);
-    if (running_->blocks_done > done_before && options_.on_progress)
-      options_.on_progress((running_->number + static_cast<double>(running_->blocks_done) /
-                                                   static_cast<double>(blocks)) /
-                               static_cast<double>(job_.launches.size()),
-                           running_->kernel.name);
+    if (running_->blocks_done > done_before && options_->on_progress)
+      options_->on_progress((running_->number + static_cast<double>(running_->blocks_done) /
+                                                    static_cast<double>(blocks)) /
+                                static_cast<double>(job_->launches.size()),
+                            running_->kernel.name);
   }
 
   Cycles next_event(Cycles now) {
@@ -212,10 +273,11 @@ class Gpu : public sc_core::sc_module {
               waiting > 0 ? fmt::format("; {} blocks have found no room to start", waiting) : "")});
   }
 
-  const GpuBoard& board_;
-  const GpuJob& job_;
-  const GpuRunOptions& options_;
+  const GpuBoard board_;
+  const GpuJob* job_ = nullptr;
+  const GpuRunOptions* options_ = nullptr;
   GpuResult result_;
+  Counters dram_counters_;
   EccLog log_;
   Clock clock_;
   Hbm hbm_;
@@ -228,6 +290,9 @@ class Gpu : public sc_core::sc_module {
   std::optional<RunningLaunch> running_;
   Cycles earliest_ = 0, planned_ = kNever, next_look_ = 0;
   std::size_t first_sm_ = 0;
+  Cycles origin_ = 0, last_cycle_ = kNever;  // of the job
+  std::uint64_t register_bytes_ = 0;
+  std::map<std::string, UnitCounters> units_at_start_;
 };
 
 }  // namespace
@@ -245,12 +310,9 @@ RunningLaunch::RunningLaunch(const Launch& launch, std::uint32_t number, KernelC
         load_unaligned<std::uint32_t>(&launch.parameters.at(offset)));
 }
 
-GpuResult simulate_gpu(const GpuBoard& board, const GpuJob& job, const GpuRunOptions& options) {
+std::unique_ptr<Gpu> make_gpu(const GpuBoard& board, const HbmProbes& probes) {
   reserve_huge_heap(64 * kMiB);
-  // Modules stay until the process ends, as the kernel expects.
-  static Gpu* const gpu = new Gpu("gpu", board, job, options);
-  sc_core::sc_start();
-  return gpu->finish();
+  return std::make_unique<GpuModule>("gpu", board, probes);
 }
 
 std::string describe_gpu_address(std::uint64_t address, const GpuJob& job) {

@@ -119,10 +119,10 @@ void place_buffers(GpuJob& job, const GpuConfig& config, std::uint64_t dram_byte
     (buffer.is_managed ? managed : job.placed_bytes) +=
         round_up(buffer.bytes, buffer.is_managed ? kFrame : kBufferAlignment);
   }
-  const std::uint64_t needed =
+  job.needed_bytes =
       job.placed_bytes + (config.unified.has_faults ? std::min(managed, kFrame) : managed);
-  require(needed <= dram_bytes, "it needs {} of device memory, and this GPU has {}{}",
-          format_bytes(needed), format_bytes(dram_bytes),
+  require(job.needed_bytes <= dram_bytes, "it needs {} of device memory, and this GPU has {}{}",
+          format_bytes(job.needed_bytes), format_bytes(dram_bytes),
           managed > 0 && !config.unified.has_faults
               ? "; before Pascal, managed buffers must fit whole"
               : "");

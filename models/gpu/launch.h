@@ -39,6 +39,7 @@ struct GpuJob {
   std::vector<DeviceBuffer> buffers;
   std::vector<Launch> launches;
   std::uint64_t placed_bytes = 0;  // of DRAM; the rest is for managed buffers
+  std::uint64_t needed_bytes = 0;  // with the least that managed buffers can run in
 
   std::uint64_t register_bytes() const;  // that an SM needs
 };

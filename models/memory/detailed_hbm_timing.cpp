@@ -121,9 +121,12 @@ void DetailedHbmTiming::on_served(std::uint32_t channel, const DramController::S
 }
 
 std::optional<DramStats> DetailedHbmTiming::finish(Cycles now) {
-  on_finish = [](const AccessPattern&, Cycles) {};
   for (DramChannel& channel : channels_) channel.finish(clock_at(now));
-  return stats_;
+  DramStats run = std::exchange(stats_, {});
+  // The channels count these two from the start of time.
+  run.clocks -= std::exchange(clocks_reported_, run.clocks);
+  run.open_clocks -= std::exchange(open_clocks_reported_, run.open_clocks);
+  return run;
 }
 
 }  // namespace tvp

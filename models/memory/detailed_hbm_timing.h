@@ -63,6 +63,8 @@ class DetailedHbmTiming : public HbmTiming {
   Cycles way_back_;
   Cycles lookahead_;
   Cycles rings_at_ = 0;
+  Cycles clocks_reported_ = 0;
+  double open_clocks_reported_ = 0;
 };
 
 }  // namespace tvp

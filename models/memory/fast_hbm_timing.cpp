@@ -65,6 +65,13 @@ FastHbmTiming::FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz,
       free_at_(shares_.size()),
       open_rows_(shares_.size() * config.banks(), ~0U) {}
 
+// Refreshes have closed the rows since the run before.
+void FastHbmTiming::begin(Cycles now) {
+  origin_ = now;
+  std::ranges::fill(free_at_, 0);
+  std::ranges::fill(open_rows_, ~0U);
+}
+
 void FastHbmTiming::count_exactly(bool write, std::uint64_t address, const AccessPattern& pattern) {
   const std::uint64_t burst = config_.burst;
   const std::uint64_t run = map_.run_bytes();
@@ -152,7 +159,7 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   const Stretches stretches = stretches_of(walk, config_.burst);
   const std::int64_t pieces = walk.elements() / walk.row().count * stretches.per_row *
                               ceil_div<std::int64_t>(stretches.bytes, map_.run_bytes());
-  const auto start = static_cast<double>(now);
+  const auto start = static_cast<double>(now - origin_);
   double end = start;
   double busy = 0;
   double last_activates = 0;
@@ -173,7 +180,7 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   }
   count_busy(pattern.layer, busy);
   refresh_cycles_ = wait_for_refreshing_bank(last_activates) * cycles_per_clock_;
-  return static_cast<Cycles>(std::ceil(end + refresh_cycles_)) + latency();
+  return origin_ + static_cast<Cycles>(std::ceil(end + refresh_cycles_)) + latency();
 }
 
 Cycles FastHbmTiming::drain_cycles() const {

@@ -13,6 +13,7 @@ class FastHbmTiming : public HbmTiming {
   FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
                 const HbmProbes& probes = {});
 
+  void begin(Cycles now) override;
   Cycles drain_cycles() const override;
 
  private:
@@ -44,7 +45,8 @@ class FastHbmTiming : public HbmTiming {
   double row_bursts_;
   double refresh_cycles_ = 0;    // that the latest access waits for a bank at its end
   std::vector<Share> shares_;    // of the access being booked
-  std::vector<double> free_at_;  // in cycles
+  std::vector<double> free_at_;  // in cycles from `origin_`
+  Cycles origin_ = 0;            // the start of the run, so that each run rounds its times alike
   // The low bits of each open row's number. By bank and then pseudo-channel, because a stream
   // visits one bank of every pseudo-channel in turn, and so stays in the host's cache.
   std::vector<std::uint32_t> open_rows_;

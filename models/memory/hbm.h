@@ -13,6 +13,11 @@ class Hbm {
       EccOptions ecc);
 
   Memory& memory() { return *memory_; }
+  // Before a run. The bytes below `free_bytes` are cleared for its program.
+  void begin(std::uint64_t free_bytes) {
+    memory_->discard_below(free_bytes);
+    timing_->begin(clock_.now());
+  }
   std::optional<DramStats> finish() { return timing_->finish(clock_.now()); }
 
  private:

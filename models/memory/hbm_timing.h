@@ -17,7 +17,9 @@ class HbmTiming : public MemoryTiming {
             const HbmProbes& probes);
 
   Cycles latency() const final { return latency_; }
-  // Ends the run. Only a model of commands has statistics.
+  // Before a run, which finds the memory idle.
+  virtual void begin(Cycles /*now*/) {}
+  // After a run: the statistics since the one before. Only a model of commands has any.
   virtual std::optional<DramStats> finish(Cycles /*now*/) { return std::nullopt; }
 
  protected:

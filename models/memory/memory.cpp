@@ -49,6 +49,11 @@ EccUnit& Memory::ecc() {
   return *ecc_;
 }
 
+void Memory::discard_below(std::uint64_t end) {
+  recall_loans(0, end);
+  storage_.discard_below(end);
+}
+
 void Memory::plan_fault(const PlannedFault& fault, std::uint64_t seed) {
   ecc().schedule().add(fault, seed);
 }

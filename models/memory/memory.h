@@ -36,6 +36,8 @@ class Memory : public sc_core::sc_module {
   BulkTargetSocket& bulk_socket() { return bulk_.socket(); }
   std::uint64_t size() const { return options_.size; }
   std::uint64_t base() const { return options_.ecc.base; }
+  // For a loader, in no time: every byte below `end` reads as zero again.
+  void discard_below(std::uint64_t end);
 
   void plan_fault(const PlannedFault& fault, std::uint64_t seed);
   bool has_faults() const { return ecc_ != nullptr; }

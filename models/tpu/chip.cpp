@@ -93,9 +93,19 @@ void Chip::join(Fabric& fabric, int node) {
   };
 }
 
+void Chip::begin_run(bool timing_only, std::uint64_t free_hbm_bytes) {
+  context_.timing_only = timing_only;
+  context_.counters.layers.clear();
+  context_.flag_sources = {};
+  context_.ecc.counts = {};
+  for (const auto& core : cores_) core->clear_counters();
+  hbm_.begin(free_hbm_bytes);
+}
+
 void Chip::plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed) {
   std::mt19937_64 seeds(seed);
-  for (const PlannedFault& fault : faults) {
+  for (PlannedFault fault : faults) {
+    fault.at += context_.clock.now();
     for (Memory* memory : memories_) {
       if (fault.some_address() - memory->base() < memory->size())
         memory->plan_fault(fault, seeds());

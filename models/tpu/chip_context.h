@@ -26,7 +26,7 @@ struct ChipContext {
 
   const ChipConfig& config;
   const Clock& clock;
-  const bool timing_only;
+  bool timing_only;
   ArrayBackend* const array_backend;
   std::uint64_t number = 0;  // in its slice
   std::uint64_t slice_size = 1;

@@ -109,6 +109,11 @@ void TensorCore::map_queue(std::uint64_t queue, CommandUnit& unit) {
   queues_.push_back(&unit);
 }
 
+void TensorCore::clear_counters() {
+  chip_.counters.units[scalar_.name()] = {};
+  for (CommandUnit* unit : queues_) unit->clear_counters();
+}
+
 void TensorCore::drop_commands() {
   for (CommandUnit* unit : queues_) unit->drop_all();
 }

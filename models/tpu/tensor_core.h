@@ -35,6 +35,7 @@ class TensorCore : public sc_core::sc_module {
   void map_queue(std::uint64_t queue, CommandUnit& unit);
   // Call it once no command is left.
   void reset();
+  void clear_counters();
   void drop_commands();
   void describe_waits(std::vector<Fault>& waits) const;
 

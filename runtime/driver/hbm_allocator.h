@@ -12,6 +12,9 @@ class HbmAllocator {
  public:
   explicit HbmAllocator(std::uint64_t size = 0) : taken_{{size / kAlignment * kAlignment, 0}} {}
 
+  // All that lies below the lowest buffer.
+  std::uint64_t room_for_programs() const { return taken_.begin()->first; }
+
   void reserve_start(std::uint64_t bytes) {
     require(bytes <= taken_.begin()->first, "the program needs {} bytes of HBM, and {} are free",
             bytes, taken_.begin()->first);

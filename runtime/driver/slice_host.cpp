@@ -5,7 +5,13 @@
 #include <cstring>
 #include <ranges>
 
+#include "models/isa/address_map.h"
+
 namespace tvp {
+
+SliceHost::SliceHost(const sc_core::sc_module_name& name) : sc_module(name) {
+  sc_core::sc_spawn([this] { serve_requests(); }, "requests");
+}
 
 Driver& SliceHost::add_chip(int number) {
   return *(drivers_[number] = std::make_unique<Driver>(fmt::format("driver{}", number).c_str()));
@@ -16,6 +22,13 @@ void SliceHost::load(const Program& program) {
   for (const auto& [chip, driver] : drivers_) {
     driver->open();
     driver->load(*program_);
+  }
+}
+
+void SliceHost::load_code(const SharedBytes& ram) {
+  for (const auto& [chip, driver] : drivers_) {
+    for (std::uint64_t core = 0; core < driver->cores(); ++core)
+      driver->write(isa::on_chip(core, isa::kProgramRam), ram);
   }
 }
 
@@ -99,6 +112,7 @@ void SliceHost::listen(Driver& driver) {
   options.set_sensitivity(&driver.interrupt.posedge_event());
   sc_core::sc_spawn(
       [this, &driver] {
+        if (is_resetting_) return;
         if (driver.status() != isa::ChipStatus::kDone || ++chips_done_ == chips_used())
           sc_core::sc_pause();
       },
@@ -110,15 +124,36 @@ void SliceHost::start(const std::vector<std::uint64_t>& arguments) {
   if (!std::exchange(is_listening_, true)) {
     for (const auto& [chip, driver] : drivers_) listen(*driver);
   }
-  sc_core::sc_spawn([this, arguments] {
-    for (const auto& [chip, driver] : drivers_ | std::views::take(chips_used()))
-      driver->launch(*program_, arguments);
-  });
+  arguments_ = arguments;
+  request_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void SliceHost::start_reset() {
+  is_resetting_ = true;
+  request_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void SliceHost::serve_requests() {
+  while (true) {
+    wait(request_);
+    if (!is_resetting_) {
+      for (const auto& [chip, driver] : drivers_ | std::views::take(chips_used()))
+        driver->launch(*program_, arguments_);
+      continue;
+    }
+    // A chip that still runs may signal one that has been reset, so all are reset a second time.
+    for (int pass = 0; pass < 2; ++pass) {
+      for (const auto& [chip, driver] : drivers_) driver->reset();
+    }
+    is_resetting_ = false;
+    sc_core::sc_pause();
+  }
 }
 
 std::uint64_t SliceHost::run_cycles() {
   std::uint64_t longest = 0;
-  for (const auto& [chip, driver] : drivers_) longest = std::max(longest, driver->run_cycles());
+  for (const auto& [chip, driver] : drivers_ | std::views::take(chips_used()))
+    longest = std::max(longest, driver->run_cycles());
   return longest;
 }
 

@@ -13,7 +13,7 @@ import key_probes as probes
 import pytest
 from harness import Tensorvp
 
-ECHOES = "set", "host", "platform", "notes"
+ECHOES = "set", "host", "platform", "notes", "resolved_platform"
 BATCHES = 12
 REFUSAL = re.compile(r"--set ([\w.]+)=[^:]*: \1 (?:has no effect|must be)")
 

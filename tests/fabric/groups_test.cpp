@@ -5,7 +5,7 @@
 #include "compiler/tpu/collectives/collective_program.h"
 #include "compiler/tpu/collectives/ring_collectives.h"
 #include "platforms/platform.h"
-#include "platforms/simulation.h"
+#include "runtime/session/session.h"
 
 namespace tvp {
 namespace {
@@ -49,8 +49,9 @@ TEST(Groups, SomeChipsAllReduceAndThenAllGather) {
 
   std::vector<double> values(8 * kRow);
   std::iota(values.begin(), values.end(), 0);
-  const RunResult result = simulate(platform.chip, program, {{"x", make_tensor(values, {8, kRow})}},
-                                    {.topology = &topology, .ici = &platform.ici});
+  Session session(platform, {topology});
+  const Result result = session.run(session.load(executable_of("groups", program, topology)),
+                                    {.inputs = {{"x", make_tensor(values, {8, kRow})}}});
   ASSERT_FALSE(result.fault) << result.fault->message;
   for (std::int64_t i = 4 * kRow; i < 8 * kRow; ++i)
     values[i] = static_cast<double>(4 * (i % kRow) + (4 + 5 + 6 + 7) * kRow);

@@ -3,7 +3,7 @@
 #include "compiler/tpu/collectives/collective_program.h"
 #include "compiler/tpu/collectives/exchange_stream.h"
 #include "platforms/platform.h"
-#include "platforms/simulation.h"
+#include "runtime/session/session.h"
 
 namespace tvp {
 namespace {
@@ -40,8 +40,8 @@ TEST_P(RemoteDma, TakesAsLongAsOnARealV4) {
   const CommandStream::Image image = stream.finish();
   program.ram = image.bytes;
   program.entry = image.entry;
-  RunResult result =
-      simulate(platform.chip, program, {}, {.topology = &topology, .ici = &platform.ici});
+  Session session(platform, {topology});
+  Result result = session.run(session.load(executable_of("copy", program, topology)));
   const double measured = fixed_cycles + 24.77 * static_cast<double>(kib);
   EXPECT_NEAR(static_cast<double>(result.counters.units["chip0.core0.dma3"].busy_cycles), measured,
               0.02 * measured);

@@ -10,21 +10,21 @@
 #include "models/gpu/launch.h"
 #include "platforms/fault_file.h"
 #include "platforms/link_faults.h"
-#include "runtime/workload/dot_file.h"
-#include "runtime/workload/embedding_file.h"
-#include "runtime/workload/gpu_workload.h"
-#include "runtime/workload/job_file.h"
-#include "runtime/workload/llm_file.h"
-#include "runtime/workload/npy.h"
-#include "runtime/workload/npz.h"
-#include "runtime/workload/topology_file.h"
+#include "runtime/files/dot_file.h"
+#include "runtime/files/embedding_file.h"
+#include "runtime/files/job_file.h"
+#include "runtime/files/llm_file.h"
+#include "runtime/files/npy.h"
+#include "runtime/files/npz.h"
+#include "runtime/files/topology_file.h"
+#include "runtime/sweep/sweep_plan.h"
+#include "runtime/validate/measurement.h"
+#include "runtime/workload/build_executable.h"
 #include "support/files.h"
 #include "support/input_error.h"
 #include "tools/memory/request_source.h"
 #include "tools/pod/pod_plan.h"
 #include "tools/report/comparison.h"
-#include "tools/sweep/sweep_plan.h"
-#include "tools/validate/measurement.h"
 
 extern "C" int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
 
@@ -61,7 +61,7 @@ void read_job(const std::string& file) {
       check_if_small(table.offsets);
     }
   }
-  if (kind == "kernel") read_kernel_job(options_for(file), hopper());
+  if (kind == "kernel") build_executable(options_for(file), hopper());
   if (kind == "llm") check_if_small(read_llm_file(options_for(file)).job.prompt);
 }
 
@@ -77,7 +77,7 @@ void read_ptx(const std::string& file) {
 }
 
 void read_faults(const std::string& file) {
-  static const Workload product = prepare_workload(options_for("gemm:8x8x8"), tpu(), {});
+  static const Executable product = build_executable(options_for("gemm:8x8x8"), tpu());
   Topology topology = wire_slice(tpu().ici, tpu().pod, {2, 2, 2}, false);
   apply_link_faults(file, topology, true);
   read_fault_file(file, tpu().chip, product.program);
@@ -93,7 +93,7 @@ void read_layers(const std::string& file) {
 }
 
 void compile_file(const std::string& file) {
-  prepare_workload(options_for(file), tpu(), {.for_timing_only = true});
+  build_executable({.workload = file, .timing_only = true}, tpu());
 }
 
 struct Reader {

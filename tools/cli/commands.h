@@ -6,14 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "platforms/platform.h"
-#include "runtime/workload/slice_options.h"
-#include "runtime/workload/workload.h"
+#include "runtime/campaign/campaign.h"
+#include "runtime/report/host_usage.h"
+#include "runtime/run/run_options.h"
+#include "runtime/sweep/sweep_options.h"
 #include "support/forked_jobs.h"
 #include "support/output_files.h"
 #include "support/stopwatch.h"
-#include "tools/cli/cosim_options.h"
-#include "tools/report/host_usage.h"
 
 namespace tvp {
 
@@ -25,11 +24,6 @@ struct MemoryOptions {
   std::string load;
   std::uint64_t requests = 0;  // 0 if it was not given, as is the next
   std::uint64_t request_bytes = 0;
-};
-
-struct CampaignOptions {
-  std::uint64_t trials = 100;
-  double tolerance = 0;
 };
 
 struct NetworkOptions {
@@ -45,44 +39,17 @@ struct PodOptions {
   bool lists_circuits = false;
 };
 
-struct DebugOptions {
-  std::vector<std::string> dumps;  // PLACE=FILE
-  std::string uart_input;
-  std::optional<std::uint16_t> gdb_port;
-  std::string log;
-  std::string log_file;
-  bool checks_hazards = false;
-};
-
-struct SweepOptions {
-  std::vector<std::string> workloads;
-  std::vector<std::string> varied;  // KEY=A,B,C
-  std::string points;
-};
-
-// Everything that the command line can say.
-struct Arguments {
+// Everything that the command line can say. The other commands share many options with `run`.
+struct Arguments : RunOptions {
   std::set<std::string> given_options;  // by their long names, as in "--seed"
-  std::string platform;                 // empty if it was not given
-  std::vector<std::string> overrides;
-  std::string json, csv, html, trace;
+  std::string json;
   std::uint64_t jobs = 0;  // 0 if it was not given
 
-  WorkloadOptions workload;
   std::uint64_t& seed = workload.seed;
-  std::string outputs;
-  bool timing_only = false;
-  Cycles max_cycles = kNever;
-
-  std::string dumped_layer;
-  CosimOptions cosim;
-  DebugOptions debug;
-  std::uint64_t vectors = 20000;
-  SliceOptions slice;
+  SliceOptions& slice = workload.slice;
   std::string& faults = slice.faults;
-  std::optional<std::uint64_t> fault_seed;
-  std::string memory_trace;
-  bool checks_memory = false;
+
+  std::uint64_t vectors = 20000;
   MemoryOptions memory;
   CampaignOptions campaign;
   NetworkOptions network;
@@ -90,22 +57,19 @@ struct Arguments {
   SweepOptions sweep;
   std::vector<std::string> files;  // for `validate`, `compare` and `mma`
   std::string mma_types, mma_instruction;
-
   std::string program_file;
-  bool listing = false;
 
   Stopwatch since_main;
   // Loading the shared libraries, which keeps the processor busy throughout.
   double seconds_before_main = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 
+  double seconds_so_far() const { return seconds_before_main + since_main.seconds(); }
+  // The time that was neither compiling nor simulating counts as loading.
   HostUsage usage(double compile_seconds, double simulate_seconds) const {
-    return host_usage(seconds_before_main + since_main.seconds(), compile_seconds,
+    return host_usage(seconds_so_far() - compile_seconds - simulate_seconds, compile_seconds,
                       simulate_seconds);
   }
   std::size_t jobs_at_once() const { return jobs > 0 ? jobs : usable_cores(); }
-  Platform chosen_platform() const {
-    return load_platform(platform.empty() ? std::string(kDefaultPlatform) : platform, overrides);
-  }
 };
 
 // Reads the command line, and runs its command.
@@ -113,7 +77,7 @@ int dispatch(int argc, char** argv);
 
 // Each throws InputError.
 ExitCode run_command(const Arguments& arguments);
-ExitCode sweep_command(Arguments& arguments);
+ExitCode sweep_command(const Arguments& arguments);
 ExitCode validate_command(const Arguments& arguments);
 ExitCode compare_command(const Arguments& arguments);
 ExitCode compile_command(const Arguments& arguments);
@@ -125,15 +89,6 @@ ExitCode pod_command(const Arguments& arguments);
 ExitCode mma_command(const Arguments& arguments);
 ExitCode platforms_command(const Arguments& arguments);
 ExitCode operators_command(const Arguments& arguments);
-
-struct RunOutcome {
-  nlohmann::ordered_json json;
-  std::string text;
-};
-
-// All of `run` but the delivery.
-RunOutcome run_workload(const Arguments& arguments, OutputFiles& files);
-RunOutcome run_on_gpu(const Arguments& arguments, const Platform& platform, OutputFiles& files);
 
 // Ends a command: its files appear, with the JSON if that was asked for, and its text is printed
 // unless the JSON takes standard output.

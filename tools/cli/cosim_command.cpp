@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
+#include "runtime/report/table.h"
+#include "runtime/run/cosim_report.h"
 #include "support/input_error.h"
 #include "testbench/code_coverage.h"
 #include "testbench/cosimulation.h"
 #include "testbench/stimulus.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/platform_for.h"
-#include "tools/report/cosim_report.h"
 #include "tools/report/progress_bar.h"
-#include "tools/report/table.h"
 
 namespace tvp {
 namespace {
@@ -36,7 +35,7 @@ bool has_timing_of_stimulus(MxuConfig mxu, const cosim::Features& design) {
 
 ExitCode cosim_command(const Arguments& arguments) {
   require(arguments.vectors > 0, "--vectors 0 would compare nothing");
-  const Platform platform = platform_for(arguments, PlatformUse::kCosim).as_tpu("'cosim'");
+  const Platform platform = arguments.platform_for(PlatformUse::kCosim).as_tpu("'cosim'");
   const CosimOptions& options = arguments.cosim;
   const WaveDraft waves(options.waves);
   const cosim::DesignFactory fresh_design = cosim::designs_of(wanted_features(platform));

@@ -2,10 +2,10 @@
 
 #include <iostream>
 
+#include "runtime/report/json.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/report/json.h"
 
 namespace tvp {
 

@@ -3,15 +3,13 @@
 #include "compiler/frontends/onnx/operators.h"
 #include "platforms/key_needs.h"
 #include "platforms/keys.h"
+#include "runtime/report/energy.h"
+#include "runtime/report/json.h"
+#include "runtime/report/table.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/platform_for.h"
 #include "tools/report/comparison.h"
-#include "tools/report/energy.h"
-#include "tools/report/gpu_report.h"
-#include "tools/report/json.h"
-#include "tools/report/table.h"
 
 // The commands that only describe what there is.
 namespace tvp {
@@ -24,7 +22,7 @@ ExitCode show(const Arguments& arguments, const Json& json, const std::string& t
 }
 
 void refuse_seed(const Arguments& arguments, std::string_view command) {
-  require(arguments.seed == WorkloadOptions().seed, "'{}' draws nothing, so it takes no --seed",
+  require(!arguments.given_options.contains("--seed"), "'{}' draws nothing, so it takes no --seed",
           command);
 }
 
@@ -34,10 +32,6 @@ void refuse_platform_and_seed(const Arguments& arguments, std::string_view comma
   refuse_seed(arguments, command);
 }
 
-Json area_of(const Platform& platform) {
-  return platform.is_gpu ? gpu_area_mm2(platform) : area_mm2(platform).json();
-}
-
 Json summary_json(const Platform& platform) {
   Json json = {{"name", platform.name},
                {"kind", platform.is_gpu ? "gpu" : "tpu"},
@@ -45,9 +39,8 @@ Json summary_json(const Platform& platform) {
                {"peak_flops", platform.peak_flops()},
                {"peak_int8_ops", platform.peak_flops(ProductMode::kInt8)},
                {"peak_fp8_flops", platform.peak_flops(ProductMode::kFp8)},
-               {"area_mm2", total_of(area_of(platform))},
-               {"static_watts", platform.is_gpu ? total_of(gpu_static_watts(platform))
-                                                : static_watts(platform).total()},
+               {"area_mm2", area_mm2(platform).total()},
+               {"static_watts", static_watts(platform).total()},
                {"hbm_bytes", platform.chip.hbm.size()},
                {"hbm_bytes_per_second", platform.chip.hbm.bandwidth()},
                {"ici_link_bytes_per_second", platform.ici.link_bandwidth}};
@@ -77,12 +70,12 @@ std::vector<std::string> summary_row(const Platform& platform) {
       format_bytes(hbm.size()),
       with_prefix(static_cast<double>(hbm.bandwidth()), "B/s"),
       platform.is_gpu ? "-" : with_prefix(static_cast<double>(platform.ici.link_bandwidth), "B/s"),
-      fmt::format("{:.0f} mm2", total_of(area_of(platform))),
+      fmt::format("{:.0f} mm2", area_mm2(platform).total()),
       platform.description};
 }
 
 ExitCode show_platform(const Arguments& arguments) {
-  Platform platform = platform_for(arguments, PlatformUse::kListing);
+  Platform platform = arguments.platform_for(PlatformUse::kListing);
   const KeyNeeds needs(platform, PlatformUse::kAny);
   Json json = summary_json(platform);
   TextRows rows = {{"key", "value", "in effect", "mark", "source"}};
@@ -102,7 +95,7 @@ ExitCode show_platform(const Arguments& arguments) {
     rows.push_back(
         {name, key.text(), obstacle.empty() ? "" : "no", mark, mark.empty() ? place : note});
   }
-  json["area"] = area_of(platform);
+  json["area"] = area_mm2(platform).json();
   json["unmodelled"] = platform.unmodelled;
   TextRows summary = summary_header();
   summary.push_back(summary_row(platform));

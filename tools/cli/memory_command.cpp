@@ -3,7 +3,6 @@
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/platform_for.h"
 #include "tools/report/memory_report.h"
 #include "tools/report/progress_bar.h"
 
@@ -51,7 +50,7 @@ Replay replay(RequestSource& source, const HbmConfig& config, const MemoryOption
 ExitCode memory_command(const Arguments& arguments) {
   const MemoryOptions& options = arguments.memory;
   require(options.trace.empty() != options.pattern.empty(), "give either a trace or --pattern");
-  const Platform platform = platform_for(arguments, PlatformUse::kMemory);
+  const Platform platform = arguments.platform_for(PlatformUse::kMemory);
   const HbmConfig& config = platform.chip.hbm;
   const std::string& name = options.trace.empty() ? options.pattern : options.trace;
   const std::unique_ptr<RequestSource> source =

@@ -4,11 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "models/gpu/tensor/matrix_layouts.h"
-#include "runtime/workload/dot_file.h"
+#include "runtime/files/dot_file.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/platform_for.h"
 
 namespace tvp {
 namespace {
@@ -82,7 +81,7 @@ float dot_of(const TensorRule& rule, const std::vector<float>& a, const std::vec
 
 ExitCode mma_command(const Arguments& arguments) {
   require(arguments.seed == WorkloadOptions().seed, "'mma' draws nothing, so it takes no --seed");
-  const Platform platform = platform_for(arguments, PlatformUse::kMma, "gpu-v100");
+  const Platform platform = arguments.platform_for(PlatformUse::kMma, "gpu-v100");
   const TensorRule rule = rule_for(arguments, platform);
   std::vector<std::string> results;
   std::uint64_t compared = 0, mismatches = 0;

@@ -1,15 +1,14 @@
 #include "models/fabric/network.h"
 #include "platforms/link_faults.h"
 #include "platforms/quantity.h"
+#include "runtime/report/json.h"
+#include "runtime/report/table.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/platform_for.h"
 #include "tools/network/gpcnet.h"
 #include "tools/network/synthetic_traffic.h"
-#include "tools/report/json.h"
 #include "tools/report/progress_bar.h"
-#include "tools/report/table.h"
 
 namespace tvp {
 namespace {
@@ -148,7 +147,7 @@ std::string play_gpcnet(const Arguments& arguments, const IciConfig& ici, const 
 }  // namespace
 
 ExitCode network_command(const Arguments& arguments) {
-  const Platform platform = platform_for(arguments, PlatformUse::kNetwork).as_tpu("'network'");
+  const Platform platform = arguments.platform_for(PlatformUse::kNetwork).as_tpu("'network'");
   const IciConfig& ici = platform.ici;
   const Topology topology = topology_of(arguments, ici);
   const std::string wiring = ici.awg_ports > 0

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/report/report.h"
+#include "runtime/run/run.h"
 #include "support/input_error.h"
 #include "support/text.h"
-#include "testbench/vector_files.h"
 #include "tools/cli/commands.h"
 #include "tools/memory/request_source.h"
 
@@ -181,7 +182,7 @@ void add_slice_options(CLI::App& command, SliceOptions& options) {
 void add_run_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--outputs", arguments.outputs, "Write the outputs there, as .npy")
       ->type_name("DIR");
-  command.add_flag("--timing-only", arguments.timing_only,
+  command.add_flag("--timing-only", arguments.workload.timing_only,
                    "Skip the values that no address depends on");
   command.add_option("--max-cycles", arguments.max_cycles, "Fail if the run takes longer")
       ->type_name("N")
@@ -280,21 +281,9 @@ std::set<std::string> given_options(const CLI::App& command) {
 // Those that the command line names in full. The others are reserved once the workload is read.
 void reserve_named_outputs(const Arguments& arguments) {
   if (arguments.json != "-") reserve_output(arguments.json);
-  for (const std::string& output :
-       {arguments.csv, arguments.html, arguments.trace, arguments.memory_trace,
-        arguments.debug.log_file, arguments.cosim.waves, arguments.program_file}) {
-    require(output != "-", "only --json takes - for standard output");
-    reserve_output(output);
-  }
-  for (const std::string& folder : {arguments.outputs, arguments.cosim.vector_folder}) {
-    require(folder != "-", "only --json takes - for standard output");
-    std::error_code missing;
-    require(
-        !std::filesystem::exists(folder, missing) || std::filesystem::is_directory(folder, missing),
-        "cannot write into {}: it is not a folder", folder);
-  }
-  if (!arguments.cosim.vector_folder.empty())
-    cosim::VectorFiles::reserve(arguments.cosim.vector_folder);
+  require(arguments.program_file != "-", "only --json takes - for standard output");
+  reserve_output(arguments.program_file);
+  reserve_run_outputs(arguments);
 }
 
 }  // namespace
@@ -305,7 +294,7 @@ int dispatch(int argc, char** argv) {
     arguments.cosim.command_line += (i == 0 ? "" : " ") + shell_quoted(argv[i]);
   CLI::App app("A SystemC virtual platform of AI accelerators: values and cycles from one run.",
                "tensorvp");
-  app.set_version_flag("--version", TVP_VERSION);
+  app.set_version_flag("--version", std::string(version()));
   app.require_subcommand(0, 1);
 
   CLI::App& run =
@@ -323,7 +312,7 @@ int dispatch(int argc, char** argv) {
   run.add_flag("--check-memory", arguments.checks_memory,
                "Check the detailed HBM's commands against the protocol");
   add_cosim_options(run, arguments.cosim);
-  run.add_option("--dump-layer", arguments.dumped_layer,
+  run.add_option("--dump-layer", arguments.cosim.dumped_layer,
                  "The layer whose vectors are written [the first that multiplies]")
       ->type_name("NAME")
       ->needs("--dump-vectors");
@@ -373,7 +362,7 @@ int dispatch(int argc, char** argv) {
   compile.add_option("-o,--output", arguments.program_file, "The program to write")
       ->type_name("FILE.elf");
   compile.add_flag(
-      "--listing", arguments.listing,
+      "--listing", arguments.workload.wants_listing,
       "Print the graph, and each kernel's tiles, buffers and VPU code; for a GPU, the PTX");
 
   CLI::App& platforms =

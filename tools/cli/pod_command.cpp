@@ -1,10 +1,9 @@
+#include "runtime/report/json.h"
+#include "runtime/report/table.h"
 #include "support/input_error.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/platform_for.h"
 #include "tools/pod/scheduler.h"
-#include "tools/report/json.h"
-#include "tools/report/table.h"
 
 namespace tvp {
 namespace {
@@ -50,7 +49,7 @@ std::vector<std::string> row_of(const std::string& wiring, const PodOutcome& out
 ExitCode pod_command(const Arguments& arguments) {
   require(!arguments.pod.lists_circuits || !arguments.json.empty(),
           "--circuits adds to the JSON, so it needs --json");
-  const Platform platform = platform_for(arguments, PlatformUse::kPod).as_tpu("'pod'");
+  const Platform platform = arguments.platform_for(PlatformUse::kPod).as_tpu("'pod'");
   const PodConfig& pod = platform.pod;
   require(pod.cube > 0, "{} has no optical switches: its pod.cube is 0", platform.name);
   require(!platform.ici.is_boardfly, "{}: its Boardfly network is not modelled", platform.name);

@@ -6,10 +6,10 @@
 #include <deque>
 #include <map>
 
+#include "runtime/report/json.h"
+#include "runtime/report/table.h"
 #include "support/files.h"
 #include "support/input_error.h"
-#include "tools/report/json.h"
-#include "tools/report/table.h"
 
 namespace tvp {
 namespace {

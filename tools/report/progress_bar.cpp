@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iostream>
 
+#include "runtime/report/table.h"
 #include "support/text.h"
-#include "tools/report/table.h"
 
 namespace tvp {
 namespace {

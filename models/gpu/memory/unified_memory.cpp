@@ -7,16 +7,22 @@
 namespace tvp::gpu {
 
 UnifiedMemory::UnifiedMemory(const UnifiedConfig& config, const HostLink& link, const Clock& clock,
-                             L2Cache& l2, DramPort& dram, std::uint64_t first_free,
-                             std::uint64_t end)
+                             L2Cache& l2, DramPort& dram)
     : config_(config),
       link_(link),
       clock_(clock),
       l2_(l2),
       dram_(dram),
-      alarm_(clock, callback<&UnifiedMemory::serve_batches>(this)),
-      next_frame_(first_free),
-      end_(end) {}
+      alarm_(clock, callback<&UnifiedMemory::serve_batches>(this)) {}
+
+void UnifiedMemory::begin_job(std::uint64_t first_free, std::uint64_t end) {
+  buffers_.clear();
+  blocks_.clear();
+  by_address_.clear();
+  batches_.clear();
+  next_frame_ = first_free;
+  end_ = end;
+}
 
 void UnifiedMemory::add(const DeviceBuffer& buffer) {
   Managed& managed = buffers_[buffer.slot];

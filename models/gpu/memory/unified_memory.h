@@ -24,10 +24,11 @@ class UnifiedMemory {
     Due due = {};
   };
 
-  // It may use the DRAM from `first_free` to `end`.
   UnifiedMemory(const UnifiedConfig& config, const HostLink& link, const Clock& clock, L2Cache& l2,
-                DramPort& dram, std::uint64_t first_free, std::uint64_t end);
+                DramPort& dram);
 
+  // Forgets all buffers. From now on it may use the DRAM from `first_free` to `end`.
+  void begin_job(std::uint64_t first_free, std::uint64_t end);
   void add(const DeviceBuffer& buffer);
   // Moves the buffers that go before a launch, and returns when they are there.
   Cycles begin_launch(KernelCounters& counters, Cycles now);
@@ -80,7 +81,7 @@ class UnifiedMemory {
   std::map<std::uint64_t, Managed> buffers_;  // by slot
   std::list<Block> blocks_;                   // the least recently used first
   std::unordered_map<std::uint64_t, std::list<Block>::iterator> by_address_;
-  std::uint64_t next_frame_, end_;
+  std::uint64_t next_frame_ = 0, end_ = 0;
   std::deque<Batch> batches_;
   Cycles driver_free_ = 0;
   std::uint64_t evictions_ = 0;

@@ -39,6 +39,10 @@ class CommandUnit : public sc_core::sc_module {
            engine_->kind() == isa::CommandKind::kVector;
   }
   const UnitCounters& counters() const { return counters_; }
+  void clear_counters() {
+    counters_ = {};
+    busy_in_layer_ = 0;
+  }
   // For a reset: all commands end without a signal, those under way once their transfers have.
   void drop_all();
 

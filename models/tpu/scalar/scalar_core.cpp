@@ -118,6 +118,7 @@ void ScalarCore::advance() {
   }
   // A thread must not wait inside a handler: the C++ library keeps one list of caught exceptions.
   std::optional<Trap> exception;
+  const std::uint64_t retired_before = hart_.progress.retired;
   is_in_instruction_ = true;
   try {
     hart_.run(limit);
@@ -131,7 +132,8 @@ void ScalarCore::advance() {
         return one->serves(*this, *exception);
       }))
     take(*exception);
-  counters_.busy_cycles = counters_.operations = hart_.progress.retired;
+  counters_.operations += hart_.progress.retired - retired_before;
+  counters_.busy_cycles = counters_.operations;
 }
 
 void ScalarCore::take(const Trap& trap) {

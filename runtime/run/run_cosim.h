@@ -1,0 +1,34 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/run/cosim_options.h"
+#include "runtime/session/result.h"
+#include "testbench/cosimulation.h"
+
+namespace tvp {
+
+// The part of `run` that puts RTL into the MXUs, or writes their vectors.
+class RunCosim {
+ public:
+  // Adds its notes to the executable's. Throws InputError for options that do not go together.
+  RunCosim(const CosimOptions& options, const Platform& platform, Executable& executable);
+
+  // Null for a plain run.
+  ArrayBackend* backend() { return cosimulation_ ? &*cosimulation_ : nullptr; }
+
+  // After the run: adds a mismatch's details to the fault, and stages the files.
+  void finish(Result& result, OutputFiles& files) const;
+  void add_to_report(nlohmann::ordered_json& json, std::string& text) const;
+
+ private:
+  const CosimOptions& options_;
+  bool compares_;
+  WaveDraft waves_;
+  std::optional<cosim::Cosimulation> cosimulation_;
+};
+
+}  // namespace tvp

@@ -1,0 +1,139 @@
+#include "runtime/session/launch_instruments.h"
+
+#include "debug/memory_access.h"
+
+namespace tvp {
+namespace {
+
+void add_hazards_to_fault(std::span<const debug::Hazard> hazards, Result& result) {
+  const std::size_t count = hazards.size();
+  std::string message =
+      fmt::format("{}{} hazard{}", count == debug::HazardChecker::kMostHazards ? "at least " : "",
+                  count, count == 1 ? "" : "s");
+  for (const debug::Hazard& hazard : hazards) message += "\n  " + hazard.message;
+  if (!result.fault) result.fault = {Fault::Kind::kHazard, ""};
+  result.fault->message += (result.fault->message.empty() ? "" : "\nand ") + message;
+  result.outputs.clear();
+}
+
+}  // namespace
+
+LaunchInstruments::LaunchInstruments(const Launch& launch, const DeviceRanges& tensors)
+    : launch_(launch),
+      program_(launch.executable->program),
+      tensors_(tensors),
+      main_(program_.symbols.find("main")) {
+  const LaunchOptions& options = launch.options;
+  const debug::LogKinds log = debug::parse_log_kinds(options.log);
+  if (!program_.firmware && !options.gdb_port && !log.any() && !options.checks_hazards) return;
+  instruments_.emplace(
+      program_, debug::InstrumentOptions{
+                    .console = options.console != nullptr ? options.console : &nowhere_,
+                    .input = options.console_input,
+                    .note = options.on_note ? options.on_note : [](const std::string&) {},
+                    .gdb_port = options.gdb_port,
+                    .log = log,
+                    .log_output = options.log_output != nullptr ? options.log_output : &nowhere_,
+                    .checks_hazards = options.checks_hazards,
+                    .ends_spinning = !options.gdb_port && options.max_cycles == kNever});
+}
+
+LaunchInstruments::~LaunchInstruments() {
+  for (Chip* chip : held_) chip->context().clock.calendar().release();
+  for (Chip* chip : chips_) {
+    chip->context().observers.clear();
+    chip->context().on_command_done = nullptr;
+    chip->context().describe_pc = [](std::uint64_t pc) { return fmt::format("{:#x}", pc); };
+  }
+}
+
+void LaunchInstruments::attach(Chip& chip) {
+  chips_.push_back(&chip);
+  if (chips_.size() == 1 && launch_.options.on_progress) watch_progress(chip);
+  if (instruments_) attach_instruments(chip, *instruments_);
+  std::vector<Observer*>& observers = chip.context().observers;
+  observers.insert(observers.end(), launch_.options.observers.begin(),
+                   launch_.options.observers.end());
+  if (observers.empty()) return;
+  // Observers hear of all chips' events in the order of their times, so no chip may run ahead.
+  chip.context().clock.calendar().hold();
+  held_.push_back(&chip);
+}
+
+void LaunchInstruments::watch_progress(Chip& chip) const {
+  chip.context().on_command_done = [this, done = std::uint64_t{0}](std::uint32_t layer,
+                                                                   std::uint64_t macs) mutable {
+    done += macs;
+    if (layer >= program_.layers.size()) return;
+    const double share = program_.macs > 0
+                             ? static_cast<double>(done) / static_cast<double>(program_.macs)
+                             : layer / static_cast<double>(program_.layers.size());
+    launch_.options.on_progress(std::min(share, 1.0), program_.layers[layer].name);
+  };
+}
+
+void LaunchInstruments::attach_instruments(Chip& chip, debug::Instruments& instruments) {
+  ChipContext& context = chip.context();
+  instruments.attach(chip);
+  for (const auto& [place, bytes] : tensors_) {
+    if (std::cmp_equal(place.first, context.number))
+      context.tell(&Observer::on_load, context, place.second, bytes);
+  }
+  const SharedBytes& uart_input = launch_.options.uart_input;
+  if (chips_.size() == 1)
+    chip.board().uart().receive(
+        {reinterpret_cast<const char*>(uart_input.data()), uart_input.size()});
+  // First, so that a debugger that stops at main finds the inputs there.
+  context.observers.insert(context.observers.begin(), this);
+  for (std::uint64_t id = 0; id < context.config.cores; ++id) {
+    load_inputs(chip.core(id), false);
+    if (main_ != nullptr &&
+        std::ranges::any_of(launch_.memory_inputs, &MemoryFile::is_in_program_ram))
+      starting_.insert(&chip.core(id));
+  }
+}
+
+void LaunchInstruments::begin_part(const Program& part) {
+  if (instruments_) instruments_->begin_part(part);
+}
+
+void LaunchInstruments::load_inputs(const ScalarCore& core, bool only_ram) const {
+  for (const MemoryFile& input : launch_.memory_inputs) {
+    const bool is_shared = input.address >= isa::kCoreWindowSize;
+    const bool is_for_core =
+        is_shared ? core.id() == 0 : input.core.value_or(core.id()) == core.id();
+    if (is_for_core && input.chip.value_or(core.chip().number) == core.chip().number &&
+        (!only_ram || input.is_in_program_ram()))
+      debug::poke(core.chip(), isa::on_chip(core.id(), input.address), input.contents.span());
+  }
+}
+
+// Start-up code clears and copies variables, so those are given their inputs again.
+void LaunchInstruments::before_instruction(ScalarCore& core) {
+  if (main_ != nullptr && core.hart().pc == main_->address && starting_.erase(&core) > 0)
+    load_inputs(core, true);
+}
+
+void LaunchInstruments::take_dumps(Result& result) const {
+  for (const MemoryFile& dump : launch_.options.dumps) {
+    Chip& chip = **std::ranges::find_if(
+        chips_, [&](Chip* one) { return !dump.chip || one->context().number == *dump.chip; });
+    Buffer bytes(dump.bytes);
+    debug::peek(chip.context(), isa::on_chip(dump.core.value_or(0), dump.address),
+                {bytes.data(), bytes.size()}, true);
+    if (!result.fault) result.fault = chip.fault();
+    result.dumps.push_back(SharedBytes::adopt(std::move(bytes)));
+  }
+}
+
+void LaunchInstruments::finish(Result& result) {
+  if (instruments_) instruments_->finish(result.fault);
+  take_dumps(result);
+  if (!instruments_) return;
+  result.console = instruments_->console().kept();
+  const std::span<const debug::Hazard> hazards = instruments_->hazards();
+  if (launch_.options.checks_hazards) result.hazards.emplace(hazards.begin(), hazards.end());
+  if (!hazards.empty()) add_hazards_to_fault(hazards, result);
+}
+
+}  // namespace tvp

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <set>
+
+#include "debug/instruments.h"
+#include "runtime/session/machine.h"
+
+namespace tvp {
+
+// The sizes of the device tensors, by chip and address.
+using DeviceRanges = std::map<std::pair<int, std::uint64_t>, std::uint64_t>;
+
+// All that watches a TPU's chips during one launch: the progress callback, the console, GDB, the
+// log, the hazard checker and the caller's observers. It also loads firmware's inputs, and takes
+// the dumps.
+class LaunchInstruments : private Observer {
+ public:
+  // Throws InputError.
+  LaunchInstruments(const Launch& launch, const DeviceRanges& tensors);
+  LaunchInstruments(const LaunchInstruments&) = delete;
+  LaunchInstruments& operator=(const LaunchInstruments&) = delete;
+  // Leaves the chips unwatched.
+  ~LaunchInstruments() override;
+
+  // Each chip in turn, once the program is loaded.
+  void attach(Chip& chip);
+  void begin_part(const Program& part);
+  // Adds the console, dumps and hazards to the result. A hazard is a fault.
+  void finish(Result& result);
+
+ private:
+  bool follows(const ScalarCore& core) const override { return starting_.contains(&core); }
+  void before_instruction(ScalarCore& core) override;
+  void watch_progress(Chip& chip) const;
+  void attach_instruments(Chip& chip, debug::Instruments& instruments);
+  void load_inputs(const ScalarCore& core, bool only_ram) const;
+  void take_dumps(Result& result) const;
+
+  const Launch& launch_;
+  const Program& program_;
+  const DeviceRanges& tensors_;
+  const Symbol* main_;
+  std::ostream nowhere_{nullptr};
+  std::optional<debug::Instruments> instruments_;
+  std::vector<Chip*> chips_;
+  std::vector<Chip*> held_;               // to SystemC's time
+  std::set<const ScalarCore*> starting_;  // that have yet to reach main
+};
+
+}  // namespace tvp

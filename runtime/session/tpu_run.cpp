@@ -1,0 +1,203 @@
+#include "runtime/session/tpu_run.h"
+
+#include <ranges>
+
+#include "platforms/memory_places.h"
+
+namespace tvp {
+namespace {
+
+// SystemC's time is 64 bits of picoseconds, about 200 days.
+constexpr std::uint64_t kLongestSessionSeconds = 10'000'000;
+
+std::string with_layer(const Fault& fault, const Program& program) {
+  if (!fault.layer || *fault.layer >= program.layers.size()) return fault.message;
+  return fmt::format("layer '{}': {}", program.layers[*fault.layer].name, fault.message);
+}
+
+NetworkStats traffic_since(const NetworkStats& before, NetworkStats stats) {
+  for (const auto count : {&NetworkStats::injected, &NetworkStats::delivered, &NetworkStats::bytes,
+                           &NetworkStats::flit_hops, &NetworkStats::retries})
+    stats.*count -= before.*count;
+  for (std::size_t link = 0; link < before.link_flits.size(); ++link)
+    stats.link_flits[link] -= before.link_flits[link];
+  return stats;
+}
+
+class TpuRun {
+ public:
+  TpuRun(TpuSystem& system, Simulator& simulator, const Launch& launch, const DeviceRanges& tensors,
+         Result& result)
+      : system_(system),
+        simulator_(simulator),
+        launch_(launch),
+        options_(launch.options),
+        program_(launch.executable->program),
+        result_(result),
+        instruments_(launch, tensors),
+        origin_(system.clock.now()),
+        limit_(std::min(options_.max_cycles,
+                        kLongestSessionSeconds * system.clock.hertz() - origin_)) {
+    if (!system.fabric) return;
+    network_before_ = system.fabric->stats();
+    traffic_before_ = system.fabric->traffic_by_layer();
+  }
+
+  void run() {
+    for (Chip& chip : system_.chips) chip.begin_run(options_.timing_only, launch_.free_hbm_bytes);
+    const std::span<const Program> stages =
+        program_.stages.empty() ? std::span(&program_, 1) : std::span(program_.stages);
+    for (std::uint32_t number = 0; number < stages.size() && is_done_; ++number) {
+      load(stages[number]);
+      program_.launches.empty() ? play(stages[number], options_.arguments) : play_steps();
+      if (stages.size() > 1)
+        system_.chips.front().context().counters.layer(number).end = origin_ + result_.cycles;
+      if (is_done_ && number + 1 < stages.size()) read_outputs(stages[number]);
+    }
+    const bool is_running = sc_core::sc_pending_activity();
+    for (Chip& chip : std::views::reverse(system_.chips)) result_.dram = chip.finish_memories();
+    if (is_done_) read_outputs(stages.back());
+    collect_counters();
+    collect_fault(is_running);
+    instruments_.finish(result_);
+  }
+
+ private:
+  void load(const Program& stage) {
+    SliceHost& host = system_.host;
+    host.load(stage);
+    for (const ProgramTensor& input : stage.inputs) {
+      if (options_.timing_only && !input.is_live) continue;
+      if (const auto given = options_.inputs.find(input.name); given != options_.inputs.end()) {
+        host.write(input, given->second);
+      } else {
+        input.generated ? host.generate(input)
+                        : host.write(input, seeded_input(input, launch_.executable->seed));
+      }
+    }
+    for (const auto& [where, weight] : stage.shared_weights) {
+      if (where.is_live || !options_.timing_only) host.write(where, weight);
+    }
+  }
+
+  // The steps' constants are loaded again only when another step has taken their place.
+  void play_steps() {
+    std::optional<std::size_t> loaded;
+    for (const StepLaunch& next : program_.launches) {
+      if (!is_done_) break;
+      const Program& step = program_.steps[next.step];
+      if (std::exchange(loaded, next.step) != next.step) system_.host.load(step);
+      system_.host.load_code(step.ram_for(next));
+      play(step, next.arguments);
+    }
+  }
+
+  // Launches the chips once, and simulates until they stop.
+  void play(const Program& part, const std::vector<std::uint64_t>& arguments) {
+    if (result_.step_cycles.empty()) {
+      for (Chip& chip : system_.chips) {
+        instruments_.attach(chip);
+        chip.context().clock.calendar().end_after(origin_ + limit_);
+      }
+      system_.chips.front().plan_faults(options_.faults, options_.fault_seed);
+    }
+    if (&part != &program_) instruments_.begin_part(part);
+    system_.host.start(arguments);
+    simulator_.run_for(system_.clock.time_of(origin_ + limit_ + 1) - sc_core::sc_time_stamp());
+    is_done_ = system_.host.is_done();
+    if (!is_done_) catch_up_with_chips();
+    result_.step_cycles.push_back(system_.host.run_cycles());
+    result_.cycles = std::min(result_.cycles + result_.step_cycles.back(), limit_);
+    is_done_ = is_done_ && !simulator_.is_interrupted();
+  }
+
+  // A run that is stuck or cut short may leave SystemC's time behind the chips' last events.
+  void catch_up_with_chips() const {
+    const sc_core::sc_time behind = system_.clock.until(system_.latest_chip_cycle());
+    if (behind > sc_core::SC_ZERO_TIME && behind < sc_core::sc_time_to_pending_activity())
+      sc_core::sc_start(behind);
+  }
+
+  void read_outputs(const Program& stage) {
+    if (options_.timing_only) return;
+    for (const ProgramTensor& output : stage.outputs)
+      result_.outputs.push_back(system_.host.read(output));
+  }
+
+  void collect_counters() {
+    Counters& all = result_.counters;
+    result_.ecc = system_.chips.front().context().ecc.counts;
+    if (system_.fabric) {
+      result_.network = traffic_since(network_before_, system_.fabric->stats());
+      for (const auto& [layer, traffic] : system_.fabric->traffic_by_layer()) {
+        if (traffic > traffic_before_[layer])
+          all.layer(layer).link_byte_hops = traffic - traffic_before_[layer];
+      }
+    }
+    for (Chip& chip : system_.chips) {
+      const Counters& counters = chip.context().counters;
+      all.units.insert(counters.units.begin(), counters.units.end());
+      for (std::uint32_t layer = 0; layer < counters.layers.size(); ++layer)
+        all.layer(layer).add_chip(counters.layers[layer]);
+    }
+    for (LayerCounters& layer : all.layers) {
+      for (Cycles* cycle :
+           {&layer.end, &layer.mxu_time[Activity::kStart], &layer.vpu_time[Activity::kStart]})
+        *cycle -= std::min(*cycle, origin_);
+    }
+  }
+
+  void collect_fault(bool is_running) {
+    std::optional<Fault>& fault = result_.fault = system_.link_failure;
+    for (const Chip& chip : system_.chips) {
+      if (!fault) fault = chip.fault();
+    }
+    if (fault) {
+      fault->message = with_layer(*fault, program_);
+      if (fault->address)
+        fault->message +=
+            "; it arose at " + describe_address(*fault->address, result_.platform->chip, program_);
+    } else if (!is_done_) {
+      fault = simulator_.is_interrupted() ? interruption_after(result_.cycles)
+              : is_running                ? Fault{Fault::Kind::kCycleLimit,
+                                   fmt::format("still running after {} cycles", limit_)}
+                           : Fault{Fault::Kind::kDeadlock, "deadlock: nothing can make progress"};
+      fault->message += waits_text();
+    }
+    if (fault) result_.outputs.clear();
+  }
+
+  // A line for each core that runs, and for each unit that waits.
+  std::string waits_text() const {
+    constexpr int kMostWaits = 100;
+    std::string text;
+    int waits = 0;
+    for (const Chip& chip : system_.chips) {
+      for (const Fault& wait : chip.describe_waits()) {
+        if (++waits <= kMostWaits) text += "\n  " + with_layer(wait, program_);
+      }
+    }
+    return waits > kMostWaits ? fmt::format("{}\n  and {} more", text, waits - kMostWaits) : text;
+  }
+
+  TpuSystem& system_;
+  Simulator& simulator_;
+  const Launch& launch_;
+  const LaunchOptions& options_;
+  const Program& program_;
+  Result& result_;
+  LaunchInstruments instruments_;
+  const Cycles origin_, limit_;
+  NetworkStats network_before_;
+  std::map<std::uint32_t, std::uint64_t> traffic_before_;
+  bool is_done_ = true;
+};
+
+}  // namespace
+
+void run_on_tpus(TpuSystem& system, Simulator& simulator, const Launch& launch,
+                 const DeviceRanges& tensors, Result& result) {
+  TpuRun(system, simulator, launch, tensors, result).run();
+}
+
+}  // namespace tvp

@@ -1,0 +1,104 @@
+#include "runtime/validate/validate.h"
+
+#include "runtime/validate/measurement.h"
+#include "runtime/validate/validation_report.h"
+#include "support/forked_jobs.h"
+#include "support/input_error.h"
+#include "support/stopwatch.h"
+
+namespace tvp {
+namespace {
+
+std::string preset_of(std::string chip) {
+  if (chip.ends_with("_sxm")) chip.resize(chip.rfind('_'));  // the presets are the SXM boards
+  if (chip.starts_with("tpu-") || chip.starts_with("gpu-")) return chip;
+  return (std::ranges::count(preset_names(), "gpu-" + chip) > 0 ? "gpu-" : "tpu-") + chip;
+}
+
+// A program on some of a chip's cores has their share of the HBM.
+Platform device_of(Platform platform, std::uint64_t wanted) {
+  ChipConfig& chip = platform.chip;
+  const std::uint64_t cores = wanted > 0 ? wanted : std::min(platform.device_cores, chip.cores);
+  require(cores <= chip.cores, "it ran on {} cores, and {} has {}", cores, platform.name,
+          chip.cores);
+  if (cores == 0) return platform;
+  chip.hbm.stacks = ceil_div(chip.hbm.stacks * cores, chip.cores);
+  chip.cores = cores;
+  return platform;
+}
+
+Json row_json(const Measurement& measurement, const Platform& platform) {
+  const Simulated simulated = measurement.simulate(platform);
+  const double measured =
+      measurement.seconds + measurement.cycles / static_cast<double>(platform.chip.clock);
+  Json row = {{"name", measurement.name},
+              {"place", measurement.place},
+              {"platform", platform.name},
+              {"measured_seconds", measured},
+              {"simulated_seconds", simulated.seconds},
+              {"error", 100 * (simulated.seconds / measured - 1)}};
+  if (simulated.roofline_seconds)
+    row.update({{"roofline_seconds", *simulated.roofline_seconds},
+                {"roofline_error", 100 * (*simulated.roofline_seconds / measured - 1)}});
+  return row;
+}
+
+// The one that the options give, or else the preset of the row's chip.
+Platform platform_of(const Measurement& one, const RunOptions& options) {
+  if (!options.platform.empty() || one.chip.empty())
+    return options.platform_for(PlatformUse::kValidate);
+  return in_context(
+      one.place, [&] { return options.platform_for(PlatformUse::kValidate, preset_of(one.chip)); });
+}
+
+}  // namespace
+
+Validation validate(const std::vector<std::string>& files, const RunOptions& options,
+                    std::size_t jobs, const RunListener& listener) {
+  std::vector<Measurement> measurements;
+  std::map<std::string, Platform> platforms;  // by chip
+  Json skipped = Json::array();
+  for (const std::string& file : files) {
+    for (Measurement& one : read_measurements(file, options.workload.precision)) {
+      if (!one.simulate) {
+        skipped.push_back({{"name", one.name}, {"place", one.place}, {"reason", one.skipped}});
+        continue;
+      }
+      if (!platforms.contains(one.chip)) platforms.emplace(one.chip, platform_of(one, options));
+      if (!one.runs_on_gpus)
+        in_context(one.place, [&] { platforms.at(one.chip).as_tpu("this kind of row"); });
+      measurements.push_back(std::move(one));
+    }
+  }
+  if (measurements.empty())
+    throw InputError("{}: no row can be simulated: {}", skipped[0]["place"].get<std::string>(),
+                     skipped[0]["reason"].get<std::string>());
+
+  const Stopwatch simulating;
+  Json rows(measurements.size(), Json());
+  double done = 0;
+  run_forked(
+      measurements.size(), jobs,
+      [&](std::size_t i) {
+        const Measurement& one = measurements[i];
+        return in_context(one.place, [&] {
+          return json_text(row_json(one, device_of(platforms.at(one.chip), one.cores)));
+        });
+      },
+      [&](std::size_t i, const std::string& row) {
+        rows[i] = Json::parse(row);
+        listener.progress(++done / static_cast<double>(measurements.size()), measurements[i].name);
+      });
+
+  Json json = error_summary(rows, "error");
+  json.update({{"roofline", error_summary(rows, "roofline_error")},
+               {"files", files},
+               {"rows", rows},
+               {"skipped", skipped}});
+  for (const Json& row : skipped)
+    listener.note(fmt::format("{}: skipped, since {}", row["place"].get<std::string>(),
+                              row["reason"].get<std::string>()));
+  return {std::move(json), simulating.seconds()};
+}
+
+}  // namespace tvp
