@@ -6,8 +6,8 @@
 #include "api/network_bus.h"
 #include "models/common/bus.h"
 #include "models/memory/hbm.h"
+#include "models/tpu/chip/tensor_core.h"
 #include "models/tpu/mxu/mxu_engine.h"
-#include "models/tpu/tensor_core.h"
 
 namespace tensorvp {
 namespace {

@@ -1,4 +1,4 @@
-#include "models/tpu/chip.h"
+#include "models/tpu/chip/chip.h"
 
 #include <tensorvp/chip.h>
 

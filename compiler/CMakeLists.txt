@@ -11,9 +11,17 @@ tvp_library(tvp_ir
   FOLDERS ir/scalar ir/tensor ir/kernel ir/task
   USES tvp_data)
 
+tvp_library(tvp_passes
+  FOLDERS passes passes/fusion
+  USES tvp_ir)
+
+tvp_library(tvp_tiling
+  FOLDERS tpu/memory tpu/tiling
+  USES tvp_ir)
+
 tvp_library(tvp_compiler
-  FOLDERS . passes tpu/tiling tpu/memory tpu/tasks tpu/collectives tpu/emit
-  USES tvp_ir tvp_network tvp_program)
+  FOLDERS . tpu/lowering tpu/tasks tpu/collectives tpu/emit
+  USES tvp_network tvp_passes tvp_program tvp_tiling)
 
 tvp_library(tvp_gpu_kernels
   FOLDERS gpu
@@ -24,11 +32,11 @@ tvp_library(tvp_onnx
   USES tvp_ir
   HIDES tvp_onnx_proto)
 
-tvp_library(tvp_embedding
-  FOLDERS frontends/embedding
-  USES tvp_compiler)
-
-tvp_library(tvp_llm
-  FOLDERS frontends/llm
-  USES tvp_compiler
+tvp_library(tvp_frontends
+  FOLDERS frontends/embedding frontends/gemm frontends/llm frontends/scalesim
+  USES tvp_passes tvp_program
   HIDES nlohmann_json::nlohmann_json)
+
+tvp_library(tvp_jobs
+  FOLDERS jobs
+  USES tvp_compiler tvp_frontends)

@@ -1,3 +1,3 @@
 tvp_library(tvp_debug
-  FOLDERS . gdb hazards
+  FOLDERS . gdb hazards inspect
   USES tvp_isa tvp_program tvp_tpu)

@@ -1,6 +1,6 @@
 #include "debug/event_log.h"
 
-#include "debug/descriptions.h"
+#include "debug/inspect/descriptions.h"
 #include "models/tpu/command/command_unit.h"
 #include "models/tpu/scalar/scalar_core.h"
 #include "support/input_error.h"

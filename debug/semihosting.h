@@ -4,7 +4,7 @@
 #include <map>
 
 #include "debug/console.h"
-#include "debug/memory_access.h"
+#include "debug/inspect/memory_access.h"
 
 namespace tvp::debug {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "debug/console.h"
-#include "debug/memory_access.h"
+#include "debug/inspect/memory_access.h"
 
 namespace tvp::debug {
 

@@ -41,7 +41,7 @@ tvp_library(tvp_network
 tvp_library(tvp_fabric SOURCES fabric/fabric.cpp USES tvp_common tvp_network)
 
 tvp_library(tvp_tpu
-  FOLDERS tpu tpu/board tpu/command tpu/dma tpu/host tpu/mxu tpu/scalar tpu/sparsecore tpu/vpu
+  FOLDERS tpu/board tpu/chip tpu/command tpu/dma tpu/host tpu/mxu tpu/scalar tpu/sparsecore tpu/vpu
   USES tvp_fabric tvp_memory tvp_numerics)
 set_source_files_properties(tpu/sparsecore/row_math.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-math-errno")
@@ -55,5 +55,5 @@ set_source_files_properties(gpu/lanes/simd_lanes.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 
 tvp_library(tvp_gpu
-  FOLDERS gpu gpu/memory gpu/sm
+  FOLDERS gpu/chip gpu/memory gpu/sm
   USES tvp_memory tvp_ptx)

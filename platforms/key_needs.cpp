@@ -140,9 +140,9 @@ void KeyNeeds::add_core_needs() {
       (use_ == PlatformUse::kValidate || use_ == PlatformUse::kAny) && platform_.device_cores > 0;
   const std::uint64_t cores =
       may_use_fewer ? std::min(platform_.device_cores, chip.cores) : chip.cores;
-  need("compiler.preload", cores <= chip.compiler.preload_cores, "cores compiler.preload_cores",
-       fmt::format("add --set compiler.preload_cores={}", cores));
-  need("compiler.preload_cores", chip.compiler.preloads, "compiler.preload",
+  need("compiler.preload", cores <= platform_.compiler.preload_cores,
+       "cores compiler.preload_cores", fmt::format("add --set compiler.preload_cores={}", cores));
+  need("compiler.preload_cores", platform_.compiler.preloads, "compiler.preload",
        "add --set compiler.preload=true");
   need("compiler.preload_cores", chip.cores > 1, "cores", "add --set cores=2");
 

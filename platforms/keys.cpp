@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platforms/compiler_profiles.h"
 #include "platforms/gpu_keys.h"
 #include "support/input_error.h"
 #include "support/text.h"
@@ -19,8 +20,10 @@ Key shaping(Key key) {
   return key;
 }
 
-std::vector<Key> compiler_keys(CompilerConfig& compiler) {
-  return {{"compiler.tile_memory", &compiler.tile_memory,
+std::vector<Key> compiler_keys(std::string& profile, CompilerProfile& compiler) {
+  return {choice("compiler.profile", profile, "the set of habits that the keys below start from",
+                 profile_names()),
+          {"compiler.tile_memory", &compiler.tile_memory,
            "VMEM that a kernel's tiles may take; 0 for all that is free", kBytes, 0, 0x1p30},
           {"compiler.stream_rows", &compiler.stream_rows,
            "most rows that stream past one load of weights; 0 for any", kNone, 0, 1e9},
@@ -211,7 +214,7 @@ std::vector<Key> keys_of(Platform& platform) {
     return keys;
   }
   auto& [clock, cores, sync_latency, scalar, smem, mxu, vpu, vmem, dma, cmem, hbm, sparse, host,
-         launch_latency, compiler] = platform.chip;
+         launch_latency] = platform.chip;
   constexpr double kLongest = 1e6;  // cycles
   const std::vector<std::string> sram_ecc = {"none", "secded"};
   std::vector<Key> keys = {
@@ -325,7 +328,8 @@ std::vector<Key> keys_of(Platform& platform) {
        "keys a cycle, in each pass of the cross-tile sort", kNone, 1, 1024},
 
   };
-  std::ranges::move(compiler_keys(compiler), std::back_inserter(keys));
+  std::ranges::move(compiler_keys(platform.compiler_profile, platform.compiler),
+                    std::back_inserter(keys));
   std::ranges::move(cost_keys(platform.energy, platform.area), std::back_inserter(keys));
   std::ranges::move(fabric_keys(platform.ici, platform.pod), std::back_inserter(keys));
   std::ranges::move(hbm_keys(platform), std::back_inserter(keys));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "models/memory/dram/config_rules.h"
+#include "platforms/compiler_profiles.h"
 #include "platforms/gpu_keys.h"
 #include "platforms/key_needs.h"
 #include "platforms/keys.h"
@@ -110,7 +111,27 @@ class Loader {
     report(fmt::to_string(fmt::join(places, " and ")), what);
   }
 
+  // A profile replaces the habits of the files that its own extends. A habit that is set beside it,
+  // or after it, holds.
+  void apply_profile() {
+    const int chosen_at = level_of_["compiler.profile"];
+    const auto holds = [&](const std::string& key) { return level_of_[key] >= chosen_at; };
+    // Whoever asks for a preload means it for this chip, however many cores that has.
+    if (holds("compiler.preload") && !holds("compiler.preload_cores"))
+      set("compiler.preload_cores", "64",
+          {"derived", "compiler.preload is set", platform_.provenance["compiler.preload"].place,
+           true});
+    const std::string place = platform_.provenance["compiler.profile"].place;
+    for (const auto& [key, value, mark, note] : habits_of(platform_.compiler_profile)) {
+      if (!holds(std::string(key)))
+        set(std::string(key), std::string(value),
+            {std::string(mark), fmt::format("{}: {}", platform_.compiler_profile, note), place,
+             true});
+    }
+  }
+
   void finish_tpu() {
+    apply_profile();
     MxuConfig& mxu = platform_.chip.mxu;
     // A preset's latency is that of its own array, and a smaller array is no slower than a plain
     // one.
@@ -124,7 +145,7 @@ class Loader {
              fmt::format("mxu.numerics.products_per_rounding must divide mxu.rows, which is {}",
                          mxu.rows));
     }
-    const std::uint64_t tile_memory = platform_.chip.compiler.tile_memory;
+    const std::uint64_t tile_memory = platform_.compiler.tile_memory;
     if (tile_memory > 0 && tile_memory < 128 * kKiB)
       report(platform_.provenance["compiler.tile_memory"].place,
              "compiler.tile_memory must be 0, or at least 128KiB");
@@ -200,6 +221,7 @@ class Loader {
     }
     std::set<std::string> seen;
     read_section(file, root, "", seen);
+    ++level_;
     for (auto& [key, provenance] : platform_.provenance)
       provenance.is_preset = provenance.is_preset || is_preset;
   }
@@ -271,6 +293,7 @@ class Loader {
       require(!trimmed(text).empty(), "it needs one value: {}", key->legal_values());
       key->set(text);
       platform_.provenance[name] = provenance;
+      level_of_[name] = level_;
     } catch (const InputError& error) {
       report(provenance.place, fmt::format("{}: {}", name, error.what()));
     }
@@ -280,6 +303,9 @@ class Loader {
   std::vector<Key> keys_;
   std::set<fs::path> chain_;
   std::vector<std::string> problems_;
+  // Each file is one level above the one that it extends, and the overrides are above them all.
+  int level_ = 1;
+  std::map<std::string, int> level_of_;  // by key
 };
 
 }  // namespace

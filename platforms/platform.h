@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "compiler/tpu/target_config.h"
 #include "models/fabric/fabric_config.h"
 #include "models/gpu/gpu_config.h"
-#include "models/tpu/chip_config.h"
 #include "platforms/cost_tables.h"
 
 namespace tvp {
@@ -47,6 +47,7 @@ struct Platform {
   bool is_gpu = false;
   gpu::GpuConfig gpu;
   ChipConfig chip;
+  CompilerProfile compiler;
   IciConfig ici;
   PodConfig pod;
   EnergyTable energy;
@@ -55,8 +56,10 @@ struct Platform {
   std::map<std::string, Provenance> provenance;  // by key
 
   // Keys that choose between models.
-  std::string mxu_model = "tlm", hbm_timing_set;
+  std::string mxu_model = "tlm", hbm_timing_set, compiler_profile;
   std::string shared_sizes;  // of a GPU, as typed
+
+  Target target() const { return {chip, compiler}; }
 
   // Dense, for the chip. A GPU without tensor cores has its fp32 rate.
   double peak_flops(ProductMode mode = ProductMode::kBf16) const {

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 pkg_check_modules(Mpfr REQUIRED IMPORTED_TARGET mpfr)
 include(GoogleTest)
 
-tvp_sources_in(model_tests common fabric gpu memory numerics protocol tpu)
+tvp_sources_in(model_tests common compiler fabric gpu memory numerics protocol tpu)
 add_executable(unit_tests ${model_tests} test_main.cpp
   testbench/bench_test.cpp testbench/cell_rules_test.cpp testbench/exact_reference.cpp)
 target_link_libraries(unit_tests PRIVATE tvp_compiler tvp_gpu tvp_isa tvp_testbench tvp_workload tvp_report PkgConfig::Highway PkgConfig::Mpfr

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/gpu/launch.h"
+#include "models/gpu/sm/launch.h"
 
 namespace tvp::gpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "models/gpu/gpu_config.h"
-#include "models/gpu/ptx/types.h"
+#include "models/gpu/lanes/types.h"
 
 // c = a * b, all row-major, as a PTX kernel that is written for the sizes. In fp8, b is stored
 // transposed, as the tensor cores need it.

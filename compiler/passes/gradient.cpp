@@ -32,7 +32,7 @@ class Backward {
     active_ = {parameters.begin(), parameters.end()};
     for (const Node* node : nodes) {
       const auto is_active = [&](const Value& input) { return active_.contains(input.node); };
-      if (is_float(node->type) && !node->stops_gradient &&
+      if (is_float(node->type) && !graph_.has_hint(*node, Hint::kStopGradient) &&
           std::ranges::any_of(node->inputs, is_active))
         active_.insert(node);
     }
@@ -40,7 +40,7 @@ class Backward {
     for (Node* node : std::views::reverse(nodes)) {
       if (!pieces_.contains(node)) continue;
       enter("backward", node->origin);
-      if (node->primitive != Primitive::kInput) {
+      if (!node->is<op::Input>()) {
         apply_rule(*node, collect(*node));
         continue;
       }
@@ -57,15 +57,15 @@ class Backward {
   }
 
   Node* again(Node* node) {
-    const bool is_cheap =
-        node->primitive == Primitive::kMap || node->primitive == Primitive::kAllGather;
-    if (node->inputs.empty() || node->is_static || node->is_kept || (!is_cheap && !recomputes_))
+    const bool is_cheap = node->is<op::Map>() || node->is_collective(CollectiveKind::kAllGather);
+    if (node->inputs.empty() || node->is_static || graph_.has_hint(*node, Hint::kCheckpoint) ||
+        (!is_cheap && !recomputes_))
       return node;
     if (const auto found = copies_.find(node); found != copies_.end()) return found->second;
-    Node copy = *node;
-    for (Value& input : copy.inputs) input.node = again(input.node);
+    std::vector<Value> inputs = node->inputs;
+    for (Value& input : inputs) input.node = again(input.node);
     enter("recompute", node->origin);
-    return copies_[node] = &graph_.add(std::move(copy));
+    return copies_[node] = &graph_.add_copy(*node, std::move(inputs));
   }
 
   // A value of the forward pass, for a rule.
@@ -103,11 +103,11 @@ class Backward {
     const View whole = node.layout().compact();
     const auto all = pieces.extract(whole);
     if (pieces.empty()) return all.mapped();
-    Node joined = {.primitive = Primitive::kConcat, .type = node.type, .space = whole.shape};
+    Node joined = {op::Concat{}, node.type, whole.shape};
     std::int64_t covered = 0;
     for (const auto& [place, gradient] : pieces) {
       joined.inputs.push_back(gradient);
-      joined.placements.push_back(place);
+      joined.as<op::Concat>()->placements.push_back(place);
       covered += gradient.elements();
     }
     if (covered != node.elements()) throw std::logic_error("a gradient has gaps");
@@ -119,7 +119,7 @@ class Backward {
     using enum VectorOp;
     const auto operand = [&](std::size_t which) { return saved(node.inputs[which]); };
     const auto result = [&] { return saved({&node, node.layout()}); };
-    switch (node.op) {
+    switch (node.vector_op()) {
       case kCast:
       case kAdd: return gradient;
       case kSub: return i == 0 ? gradient : -gradient;
@@ -139,7 +139,8 @@ class Backward {
         const Value y = result();
         return gradient - gradient * y * y;
       }
-      default: throw std::logic_error(fmt::format("{} has no gradient rule", info(node.op).name));
+      default:
+        throw std::logic_error(fmt::format("{} has no gradient rule", info(node.vector_op()).name));
     }
   }
 
@@ -159,41 +160,39 @@ class Backward {
 
   // A product with the indices' one-hot rows adds each gradient to its row.
   void through_gather(const Node& node, const Value& gradient) {
-    const auto dim = static_cast<int>(std::ranges::find(node.along, true) - node.along.begin());
+    const auto [dim, limit, stride] = *node.as<op::Gather>();
     Value table = node.inputs[0];
-    table.view.shape[dim] = node.index_limit;
-    table.view.strides[dim] = node.index_limit > 1 ? node.index_stride : 0;
+    table.view.shape[dim] = limit;
+    table.view.strides[dim] = limit > 1 ? stride : 0;
     const Value indices = saved(node.inputs[1]);
-    const Value rows = cast(iota(graph_, node.index_limit, 0, table.rank() + 1), indices.type());
+    const Value rows = cast(iota(graph_, limit, 0, table.rank() + 1), indices.type());
     const Value chosen = stored_as(cast(equal(rows, indices), node.type), ElementType::kBf16);
     deposit(move_axis(table, dim, 0),
             contract(chosen, move_axis(gradient, dim, table.rank() - 1), 1));
   }
 
   Value through(Node& node, std::size_t i, const Value& gradient) {
-    const Value& input = node.inputs[i];
-    switch (node.primitive) {
-      case Primitive::kMap: return through_map(node, i, gradient);
-      case Primitive::kContract: return through_product(node, i, gradient);
-      case Primitive::kConcat: {
-        const Value whole = gradient.view.is_dense() ? gradient : materialise(gradient);
-        return {whole.node, node.placements[i]};
-      }
-      case Primitive::kAllReduce: return all_reduce(gradient, node.level, node.stored.value());
-      case Primitive::kAllGather:
-        return reduce_scatter(
-            reshape(gradient, {node.elements() / input.elements(), input.elements()}), node.level,
-            node.stored.value());
-      default:
-        if (node.primitive != Primitive::kReduce || node.op != VectorOp::kAdd)
-          throw std::logic_error("a primitive has no gradient rule");
-        return broadcast_to(gradient, node.space);
+    if (node.is<op::Map>()) return through_map(node, i, gradient);
+    if (node.is<op::Contract>()) return through_product(node, i, gradient);
+    if (node.is_reduce(VectorOp::kAdd)) return broadcast_to(gradient, node.space);
+    if (const auto* concat = node.as<op::Concat>()) {
+      const Value whole = gradient.view.is_dense() ? gradient : materialise(gradient);
+      return {whole.node, concat->placements[i]};
     }
+    const auto* collective = node.as<op::Collective>();
+    if (collective == nullptr || collective->kind == CollectiveKind::kReduceScatter)
+      throw std::logic_error("an operation has no gradient rule");
+    const ElementType type = node.storage.type.value();
+    if (collective->kind == CollectiveKind::kAllReduce)
+      return all_reduce(gradient, collective->level, type);
+    const std::int64_t shard = node.inputs[i].elements();
+    return reduce_scatter(reshape(gradient, {node.elements() / shard, shard}), collective->level,
+                          type);
   }
 
   void apply_rule(Node& node, const Value& gradient) {
-    if (node.primitive == Primitive::kGather) return through_gather(node, gradient);
-    if (node.primitive == Primitive::kAttention) {
+    if (node.is<op::Gather>()) return through_gather(node, gradient);
+    if (node.is<op::Attention>()) {
       Node& attention = *saved({&node, node.layout()}).node;
       const std::array<Value, 3> gradients = attention_gradients(attention, gradient);
       for (std::size_t i = 0; i < gradients.size(); ++i) deposit(node.inputs[i], gradients[i]);

@@ -10,7 +10,7 @@ namespace tvp {
 // each of the `parameters`, which are inputs, as soon as nothing more reads it.
 //
 // What a rule needs of the forward pass is computed again if it is a map or gathered from other
-// chips; with `recomputes`, whatever it is. That ends at nodes that are marked as kept.
+// chips; with `recomputes`, whatever it is. That ends at nodes with Hint::kCheckpoint.
 //
 // On a slice, each chip's loss counts once, so a collective's rule is its transpose.
 void differentiate(const Value& loss, double seed, const std::vector<Node*>& parameters,

@@ -31,6 +31,9 @@ struct ProgramTensor {
   std::optional<GeneratedBytes> generated = std::nullopt;
   std::vector<std::int64_t> picked_rows = {};
   Sharing::Blocks blocks = {};
+  // Outputs only: where the run leaves an int64 that says how much of the first axis it has filled.
+  // 0 if it fills all.
+  std::uint64_t length_address = 0;
 
   std::uint64_t stored_bytes() const { return element_count(shape) * size_of(stored); }
 };

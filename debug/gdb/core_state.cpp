@@ -1,6 +1,6 @@
 #include "debug/gdb/core_state.h"
 
-#include "debug/descriptions.h"
+#include "debug/inspect/descriptions.h"
 #include "support/bytes.h"
 
 namespace tvp::debug {

@@ -5,7 +5,7 @@
 
 #include "debug/gdb/connection.h"
 #include "debug/gdb/packet_reader.h"
-#include "debug/memory_access.h"
+#include "debug/inspect/memory_access.h"
 
 namespace tvp::debug {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "debug/memory_access.h"
+#include "debug/inspect/memory_access.h"
 #include "models/isa/board_registers.h"
 
 namespace tvp::debug {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "debug/memory_access.h"
+#include "debug/inspect/memory_access.h"
 #include "models/isa/board_registers.h"
 
 namespace tvp::debug {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/memory/ecc/ecc_mode.h"
+#include "models/memory/dram/ecc_mode.h"
 #include "support/arithmetic.h"
 
 // docs/gpu-platforms.md describes each field. Latencies are in cycles, and widths in bytes a cycle.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "models/memory/hbm_config.h"
-#include "models/numerics/matrix_product.h"
+#include "models/memory/dram/hbm_config.h"
+#include "models/tpu/mxu_config.h"
 #include "support/arithmetic.h"
 
 // The shape and timing of a chip, as plain values. docs/platforms.md describes each.
@@ -21,47 +21,6 @@ struct SmemConfig {
   std::uint64_t size = 0;
   Cycles latency = 0;
   Ecc ecc = Ecc::kNone;
-};
-
-// What stays in the array: the weights B, the sums C, or the inputs A.
-enum class Dataflow : std::uint8_t { kWeightStationary, kOutputStationary, kInputStationary };
-
-// A product's sizes, by where they go on the array.
-template <class T>
-struct Mapping {
-  T on_rows, on_cols, streamed;
-};
-
-struct MxuConfig {
-  std::uint64_t count = 0;
-  std::uint64_t rows = 0;
-  std::uint64_t cols = 0;
-  std::uint64_t bf16_rows_per_cycle = 0;
-  std::uint64_t int8_rows_per_cycle = 0;
-  std::uint64_t accumulator_size = 0;
-  bool overlap = true;
-  CellRules numerics = {};
-  Dataflow dataflow = Dataflow::kWeightStationary;
-  std::uint64_t fp8_rows_per_cycle = 1;
-  std::uint64_t weight_rows_per_cycle = 1;
-  Cycles swap_latency = 0;
-  Cycles set_latency = 0;
-
-  // From a row entering the array to its sums being available.
-  Cycles systolic_latency() const { return rows + cols - 1; }
-  Cycles latency() const { return set_latency == 0 ? systolic_latency() : set_latency; }
-  // To shift an array-full in or out.
-  Cycles load_cycles() const { return ceil_div(rows, weight_rows_per_cycle); }
-  std::uint64_t rows_per_cycle(ProductMode mode) const {
-    return mode == ProductMode::kInt8  ? int8_rows_per_cycle
-           : mode == ProductMode::kFp8 ? fp8_rows_per_cycle
-                                       : bf16_rows_per_cycle;
-  }
-  template <class T>
-  Mapping<T> map(T m, T n, T k) const {
-    if (dataflow == Dataflow::kOutputStationary) return {m, n, k};
-    return dataflow == Dataflow::kInputStationary ? Mapping<T>{k, m, n} : Mapping<T>{k, n, m};
-  }
 };
 
 struct VpuConfig {
@@ -125,18 +84,6 @@ struct HostConfig {
   double latency = 0;           // seconds, one way
 };
 
-// Habits of the compiler that comes with a chip.
-struct CompilerConfig {
-  std::uint64_t tile_memory = 0;
-  std::uint64_t stream_rows = 0;
-  bool preloads = false;
-  std::uint64_t preload_cores = 1;  // the most on which it does
-  bool keeps_on_chip = true;
-  bool has_reduction_passes = false;
-  bool wants_fewest_folds = false;
-  bool tiles_attention = true;
-};
-
 struct ChipConfig {
   std::uint64_t clock = 0;  // hertz
   std::uint64_t cores = 0;
@@ -152,7 +99,6 @@ struct ChipConfig {
   SparseCoreConfig sparsecore;
   HostConfig host;
   double launch_latency = 0;  // seconds
-  CompilerConfig compiler;
 
   std::uint64_t peak_macs_per_cycle(ProductMode mode) const {
     return cores * mxu.count * mxu.rows * mxu.cols * mxu.rows_per_cycle(mode);

@@ -34,6 +34,7 @@ hbm:
 sparsecore:
   count: {value: 0, assumed: "as SCALE-Sim has it"}
 compiler:
+  profile: {value: tuned, assumed: "SCALE-Sim has no compiler whose habits to imitate"}
   fewest_folds: {value: true, assumed: "as SCALE-Sim has it"}
 area:
   vpu_alu: {value: 0, assumed: "SCALE-Sim has no vector unit"}

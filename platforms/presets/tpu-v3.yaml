@@ -38,8 +38,7 @@ sparsecore:
   count: {value: 2, published: "Jouppi et al., TPU v4, ISCA 2023"}
   tile_memory: {value: 160KiB, derived: "from 5 MiB a chip"}
 compiler:
-  keep_on_chip: {value: false, derived: "from the softmax and attention rows of PSAL-POSTECH/PyTorchSim"}
-  reduction_passes: {value: true, derived: "from the softmax rows of PSAL-POSTECH/PyTorchSim"}
+  profile: {value: xla-2020, derived: "from the v3 rows of PSAL-POSTECH/PyTorchSim"}
 energy:
   logic_scale: {value: 2, assumed: "for 16 nm"}
   static_per_mm2: {value: 128mW, derived: "fitted to the idle power of 84 W, Jouppi et al., ISCA 2021"}

@@ -117,14 +117,7 @@ sparsecore:
   tile_width: {value: 32B, assumed: "the DMA granule of later chips, each cycle"}
   sort_rate: {value: 16, assumed: "one key for each bank; the real rate is not public"}
 compiler:
-  tile_memory: {value: 0, assumed: "our own compiler's way"}
-  stream_rows: {value: 0, assumed: "our own compiler's way"}
-  preload: {value: false, assumed: "our own compiler's way"}
-  preload_cores: {value: 64, assumed: "our own compiler's way"}
-  keep_on_chip: {value: true, assumed: "our own compiler's way"}
-  reduction_passes: {value: false, assumed: "our own compiler's way"}
-  tiled_attention: {value: true, assumed: "as serving and training libraries do"}
-  fewest_folds: {value: false, assumed: "our own compiler's way"}
+  profile: {value: xla, assumed: "one compiler for every chip from v4 on; its habits were fitted on v6e"}
 energy:
   bf16_mac: {value: 0.59pJ, derived: "a bf16 multiply and an fp32 add at 7 nm: Jouppi et al., ISCA 2021, table 2"}
   int8_mac: {value: 0.1pJ, derived: "an int8 multiply and an int32 add, in that table"}

@@ -49,11 +49,6 @@ sparsecore:
   tiles: {value: 16, published: "jax-ml/jax, tpu_info.py"}
   lanes: {value: 8, published: "jax-ml/jax, tpu_info.py"}
   tile_memory: {value: 256KiB, published: "jax-ml/jax, tpu_info.py"}
-compiler:
-  tile_memory: {value: 32MiB, derived: "the GEMMs of PSAL-POSTECH/PyTorchSim preload up to 96 MiB"}
-  stream_rows: {value: 512, derived: "fitted to the v6e GEMMs of PSAL-POSTECH/PyTorchSim"}
-  preload: {value: true, measured: "the traces of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
-  preload_cores: {value: 1, assumed: "those traces are of a lone core"}
 energy:
   logic_scale: {value: 0.75, assumed: "for 5 nm"}
 area:

@@ -6,7 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "compiler/ir/tensor/layers.h"
 #include "runtime/files/topology_columns.h"
 #include "support/arithmetic.h"
 #include "support/csv.h"
@@ -145,27 +144,6 @@ std::vector<TopologyLayer> read_topology(const std::filesystem::path& path,
           "filter width, channels, filters, stride,'",
           path.string());
   return std::move(reader.layers);
-}
-
-void add_topology_layer(Graph& graph, const TopologyLayer& layer, const std::string& tensor,
-                        ElementType type) {
-  const Shape& sizes = layer.sizes;
-  const bool is_gemm = layer.is_product();
-  const Value input = graph.input(tensor + ".input", type,
-                                  is_gemm ? Shape{layer.batch * sizes[0], sizes[2]}
-                                          : Shape{layer.batch, sizes[0], sizes[1], sizes[4]});
-  const Value weights = graph.input(tensor + ".weights", type,
-                                    is_gemm ? Shape{sizes[2], sizes[1]} : part(sizes, 2, 6));
-  graph.begin_origin({layer.name, is_gemm ? "MatMul" : "Conv"});
-  // The last window may hang over the edge, where ONNX would leave it out.
-  const auto slide = [&](int axis) {
-    return Slide{sizes[2 + axis], sizes[6 + axis], 1, 0,
-                 ceil_div(sizes[axis] - sizes[2 + axis], sizes[6 + axis]) + 1};
-  };
-  const Value output = is_gemm ? contract(unsqueeze(input, 1), transpose(weights, {1, 0}), 1)
-                               : convolve_channels_last(input, weights, {slide(0), slide(1)});
-  output.node->is_precise = true;
-  graph.add_output(tensor, output);
 }
 
 }  // namespace tvp

@@ -1,4 +1,4 @@
-#include "models/gpu/gpu.h"
+#include "models/gpu/chip/gpu.h"
 #include "runtime/report/gpu_report.h"
 
 namespace tvp {

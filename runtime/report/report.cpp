@@ -59,7 +59,7 @@ LayerReport tpu_layer(const Result& result, const Layer& layer, const LayerCount
           .counters = counters,
           .cycles = cycles,
           .utilisation = static_cast<double>(counters.macs) / static_cast<double>(peak) /
-                         static_cast<double>(std::max<Cycles>(cycles, 1)),
+                         static_cast<double>(std::max<Cycles>({cycles, counters.mxu_cycles, 1})),
           .bound = std::string(waits_for_links ? "ici" : bound_of(counters, cycles)),
           .time = time_of(layer, counters, start, cycles)};
 }

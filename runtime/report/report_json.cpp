@@ -1,4 +1,4 @@
-#include "models/gpu/gpu.h"
+#include "models/gpu/chip/gpu.h"
 #include "platforms/keys.h"
 #include "platforms/memory_places.h"
 #include "runtime/report/gpu_report.h"
@@ -56,10 +56,12 @@ Json layer_json(const LayerReport& one, const Report& report) {
 Json outputs_json(const Report& report) {
   Json outputs = Json::array();
   for (const ProgramTensor& output : report.program.outputs) {
+    // Only the values tell how long a loop's scan output has become.
+    const std::vector<Tensor>& values = report.result.outputs;
     outputs.push_back(
         {{"name", output.name},
          {"file", report.output_files.empty() ? Json() : Json(report.output_files[outputs.size()])},
-         {"shape", output.shape},
+         {"shape", outputs.size() < values.size() ? values[outputs.size()].shape : output.shape},
          {"dtype", name_of(output.declared)}});
   }
   return outputs;

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "compiler/frontends/llm/job_program.h"
+#include "compiler/jobs/llm_program.h"
 #include "compiler/program/program_inputs.h"
 #include "compiler/tpu/collectives/collective_program.h"
 #include "compiler/tpu/collectives/slice.h"
-#include "models/gpu/launch.h"
+#include "models/gpu/sm/launch.h"
 #include "runtime/files/memory_files.h"
 
 namespace tvp {

@@ -1,6 +1,6 @@
 #include "runtime/session/faults.h"
 
-#include "models/gpu/gpu.h"
+#include "models/gpu/chip/gpu.h"
 #include "platforms/fault_file.h"
 #include "support/input_error.h"
 

@@ -1,4 +1,4 @@
-#include "models/gpu/gpu.h"
+#include "models/gpu/chip/gpu.h"
 #include "runtime/session/machine.h"
 #include "support/input_error.h"
 #include "support/text.h"

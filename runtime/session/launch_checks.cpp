@@ -78,12 +78,11 @@ void add_fold_note(const MxuConfig& mxu, const Program& program, const Result& r
   std::vector<std::string> cut;
   for (std::size_t i = 0; i < std::min(program.stages.size(), result.counters.layers.size()); ++i) {
     const Layer& layer = program.layers[i];
-    const auto [on_rows, on_cols, streamed] = mxu.map<std::uint64_t>(
-        layer.product.at(1), layer.product.at(2), layer.product.at(3) * passes_of(layer.mode));
-    const std::uint64_t folds = ceil_div(on_rows, mxu.rows) * ceil_div(on_cols, mxu.cols);
-    const Cycles fold = streamed + mxu.latency() +
-                        (mxu.dataflow == Dataflow::kOutputStationary ? 0 : mxu.load_cycles());
-    if (result.counters.layers[i].mxu_cycles > folds * fold) cut.push_back(layer.name);
+    const Folds folds =
+        mxu.folds_of(layer.product.at(1), layer.product.at(2),
+                     layer.product.at(3) * passes_of(layer.mode), mxu.rows_per_cycle(layer.mode));
+    if (result.counters.layers[i].mxu_cycles > folds.count() * folds.alone())
+      cut.push_back(layer.name);
   }
   if (!cut.empty())
     notes.push_back(
@@ -154,8 +153,8 @@ void explain_result(const Launch& launch, Result& result) {
                      origin_of_index(result.fault->message, program, launch.options.inputs));
   }
   if (!result.fault) add_ecc_notes(result.ecc, launch.options.faults, result.cycles, result.notes);
-  const ChipConfig& chip = result.platform->chip;
-  if (chip.compiler.wants_fewest_folds) add_fold_note(chip.mxu, program, result, result.notes);
+  if (result.platform->compiler.wants_fewest_folds)
+    add_fold_note(result.platform->chip.mxu, program, result, result.notes);
 }
 
 }  // namespace tvp

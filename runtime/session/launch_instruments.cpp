@@ -1,6 +1,6 @@
 #include "runtime/session/launch_instruments.h"
 
-#include "debug/memory_access.h"
+#include "debug/inspect/memory_access.h"
 
 namespace tvp {
 namespace {

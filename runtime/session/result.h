@@ -8,7 +8,7 @@
 #include "models/common/counters.h"
 #include "models/common/fault.h"
 #include "models/fabric/network.h"
-#include "models/gpu/kernel_counters.h"
+#include "models/gpu/ptx/kernel_counters.h"
 #include "models/memory/dram/dram_stats.h"
 #include "models/memory/ecc/ecc_log.h"
 #include "platforms/platform.h"

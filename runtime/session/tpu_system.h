@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "models/tpu/chip.h"
+#include "models/tpu/chip/chip.h"
 #include "runtime/driver/slice_host.h"
 #include "runtime/session/session.h"
 

@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "compiler/tpu/collectives/collective_program.h"
-#include "compiler/tpu/emit/command_stream.h"
+#include "compiler/tpu/emit/assemble.h"
+#include "compiler/tpu/tasks/command_stream.h"
 #include "models/fabric/optical_pod.h"
-#include "models/tpu/chip.h"
+#include "models/tpu/chip/chip.h"
 #include "runtime/session/session.h"
 #include "runtime/validate/measurement.h"
 #include "support/input_error.h"
@@ -53,9 +54,9 @@ void emit_timed_copy(CommandStream& stream, const TimedCopy& copy, std::uint64_t
   } else {
     draft.header().signal = {kArrivedFlag, core, 0, 1};
   }
-  draft.wait({kGoFlag}, 1);
-  if (copy.waits) draft.wait({kArrivedFlag}, 1);
-  stream.emit(isa::kFirstDmaQueue, draft);
+  draft.wait(kGoFlag, 1);
+  if (copy.waits) draft.wait(kArrivedFlag, 1);
+  stream.push_uncounted(isa::kFirstDmaQueue, draft);
 }
 
 Simulated seconds_of(const Program& program, const Platform& platform,
@@ -78,7 +79,7 @@ Simulated time_copies(const std::vector<TimedCopy>& copies, std::uint64_t bytes,
   const ChipConfig& chip = platform.chip;
   const bool is_round_trip = copies.back().waits && copies.back().to_chip >= 0;
   CommandStream stream(chip);
-  ScalarCode& code = stream.code();
+  task::Builder& code = stream.code();
   const Expr place = code.let(
       code.load(isa::kCoreRegisters + isa::kChipId.offset) * isa::kMostCores + stream.core());
   std::map<std::int64_t, std::vector<std::size_t>> by_place;
@@ -98,13 +99,11 @@ Simulated time_copies(const std::vector<TimedCopy>& copies, std::uint64_t bytes,
   }
   if (is_round_trip) {
     Draft end(isa::CommandKind::kSync, sizeof(isa::Header), false);
-    end.wait({kArrivedFlag}, 1);
-    code.when_zero(place, [&] { stream.emit(isa::kSyncQueue, end); });
+    end.wait(kArrivedFlag, 1);
+    code.when_zero(place, [&] { stream.push_uncounted(isa::kSyncQueue, end); });
   }
   Program program;
-  const CommandStream::Image image = stream.finish();
-  program.ram = image.bytes;
-  program.entry = image.entry;
+  assemble(stream.finish(), chip, program);
   if (std::ranges::none_of(copies,
                            [](const TimedCopy& copy) { return copy.to_chip > 0 || copy.chip > 0; }))
     return seconds_of(program, platform, std::nullopt);

@@ -153,9 +153,8 @@ Simulated time_kernel(const KernelKind& kind, const Shape& sizes, const std::str
   KernelGraph builder(graph, type == "int8" ? ElementType::kI8 : ElementType::kF32);
   graph.begin_origin({kind.name, kind.name});
   const Value result = kind.build(builder, sizes);
-  result.node->is_precise = has_wide_result;
-  graph.add_output("result", result);
-  const Program program = compile(graph, platform.chip,
+  graph.add_output("result", kept_precise(result, has_wide_result));
+  const Program program = compile(graph, platform.target(),
                                   {.precision = type == "f32"   ? Precision::kMixed
                                                 : type == "fp8" ? Precision::kFp8
                                                                 : Precision::kBf16,

@@ -51,8 +51,9 @@ CompileOptions compile_options_for(const WorkloadOptions& options, Precision pre
 
 void compile_model(Graph& graph, const std::string& precision, const WorkloadOptions& options,
                    const Platform& platform, Executable& executable) {
-  Program& program = executable.program = compile(
-      graph, platform.chip, compile_options_for(options, precision_named(precision), executable));
+  Program& program = executable.program =
+      compile(graph, platform.target(),
+              compile_options_for(options, precision_named(precision), executable));
   program.precision = precision;
   const auto is_split = [](const ProgramTensor& input) { return input.blocks[1] > 0; };
   if (program.sharing.ways[1] > 1 && std::ranges::none_of(program.inputs, is_split) &&

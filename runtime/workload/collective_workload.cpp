@@ -39,9 +39,9 @@ Executable build_collective(const WorkloadOptions& options, const Platform& plat
     const CollectiveCall call = executable.collective.emplace(parse_call(options.workload));
     executable.inputs = given_inputs(options);
     const Stopwatch compiling;
-    executable.program =
-        compile_collective(call.collective, static_cast<std::int64_t>(call.bytes / 4),
-                           platform.chip, executable.slice.value().topology);
+    executable.program = compile_collective(
+        call.collective, static_cast<std::int64_t>(call.bytes / 4), platform.chip,
+        executable.slice.value().topology, options.wants_listing ? &executable.listing : nullptr);
     executable.compile_seconds = compiling.seconds();
     const std::uint64_t needed =
         executable.program.sharing.chips() * (executable.program.hbm_bytes + call.bytes);

@@ -1,4 +1,4 @@
-#include "compiler/frontends/embedding/job_compiler.h"
+#include "compiler/jobs/embedding_program.h"
 #include "runtime/files/embedding_file.h"
 #include "runtime/files/job_file.h"
 #include "runtime/workload/builder_steps.h"
@@ -21,7 +21,7 @@ Executable build_embedding_job(const WorkloadOptions& options, const Platform& p
   const Stopwatch compiling;
   const std::string precision = options.precision == "bf16" ? "bf16" : "fp32";
   CompiledJob job = in_context(options.workload, [&] {
-    return compile_job(tables, options.dumped_tensors, platform.chip,
+    return compile_job(tables, options.dumped_tensors, platform.target(),
                        compile_options_for(options, precision_named(precision), executable));
   });
   executable.compile_seconds = compiling.seconds();

@@ -1,4 +1,4 @@
-#include "compiler/ir/tensor/ops.h"
+#include "compiler/frontends/gemm/gemm.h"
 #include "runtime/files/input_tensors.h"
 #include "runtime/workload/builder_steps.h"
 #include "runtime/workload/gpu_gemm.h"
@@ -19,16 +19,6 @@ Shape gemm_sizes(const std::string& workload) {
   require(mnk.size() == 3 && std::ranges::min(mnk) > 0,
           "write gemm:MxNxK with three positive sizes, as in gemm:1024x512x256");
   return mnk;
-}
-
-void add_gemm(Graph& graph, const Shape& mnk, bool is_int8) {
-  const ElementType type = is_int8 ? ElementType::kI8 : ElementType::kF32;
-  const Value a = graph.input("a", type, {mnk[0], mnk[2]});
-  const Value b = graph.input("b", type, {mnk[2], mnk[1]});
-  graph.begin_origin({"gemm", "MatMul"});
-  const Value c = contract(unsqueeze(a, 1), transpose(b, {1, 0}), 1);
-  c.node->is_precise = true;  // the sums reach HBM unrounded
-  graph.add_output("c", c);
 }
 
 Executable build_gemm_for_tpu(const WorkloadOptions& options, const Platform& platform) {

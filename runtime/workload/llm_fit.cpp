@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "compiler/frontends/llm/least_memory.h"
+#include "compiler/jobs/llm_size.h"
 #include "runtime/workload/slice_options.h"
 #include "support/input_error.h"
 #include "support/text.h"
@@ -44,7 +44,8 @@ std::string smallest_that_fits(const std::shared_ptr<const llm::Job>& job, const
   const std::uint64_t room = platform.chip.hbm.size();
   std::int64_t compiled_layers = 0;
   for (const auto& [chips, split] : splits_that_divide(*job)) {
-    if (chips == 1 || llm::least_hbm_use(*job, split, precision, platform.chip).peak_bytes > room)
+    if (chips == 1 ||
+        llm::least_hbm_use(*job, split, precision, platform.target()).peak_bytes > room)
       continue;
     const std::optional<Slice> slice = slice_for(split, platform);
     if (!slice) continue;
@@ -56,7 +57,7 @@ std::string smallest_that_fits(const std::shared_ptr<const llm::Job>& job, const
     try {
       const CompileOptions options = {
           .precision = precision, .for_timing_only = true, .slice = &*slice};
-      if (llm::compile_job(job, split, platform.chip, options).facts.peak_bytes <= room)
+      if (llm::compile_job(job, split, platform.target(), options).facts.peak_bytes <= room)
         return fmt::format("the smallest slice that would do has {} chips: --parallel {}", chips,
                            split_text(split));
     } catch (const InputError&) {

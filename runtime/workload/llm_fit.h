@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "compiler/frontends/llm/job_program.h"
+#include "compiler/jobs/llm_program.h"
 #include "platforms/platform.h"
 
 namespace tvp {

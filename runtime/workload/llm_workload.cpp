@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "compiler/frontends/llm/least_memory.h"
+#include "compiler/jobs/llm_size.h"
 #include "runtime/files/llm_file.h"
 #include "runtime/workload/builder_steps.h"
 #include "runtime/workload/llm_fit.h"
@@ -53,11 +53,11 @@ void compile_llm(const std::shared_ptr<const llm::Job>& job, const llm::Split& s
   const CompileOptions compile_options =
       compile_options_for(options, precision_named(precision), executable);
   llm::check_split(*job, split);
-  require_fit(job, llm::least_hbm_use(*job, split, compile_options.precision, platform.chip), true,
-              platform, compile_options);
+  require_fit(job, llm::least_hbm_use(*job, split, compile_options.precision, platform.target()),
+              true, platform, compile_options);
   job->prompt.values();  // a bad id is refused before the compiler's work
   const Stopwatch compiling;
-  llm::JobProgram compiled = llm::compile_job(job, split, platform.chip, compile_options);
+  llm::JobProgram compiled = llm::compile_job(job, split, platform.target(), compile_options);
   require_fit(job, compiled.facts, false, platform, compile_options);
   executable.compile_seconds = compiling.seconds();
   executable.program = std::move(compiled.program);

@@ -1,6 +1,6 @@
 #include "compiler/data/value_range.h"
 #include "compiler/frontends/onnx/importer.h"
-#include "compiler/passes/double_products.h"
+#include "compiler/ir/tensor/ops.h"
 #include "runtime/files/input_tensors.h"
 #include "runtime/workload/builder_steps.h"
 #include "runtime/workload/workload_kinds.h"

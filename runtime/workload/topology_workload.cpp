@@ -33,7 +33,7 @@ Executable build_topology(const WorkloadOptions& options, const Platform& platfo
         in_context(fmt::format("{}: layer '{}'", layer.place, layer.name), [&] {
           add_topology_layer(graph, layer, tensor,
                              whole.precision == "int8" ? ElementType::kI8 : ElementType::kF32);
-          return compile(graph, platform.chip, compile_options);
+          return compile(graph, platform.target(), compile_options);
         }));
     whole.layers.push_back(stage.layers.at(0));
     whole.inputs.insert(whole.inputs.end(), stage.inputs.begin(), stage.inputs.end());

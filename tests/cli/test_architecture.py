@@ -1,6 +1,8 @@
 """Each folder includes only what the architecture page lets it use."""
 
 import re
+from graphlib import CycleError, TopologicalSorter
+from os.path import dirname
 
 from harness import ROOT
 
@@ -28,17 +30,39 @@ def breaches(path, text):
     return {(path, folder) for folder in used if folder and folder not in allowed(folder_of(path))}
 
 
-def test_includes_follow_the_table():
+def sources():
     tops = {folder.split("/")[0] for folder in USES}
-    files = [
-        file for top in tops for file in (ROOT / top).rglob("*") if file.suffix in (".h", ".cpp")
-    ]
+    return {
+        str(file.relative_to(ROOT)): file.read_text()
+        for top in tops
+        for file in (ROOT / top).rglob("*")
+        if file.suffix in (".h", ".cpp")
+    }
+
+
+def cycle_in(files):
+    """Here every directory counts by itself, and no header is exempt."""
+    sorter = TopologicalSorter()
+    for path, text in files.items():
+        included = {dirname(name) for name in re.findall(r'^#include "(.*)"', text, re.M)}
+        sorter.add(dirname(path), *included - {dirname(path)})
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_includes_follow_the_table():
+    files = sources()
     assert len(files) > 500
-    assert (
-        set().union(*(breaches(str(file.relative_to(ROOT)), file.read_text()) for file in files))
-        == set()
-    )
+    assert set().union(*(breaches(path, text) for path, text in files.items())) == set()
 
 
-def test_a_planted_include_is_found():
-    assert breaches("models/tpu/chip.h", '#include "compiler/ir/tensor/graph.h"')
+def test_no_folders_include_each_other():
+    assert cycle_in(sources()) is None
+
+
+def test_planted_includes_are_found():
+    assert breaches("models/tpu/observer.h", '#include "compiler/ir/tensor/graph.h"')
+    assert cycle_in(sources() | {"models/tpu/planted.h": '#include "models/tpu/vpu/vpu_engine.h"'})

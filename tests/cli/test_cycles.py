@@ -101,7 +101,7 @@ def test_activations_stay_on_chip_when_they_fit(tvp):
 def test_loads_hide_behind_the_products(tvp):
     """Eight or more tiles take about one load, all the products and one store."""
     platform = settings(cores=1, mxu__count=1, vmem__size="2MiB", hbm__stack_bandwidth="72GB/s")
-    result = tvp.time("gemm:4096x256x1024", *platform)
+    result = tvp.time("gemm:4096x256x1024", *platform, "--set=compiler.profile=tuned")
     (layer,) = result.report["layers"]
     tiles = result.report["units"]["chip0.core0.mxu0"]["operations"]
     loading = layer["hbm_bytes"] / (0.81 * 4 * 72e9) * 1.05e9

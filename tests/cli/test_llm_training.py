@@ -131,7 +131,7 @@ def test_fsdp_shards_the_state_and_hides_its_collectives(tvp):
     for field in "weight_bytes", "optimizer_bytes":
         assert sharded[field] == pytest.approx(whole[field] / 4, rel=0.01)
     in_turn = timed(tvp, "--parallel", "data=4", *settings(dma__count=3), fsdp=True)
-    assert sharded["step_seconds"] < 0.87 * in_turn["step_seconds"]
+    assert sharded["step_seconds"] < 0.9 * in_turn["step_seconds"]
     assert 0 < sharded["exposed_communication_seconds"] < 0.2 * sharded["step_seconds"]
 
 

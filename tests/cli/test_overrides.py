@@ -50,7 +50,10 @@ def test_the_refusal_names_a_way_out_that_works(tvp, options, cause, way_out):
         ("mma d.csv --types=e4m3:fp32 -p gpu-h100 --instruction=wmma", "has no fp8"),
         ("mma d.csv --types=e4m3:fp32 -p gpu-h100 --set=gpu.tensor.block=4", "--instruction mma"),
         ("run gemm:8x8x8 --set=host.bandwidth=1GB/s", "for the library"),
-        ("run gemm:8x8x8 -p tpu-v7x --set=compiler.preload=false", "compiler.preload_cores=1"),
+        (
+            "run gemm:8x8x8 --set=compiler.preload=true --set=compiler.preload_cores=1",
+            "compiler.preload_cores=1",
+        ),
         ("cosim --set=cores=1", "no effect on 'cosim'"),
         ("platforms tpu-v3 -p tpu-v4", "excludes"),
         ("platforms --seed=2", "no --seed"),

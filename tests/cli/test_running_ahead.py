@@ -61,7 +61,8 @@ def test_a_cycle_limit_just_short_of_the_end(tvp):
     assert done.returncode == 1 and "still running" in done.stderr
 
 
-@pytest.mark.parametrize("limit", [3000, 5555, 9000])
+# At these cycles every scalar core waits. One that runs may be up to a quantum ahead.
+@pytest.mark.parametrize("limit", [4000, 5555, 9000])
 def test_a_run_that_is_cut_short_reports_the_same_state(tvp, limit):
     run = "run", "allreduce:1MiB", "--slice=2x2", "--timing-only", f"--max-cycles={limit}"
     ahead, in_step = (tvp.call(*run, "--json=-", *more) for more in ([], ["--trace=trace.json"]))

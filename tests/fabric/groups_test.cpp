@@ -4,6 +4,7 @@
 
 #include "compiler/tpu/collectives/collective_program.h"
 #include "compiler/tpu/collectives/ring_collectives.h"
+#include "compiler/tpu/emit/assemble.h"
 #include "platforms/platform.h"
 #include "runtime/session/session.h"
 
@@ -25,7 +26,7 @@ TEST(Groups, SomeChipsAllReduceAndThenAllGather) {
   Program program;
   program.sharing = sharing_by_chip(topology);
   CommandStream stream(platform.chip);
-  ExchangeStream exchange(stream, platform.chip, program.hbm_bytes);
+  ExchangeStream exchange(stream, program.hbm_bytes);
   const auto tensor = [&](std::int64_t row) {
     return ProgramTensor{.name = "x",
                          .shape = {8, row},
@@ -37,15 +38,13 @@ TEST(Groups, SomeChipsAllReduceAndThenAllGather) {
   const auto x = static_cast<std::int64_t>(program.inputs[0].address);
   RingCollectives upper(exchange, ring_of_chips(4, 4), 8, 0);
   RingCollectives all(exchange, ring_of_chips(0, 8), 8, 1);
-  exchange.begin(ElementType::kF32, false);
+  exchange.begin("exchange", 0, ElementType::kF32);
   upper.all_reduce(x, x, kRow / 4);
   exchange.end();
-  exchange.begin(ElementType::kF32, false);
+  exchange.begin("exchange", 0, ElementType::kF32);
   all.all_gather(x, static_cast<std::int64_t>(program.outputs[0].address), kRow);
   exchange.end();
-  const CommandStream::Image image = stream.finish();
-  program.ram = image.bytes;
-  program.entry = image.entry;
+  assemble(stream.finish(), platform.chip, program);
 
   std::vector<double> values(8 * kRow);
   std::iota(values.begin(), values.end(), 0);

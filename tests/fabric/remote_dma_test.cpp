@@ -2,6 +2,7 @@
 
 #include "compiler/tpu/collectives/collective_program.h"
 #include "compiler/tpu/collectives/exchange_stream.h"
+#include "compiler/tpu/emit/assemble.h"
 #include "platforms/platform.h"
 #include "runtime/session/session.h"
 
@@ -28,8 +29,8 @@ TEST_P(RemoteDma, TakesAsLongAsOnARealV4) {
   Program program;
   program.sharing = sharing_by_chip(topology);
   CommandStream stream(platform.chip);
-  ExchangeStream exchange(stream, platform.chip, program.hbm_bytes);
-  exchange.begin(ElementType::kF32, false);
+  ExchangeStream exchange(stream, program.hbm_bytes);
+  exchange.begin("exchange", 0, ElementType::kF32);
   exchange.code().when_zero(
       stream.core() + exchange.code().load(isa::kCoreRegisters + isa::kChipId.offset),
       [&, to = hops == 1 ? 1 : 3, elements = kib * 256] {
@@ -37,9 +38,7 @@ TEST_P(RemoteDma, TakesAsLongAsOnARealV4) {
                       {{isa::in_core(0, isa::kVmem), {1}}, to, ExchangeStream::kPartnerFlag}, {});
       });
   exchange.end();
-  const CommandStream::Image image = stream.finish();
-  program.ram = image.bytes;
-  program.entry = image.entry;
+  assemble(stream.finish(), platform.chip, program);
   Session session(platform, {topology});
   Result result = session.run(session.load(executable_of("copy", program, topology)));
   const double measured = fixed_cycles + 24.77 * static_cast<double>(kib);

@@ -7,7 +7,7 @@
 #include "compiler/frontends/llm/generation_config.h"
 #include "compiler/frontends/llm/weight_files.h"
 #include "models/fabric/optical_pod.h"
-#include "models/gpu/launch.h"
+#include "models/gpu/sm/launch.h"
 #include "platforms/fault_file.h"
 #include "platforms/link_faults.h"
 #include "runtime/files/dot_file.h"

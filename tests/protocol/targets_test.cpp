@@ -5,7 +5,7 @@
 
 #include "models/isa/address_map.h"
 #include "models/memory/sram_timing.h"
-#include "models/tpu/chip.h"
+#include "models/tpu/chip/chip.h"
 #include "platforms/platform.h"
 #include "tests/protocol/target_audit.h"
 #include "tests/run_thread.h"

@@ -11,7 +11,7 @@
 
 #include "models/isa/address_map.h"
 #include "models/numerics/float_formats.h"
-#include "models/tpu/chip.h"
+#include "models/tpu/chip/chip.h"
 #include "platforms/platform.h"
 #include "tests/run_thread.h"
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "models/isa/layouts.h"
-#include "models/tpu/chip.h"
+#include "models/tpu/chip/chip.h"
 #include "platforms/platform.h"
 #include "tests/run_thread.h"
 

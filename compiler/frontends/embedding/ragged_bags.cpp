@@ -63,7 +63,7 @@ Value pool_class(const Value& table, const Value& ids, const std::optional<Value
     Value divisor =
         !scales ? cast(lengths, table.type()) : sum(takes_root ? *scales * *scales : *scales);
     if (takes_root) divisor = sqrt(divisor);
-    divisor.node->stored = ElementType::kF32;  // bf16 cannot count past 256
+    kept_wide(divisor);  // bf16 cannot count past 256
     pooled = select(equal(divisor, 0), scalar_like(pooled, 0), pooled / divisor);
   }
   return reshape(pooled, {count, table.size(1)});

@@ -14,12 +14,11 @@ std::uint64_t own_bytes(const Residents::Resident& resident) {
 Value Residents::input(Graph& graph, Resident resident) {
   const ElementType stored = resident.tensor.stored;
   const bool holds_reals = is_float(stored) || stored == ElementType::kI8;
-  Value value = graph.input(resident.tensor.name, holds_reals ? ElementType::kF32 : stored,
-                            resident.own_shape);
   const auto [entry, is_new] = addresses_.emplace(resident.tensor.name, isa::kHbm + bytes_);
-  value.node->address = resident.tensor.address = entry->second;
-  value.node->stored = stored;
-  value.node->is_precise = stored == ElementType::kF32;
+  resident.tensor.address = entry->second;
+  Value value = graph.add_input({.name = resident.tensor.name, .address = entry->second},
+                                holds_reals ? ElementType::kF32 : stored, resident.own_shape);
+  value.node->storage = {stored, stored == ElementType::kF32};
   if (is_new)
     bytes_ = std::min(
         bytes_ + round_up(own_bytes(residents_.emplace_back(std::move(resident))), kKiB), bit(60));

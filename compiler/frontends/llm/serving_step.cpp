@@ -34,20 +34,21 @@ Value penalised(const StepContext& context, const Value& logits,
   return stored_as(select(seen, lowered, logits), ElementType::kF32);
 }
 
-}  // namespace
-
-void add_serving_step(const StepContext& context, std::int64_t step, Graph& graph) {
+// Step 0 is the prefill.
+void add_serving_step(const StepContext& context, const Expr& step, Graph& graph) {
   const Job& job = context.job;
-  const std::int64_t batch = context.own_batch(), count = step == 0 ? job.length() : 1;
+  const bool is_prefill = step.is(0);
+  const std::int64_t batch = context.own_batch(), count = is_prefill ? job.length() : 1;
   const auto output = [&](const std::string& name, const Shape& shape, ElementType stored) {
     Residents::Resident resident = context.by_sequence(name, shape, stored);
     resident.is_output = true;
     return context.residents.input(graph, std::move(resident));
   };
   const Value tokens = output("tokens", {batch, job.steps}, ElementType::kI32);
-  Transformer model(context, graph, step == 0 ? "prefill." : "decode.", job.length() + step - count,
-                    count);
-  const Value ids = step == 0 ? context.prompt(graph) : slice(tokens, 1, step - 1, 1);
+  Transformer model(
+      context, graph, is_prefill ? "prefill." : "decode.",
+      is_prefill ? Positions{count} : Positions{1, job.length(), step - 1, job.steps - 2});
+  const Value ids = is_prefill ? context.prompt(graph) : slice_at(tokens, 1, step - 1, 1);
   const Value hidden = model.decode(ids);
   const Value last = model.final_norm(slice(hidden, 0, count - 1, batch, count));
   Value logits = stored_as(model.head()(last), ElementType::kF32);
@@ -59,14 +60,22 @@ void add_serving_step(const StepContext& context, std::int64_t step, Graph& grap
   const Value scores =
       job.repetition_penalty == 1
           ? logits
-          : penalised(context, logits, step == 0 ? std::nullopt : std::optional(ids));
-  keep_written(write_into(slice(tokens, 1, step, 1),
+          : penalised(context, logits, is_prefill ? std::nullopt : std::optional(ids));
+  keep_written(write_into(slice_at(tokens, 1, step, 1),
                           cast(arg_extreme(VectorOp::kMax, scores, 1, false), ElementType::kI32)));
   if (!job.dumped.contains("logits")) return;
   keep_written(write_into(
-      slice(output("logits", {batch, job.steps, job.model.vocabulary}, ElementType::kF32), 1, step,
-            1),
+      slice_at(output("logits", {batch, job.steps, job.model.vocabulary}, ElementType::kF32), 1,
+               step, 1),
       unsqueeze(logits, 1)));
+}
+
+}  // namespace
+
+void add_prefill(const StepContext& context, Graph& graph) { add_serving_step(context, 0, graph); }
+
+void add_decode_step(const StepContext& context, const Expr& step, Graph& graph) {
+  add_serving_step(context, step, graph);
 }
 
 }  // namespace tvp::llm

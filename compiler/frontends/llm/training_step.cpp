@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <deque>
 
@@ -40,8 +41,7 @@ Value cross_entropy(const StepContext& context, Transformer& model, const Value&
       reshape(cast(iota(logits.graph(), width), ElementType::kI32), {stretches, width / stretches});
   const Value own_targets = reshape(model.own_ids(targets), {targets.elements(), 1, 1});
   const auto of_all_chips = [&](const Value& x) {
-    Value own = stored_as(x, ElementType::kF32);
-    own.node->is_kept = true;
+    const Value own = with_hint(stored_as(x, ElementType::kF32), Hint::kCheckpoint);
     return model.splits_vocabulary() ? all_gather(own, kTensorLevel, context.split.tensor)
                                      : unsqueeze(own, 0);
   };
@@ -78,7 +78,7 @@ Value forward(const StepContext& context, Transformer& model, Graph& graph) {
 
 // Every line starts from the gradient, so that all go into one kernel.
 void update(const StepContext& context, Weights& weights, const Parameter& parameter,
-            const Value& summed, std::int64_t step) {
+            const Value& summed, const TrainingArguments& arguments) {
   const Value gradient = stored_as(summed, ElementType::kF32);
   const auto& [rate, beta1, beta2, epsilon, decay] = context.job.optimizer;
   const Value mean = weights.companion(parameter, ".exp_avg", Residents::Use::kOptimizer, false);
@@ -87,10 +87,11 @@ void update(const StepContext& context, Weights& weights, const Parameter& param
   const Value master = weights.master_copy(parameter);
   const Value new_mean = (gradient - mean) * (1 - beta1) + mean;
   const Value new_square = (gradient * gradient - square) * (1 - beta2) + square;
-  const double steps = static_cast<double>(step) + 1, kept = 1 - rate * decay;
-  const Value direction =
-      new_mean / (sqrt(new_square) * (1 / std::sqrt(1 - std::pow(beta2, steps))) + epsilon);
-  const Value updated = (master - direction * (rate / (1 - std::pow(beta1, steps)) / kept)) * kept;
+  const auto factor = [&](std::size_t i) {
+    return scalar_value(gradient.graph(), ElementType::kF32, arguments.at(i));
+  };
+  const Value direction = new_mean / (sqrt(new_square) * factor(1) + epsilon);
+  const Value updated = (master - direction * factor(2)) * (1 - rate * decay);
   keep_written(write_into(mean, new_mean));
   keep_written(write_into(square, new_square));
   keep_written(write_into(master, updated));
@@ -103,7 +104,7 @@ void update(const StepContext& context, Weights& weights, const Parameter& param
 // Over the chips that have the same weights. A sharded weight's rule has done so for its data
 // group.
 Value sum_over_chips(const Split& split, const Parameter& parameter, Value gradient) {
-  const ElementType type = parameter.values.node->stored.value();
+  const ElementType type = parameter.values.node->storage.type.value();
   if (split.tensor > 1 && parameter.spec.split_axis < 0)
     gradient = all_reduce(gradient, kTensorLevel, type);
   return split.data > 1 && !parameter.is_sharded ? all_reduce(gradient, kDataLevel, type)
@@ -112,13 +113,24 @@ Value sum_over_chips(const Split& split, const Parameter& parameter, Value gradi
 
 }  // namespace
 
-void add_training_step(const StepContext& context, std::int64_t step, Graph& graph) {
+TrainingArguments training_arguments(const AdamW& optimizer, std::int64_t step) {
+  const auto& [rate, beta1, beta2, epsilon, decay] = optimizer;
+  const double steps = static_cast<double>(step) + 1;
+  const auto bits = [](double value) -> std::int64_t {
+    return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  };
+  return {step, bits(1 / std::sqrt(1 - std::pow(beta2, steps))),
+          bits(rate / (1 - std::pow(beta1, steps)) / (1 - rate * decay))};
+}
+
+void add_training_step(const StepContext& context, const TrainingArguments& arguments,
+                       Graph& graph) {
   const Split& split = context.split;
   const Value losses =
       context.residents.input(graph, {.tensor = {.name = "loss", .shape = {context.job.steps}},
                                       .own_shape = {context.job.steps},
                                       .is_output = true});
-  Transformer model(context, graph, "", 0, context.job.length());
+  Transformer model(context, graph, "", {context.job.length()});
   const Value loss = forward(context, model, graph);
   const Value mean_loss = split.data > 1 ? all_reduce(loss, kDataLevel, ElementType::kF32) : loss;
 
@@ -129,19 +141,19 @@ void add_training_step(const StepContext& context, std::int64_t step, Graph& gra
   const auto update_all_but = [&](std::size_t behind) {
     for (; waiting.size() > behind; waiting.pop_front()) {
       model.begin("adamw." + waiting.front().first->spec.name, "AdamW");
-      update(context, model.weights(), *waiting.front().first, waiting.front().second, step);
+      update(context, model.weights(), *waiting.front().first, waiting.front().second, arguments);
     }
   };
   // Each chip of a tensor group has the same loss.
   differentiate(loss, 1 / static_cast<double>(split.tensor), nodes, context.job.recomputes,
                 [&](Node& node, const Value& gradient) {
-                  const Parameter& parameter = model.weights().parameters().at(node.name);
+                  const Parameter& parameter = model.weights().parameters().at(node.name());
                   waiting.emplace_back(&parameter, sum_over_chips(split, parameter, gradient));
                   update_all_but(split.data * split.tensor > 1 ? kUpdatesBehind : 0);
                 });
   update_all_but(0);
   model.begin("loss", "CrossEntropy");
-  keep_written(write_into(slice(losses, 0, step, 1), mean_loss));
+  keep_written(write_into(slice_at(losses, 0, arguments[0], 1), mean_loss));
 }
 
 }  // namespace tvp::llm

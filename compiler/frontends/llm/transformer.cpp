@@ -22,12 +22,6 @@ Value times_transposed(const Value& x, const Value& matrix, const Parameter& par
   return parameter.scales ? sums * *parameter.scales : sums;
 }
 
-// For a constant, which would otherwise follow the precision.
-Value kept_in_fp32(const Value& x) {
-  x.node->stored = kF32;
-  return x;
-}
-
 // With tanh, which cannot overflow as exp(-x) does.
 Value silu(const Value& x) {
   const Value half = x * 0.5;
@@ -61,32 +55,38 @@ Value StepContext::prompt(Graph& graph) const {
 }
 
 Transformer::Transformer(const StepContext& context, Graph& graph, std::string prefix,
-                         std::int64_t past, std::int64_t count)
+                         Positions positions)
     : context_(context),
       model_(context.job.model),
       graph_(graph),
       weights_(context.job, context.split, context.activation_type(), context.residents, graph),
       prefix_(std::move(prefix)),
-      past_(past),
-      count_(count) {
+      positions_(std::move(positions)),
+      count_(positions_.count) {
   std::int64_t most_keys = 0;
   for (const std::int64_t window : model_.windows)
-    most_keys = std::max(most_keys, keys_seen(window));
-  positions_ = cast(iota(graph, most_keys), kI32);
-  // [positions, heads, group, halves, pairs]
+    most_keys = std::max(most_keys, most_keys_seen(window));
+  key_positions_ = cast(iota(graph, most_keys), kI32);
+  // The rotary tables are constants with a row for each position that any launch may have, as
+  // [positions, heads, group, halves, pairs].
   const Rotary& rotary = model_.rotary;
-  const Value frequencies = kept_in_fp32(
+  const Value frequencies = kept_wide(
       graph.constant(make_tensor(rotary.frequencies, {model_.head_size / 2}).converted(kF32)));
-  const Value angles = kept_in_fp32(
-      kept_in_fp32(cast(iota(graph, count, 0, 5) + static_cast<double>(past), kF32)) * frequencies);
+  const Value angles =
+      kept_wide(kept_wide(cast(iota(graph, count_ + positions_.largest_offset, 0, 5) +
+                                   static_cast<double>(positions_.earliest),
+                               kF32)) *
+                frequencies);
   const Value signs = graph.constant(make_tensor(std::vector{-1.0, 1.0}, {2, 1}).converted(kF32));
-  cosines_ = kept_in_fp32(map(VectorOp::kCos, {angles}));
-  sines_ = kept_in_fp32(map(VectorOp::kSin, {angles}) * signs);
+  cosines_ = kept_wide(map(VectorOp::kCos, {angles}));
+  sines_ = kept_wide(map(VectorOp::kSin, {angles}) * signs);
   // The queries take the keys' magnitude too, which gives the same scores.
   const double scale =
       rotary.magnitude * rotary.magnitude / std::sqrt(static_cast<double>(model_.head_size));
-  query_cosines_ = kept_in_fp32(cosines_ * scale);
-  query_sines_ = kept_in_fp32(sines_ * scale);
+  query_cosines_ = kept_wide(cosines_ * scale);
+  query_sines_ = kept_wide(sines_ * scale);
+  for (Value* table : {&cosines_, &sines_, &query_cosines_, &query_sines_})
+    *table = slice_at(*table, 0, positions_.offset, count_);
 }
 
 void Transformer::begin(const std::string& name, const std::string& op) {
@@ -126,8 +126,7 @@ Value Transformer::embed(const Value& ids) {
   const auto look_up = [&](const Value& at) {
     Value rows = gather(table, at, 0);
     if (!context_.job.trains || !model_.padding_id) return rows;
-    const Value frozen = materialise(rows);
-    frozen.node->stops_gradient = true;
+    const Value frozen = with_hint(materialise(rows), Hint::kStopGradient);
     return select(equal(reshape(ids, {ids.elements(), 1}),
                         scalar_like(ids, static_cast<double>(*model_.padding_id))),
                   frozen, rows);
@@ -180,14 +179,16 @@ Value Transformer::add_projection(const Value& residual, const Value& x, const s
 Value Transformer::rotate(const Value& x, const Value& cosines, const Value& sines) const {
   const Value halves = regroup(x, 4, 1, {2, model_.head_size / 2});
   const Value swapped = flip(halves, 4) * sines;
-  Value straight = halves * cosines;
-  straight.node->goes_with_user = true;
-  return swapped + straight;
+  return swapped + with_hint(halves * cosines, Hint::kFuseWithUser);
 }
 
 // By all of this step's queries together. They are the last keys in the cache.
-std::int64_t Transformer::keys_seen(std::int64_t window) const {
-  return count_ + (window == 0 ? past_ : std::min(past_, window - 1));
+Expr Transformer::keys_seen(const Expr& past, std::int64_t window) const {
+  return (window == 0 ? past : smaller(past, window - 1)) + count_;
+}
+
+std::int64_t Transformer::most_keys_seen(std::int64_t window) const {
+  return keys_seen(positions_.earliest + positions_.largest_offset, window).number();
 }
 
 // x is [sequences, positions, heads, ...]. Returns what the queries can see, as [sequences, keys,
@@ -201,14 +202,16 @@ Value Transformer::with_cache(const Value& x, const std::string& name, std::int6
   resident.use = Residents::Use::kCache;
   const Value cache =
       transpose(context_.residents.input(graph_, std::move(resident)), {0, 2, 1, 3});
-  const Value written = write_into(reshape(slice(cache, 1, past_, count_), x.shape()), x);
-  const std::int64_t keys = keys_seen(window);
-  return slice({written.node, cache.view}, 1, past_ + count_ - keys, keys);
+  const Expr past = positions_.past(), keys = keys_seen(past, window);
+  const Value written = write_into(reshape(slice_at(cache, 1, past, count_), x.shape()), x);
+  return limit_to(
+      slice_at({written.node, cache.view}, 1, past + count_ - keys, most_keys_seen(window)), 1,
+      keys);
 }
 
 Value Transformer::attend(const Value& q, const Value& k, const Value& v,
                           std::int64_t window) const {
-  const Value positions = slice(positions_, 0, 0, k.size(1));
+  const Value positions = slice(key_positions_, 0, 0, k.size(1));
   if (context_.tiles_attention) return causal_attention(q, k, v, positions, window);
   Value allowed;
   if (count_ > 1) {
@@ -248,11 +251,9 @@ Value Transformer::add_mlp(const Value& x, const std::string& layer) {
 }
 
 Value Transformer::decode(const Value& ids) {
-  const auto checkpoint = [&](Value x) {
+  const auto checkpoint = [&](const Value& x) {
     if (!context_.job.trains) return x;
-    x = stored_as(x, context_.activation_type());
-    x.node->is_kept = true;
-    return x;
+    return with_hint(stored_as(x, context_.activation_type()), Hint::kCheckpoint);
   };
   Value x = checkpoint(embed(ids));
   for (std::int64_t number = 0; number < model_.layers; ++number) {

@@ -2,6 +2,7 @@
 
 #include "compiler/frontends/llm/weights.h"
 #include "compiler/ir/kernel/kernel.h"
+#include "compiler/ir/tensor/precision.h"
 
 namespace tvp::llm {
 
@@ -27,13 +28,23 @@ struct StepContext {
   Value prompt(Graph& graph) const;
 };
 
+// The positions in a sequence that a step works on: `count` of them, from `earliest` + `offset` on.
+struct Positions {
+  std::int64_t count;
+  std::int64_t earliest = 0;
+  Expr offset = 0;  // a run-time scalar, from 0 to `largest_offset`
+  std::int64_t largest_offset = 0;
+
+  // How many come before them.
+  Expr past() const { return offset + earliest; }
+};
+
 // The model's forward pass, as one chip computes it. A tensor group shares heads, the MLP's width
 // and the vocabulary, as in Megatron-LM.
 class Transformer {
  public:
-  // For `count` positions from `past` on. Its layers' names start with `prefix`.
-  Transformer(const StepContext& context, Graph& graph, std::string prefix, std::int64_t past,
-              std::int64_t count);
+  // Its layers' names start with `prefix`.
+  Transformer(const StepContext& context, Graph& graph, std::string prefix, Positions positions);
 
   // From ids of [sequences, positions] to the last layer's [tokens, hidden].
   Value decode(const Value& ids);
@@ -54,7 +65,8 @@ class Transformer {
   Value project(const Value& x, const std::string& name);
   Value add_projection(const Value& residual, const Value& x, const std::string& name);
   Value rotate(const Value& x, const Value& cosines, const Value& sines) const;
-  std::int64_t keys_seen(std::int64_t window) const;
+  Expr keys_seen(const Expr& past, std::int64_t window) const;
+  std::int64_t most_keys_seen(std::int64_t window) const;
   Value with_cache(const Value& x, const std::string& name, std::int64_t window);
   Value attend(const Value& q, const Value& k, const Value& v, std::int64_t window) const;
   Value add_attention(const Value& x, const std::string& layer, std::int64_t window);
@@ -65,8 +77,9 @@ class Transformer {
   Graph& graph_;
   Weights weights_;
   std::string prefix_;
-  std::int64_t past_, count_;
-  Value positions_, cosines_, sines_, query_cosines_, query_sines_;
+  Positions positions_;
+  std::int64_t count_;
+  Value key_positions_, cosines_, sines_, query_cosines_, query_sines_;
   std::optional<Value> first_id_;
 };
 

@@ -147,7 +147,7 @@ Value Weights::gathered(const Parameter& parameter) const {
 }
 
 Value Weights::master_copy(const Parameter& parameter) {
-  return parameter.values.node->stored == kF32
+  return parameter.values.node->storage.type == kF32
              ? parameter.values
              : residents_.input(graph_, loaded(parameter, ".master", kF32));
 }

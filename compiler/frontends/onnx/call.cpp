@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/evaluate.h"
 #include "support/input_error.h"
 
 namespace tvp::onnx {
@@ -47,7 +47,7 @@ void Call::require_one_type(std::size_t first) const {
 }
 
 Shape Call::fixed_integers(std::size_t input) const {
-  return fold_shape_operand((*this)[input]).integers();
+  return evaluate_shape_operand((*this)[input]).integers();
 }
 
 std::int64_t Call::fixed_integer(std::size_t input) const {
@@ -56,7 +56,7 @@ std::int64_t Call::fixed_integer(std::size_t input) const {
 }
 
 std::vector<double> Call::fixed_reals(std::size_t input) const {
-  return fold_shape_operand((*this)[input]).reals();
+  return evaluate_shape_operand((*this)[input]).reals();
 }
 
 template <class T>
@@ -113,6 +113,22 @@ ElementType Call::type(const std::string& name) const {
   return std::get<ElementType>(type);
 }
 
+const GraphDef& Call::subgraph(const std::string& name) const {
+  return *attribute<std::shared_ptr<const GraphDef>>(name, "a graph");
+}
+
+Call::Inputs Call::run_graph(const std::string& name, const Inputs& inputs) const {
+  const GraphDef& graph = subgraph(name);
+  require(graph.inputs.size() == inputs.size(), "graph '{}' has {} inputs, and needs {}", name,
+          graph.inputs.size(), inputs.size());
+  return context_.import_subgraph(graph, inputs);
+}
+
+void Call::note(std::string_view text) const {
+  std::string note = fmt::format("node '{}' ({}) {}", node_.name, node_.op, text);
+  if (std::ranges::count(context_.notes, note) == 0) context_.notes.push_back(std::move(note));
+}
+
 std::optional<Shape> Call::list(const std::string& attribute, std::size_t input) const {
   if (has(attribute)) return integers(attribute);
   return has(input) ? std::optional(fixed_integers(input)) : std::nullopt;
@@ -124,10 +140,9 @@ void Call::bind(std::size_t output, Binding binding) {
 
 Value Call::rounded(ElementType type, const Value& result) const {
   Value narrow = cast(result, type);
-  // A cast to 16 bits that is stored in float32 leaves its values as they are.
   if (context_.widens_halves && is_half(type) && narrow.node != result.node &&
       !narrow.node->is_static)
-    narrow.node->stored = ElementType::kF32;
+    narrow.node->as<op::Map>()->rounds = false;
   return narrow;
 }
 
@@ -135,11 +150,6 @@ void Call::give(const Value& value, std::size_t output) {
   const bool follows_input =
       is_float(value.type()) && has(0) && !binding(0).sequence && is_float((*this)[0].type());
   give_as(follows_input ? (*this)[0].type() : value.type(), value, output);
-}
-
-Value kept_wide(Value parameter) {
-  if (parameter.type() == ElementType::kF32) parameter.node->stored = ElementType::kF32;
-  return parameter;
 }
 
 int axis_in(std::int64_t axis, int rank) {

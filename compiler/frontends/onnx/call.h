@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct Binding {
   // Lets a matrix product or convolution take the integers to the int8 MXU instead.
   std::optional<Quantised> dequantised_from = std::nullopt;
   std::optional<std::vector<Value>> sequence = std::nullopt;
+  // Of a Loop's scan output, if only the run decides how much of its first axis is filled.
+  std::optional<Value> length = std::nullopt;
 };
 
 // One node, as its operator sees it. Every accessor throws InputError for what is missing or wrong.
@@ -32,11 +35,14 @@ class Call {
     std::int64_t opset;
     std::string_view producer;
     bool widens_halves;  // as in ImportOptions
+    // Adds the nodes of a graph that can see this node's names, and returns its outputs.
+    std::function<Inputs(const GraphDef&, const Inputs&)> import_subgraph;
+    std::vector<std::string>& notes;
   };
 
-  Call(Graph& graph, const Context& context, const NodeDef& node, Inputs inputs)
+  Call(Graph& graph, Context context, const NodeDef& node, Inputs inputs)
       : graph_(graph),
-        context_(context),
+        context_(std::move(context)),
         node_(node),
         inputs_(std::move(inputs)),
         outputs_(node.outputs.size()) {}
@@ -73,6 +79,9 @@ class Call {
   std::string choice(const std::string& name, const std::vector<std::string>& allowed) const;
   Tensor tensor(const std::string& name) const;
   ElementType type(const std::string& name) const;
+  const GraphDef& subgraph(const std::string& name) const;
+  // Adds the graph that this attribute holds, on these inputs. Returns its outputs.
+  Inputs run_graph(const std::string& name, const Inputs& inputs = {}) const;
   // A list that older opsets give as an attribute, and newer ones as an input.
   std::optional<Shape> list(const std::string& attribute, std::size_t input) const;
 
@@ -89,6 +98,8 @@ class Call {
   }
   // The same, with a float taking the type of the first input if that is a float too.
   void give(const Value& value, std::size_t output = 0);
+  // Tells the user something about this node.
+  void note(std::string_view text) const;
   const Inputs& outputs() const { return outputs_; }
 
  private:
@@ -101,9 +112,6 @@ class Call {
   Inputs inputs_;
   Inputs outputs_;
 };
-
-// Keeps any precision from narrowing a value, such as a statistic or a scale of quantisation.
-Value kept_wide(Value parameter);
 
 // Counts a negative axis from the end.
 int axis_in(std::int64_t axis, int rank);

@@ -7,7 +7,6 @@
 
 #include "compiler/frontends/onnx/input_shapes.h"
 #include "compiler/frontends/onnx/operators.h"
-#include "compiler/ir/tensor/fold.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
@@ -45,9 +44,11 @@ class Importer {
   Importer(const Model& model, Graph& graph, bool widens_halves)
       : model_(model), graph_(graph), widens_halves_(widens_halves) {}
 
+  const std::vector<std::string>& notes() const { return notes_; }
+
   // Adds the nodes to the graph, and returns the outputs.
   Call::Inputs run(const GraphDef& def, Scope& scope) {
-    require(scope.depth <= kMaxNesting, "functions and branches nest more than {} deep",
+    require(scope.depth <= kMaxNesting, "functions, loops and branches nest more than {} deep",
             kMaxNesting);
     for (const auto& [name, tensor] : def.initializers) {
       if (const auto* unsupported = std::get_if<Unsupported>(&tensor)) {
@@ -140,47 +141,39 @@ class Importer {
     }
     require(scope.opset || node.op.find('.') != std::string::npos,
             "no opset of the standard operators is imported, so its meaning is unknown");
-    Call call(graph_, {scope.opset.value_or(kNewestOpset), model_.producer, widens_halves_}, node,
-              std::move(inputs));
-    if (!op.lower) return branch(node, call[0], scope);
+    const auto import_subgraph = [&](const GraphDef& subgraph, const Call::Inputs& given) {
+      Scope inner = {&scope, scope.caller, scope.depth + 1, scope.opset};
+      for (std::size_t i = 0; i < given.size(); ++i)
+        inner.names.emplace(subgraph.inputs[i].name, given[i].value());
+      Call::Inputs outputs = run(subgraph, inner);
+      require_fixed_lengths(outputs, "a subgraph's output");
+      return outputs;
+    };
+    if (node.op != "Identity") require_fixed_lengths(inputs, "an input");
+    const std::optional<Binding> first = inputs.empty() ? std::nullopt : inputs[0];
+    Call call(graph_,
+              {scope.opset.value_or(kNewestOpset), model_.producer, widens_halves_, import_subgraph,
+               notes_},
+              node, std::move(inputs));
     op.lower(call);
-    return call.outputs();
+    return first && first->length ? Call::Inputs{first} : call.outputs();
   }
 
-  // A condition that is known now picks a branch. Otherwise the chip runs both, and selects.
-  Call::Inputs branch(const NodeDef& node, const Value& condition, const Scope& scope) {
-    require(condition.elements() == 1, "the condition must be a single value");
-    const auto run_branch = [&](const std::string& name) {
-      const auto found = node.attributes.find(name);
-      require(found != node.attributes.end() && std::holds_alternative<Subgraph>(found->second),
-              "graph '{}' is missing", name);
-      Scope inner = {&scope, scope.caller, scope.depth + 1, scope.opset};
-      return run(*std::get<Subgraph>(found->second), inner);
-    };
-    if (const std::optional<double> known = uniform_value(condition)) {
-      return run_branch(*known != 0 ? "then_branch" : "else_branch");
+  static void require_fixed_lengths(const Call::Inputs& bindings, std::string_view what) {
+    for (const std::optional<Binding>& binding : bindings) {
+      require(
+          !binding || !binding->length,
+          "{} is a scan output of a Loop that can stop early; only the run knows its length, so "
+          "it can only be an output of the model",
+          what);
     }
-    Call::Inputs outputs = run_branch("then_branch");
-    const Call::Inputs others = run_branch("else_branch");
-    require(outputs.size() == others.size(), "the branches have different numbers of outputs");
-    graph_.begin_origin({node.name, node.op});
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const Binding& a = outputs[i].value();
-      const Binding& b = others[i].value();
-      require(!a.sequence && !b.sequence && a.value.shape() == b.value.shape(),
-              "with a condition from an input, branches that give sequences or different shapes "
-              "are not supported");
-      require(a.value.type() == b.value.type(), "the branches give {} and {}",
-              name_of(a.value.type()), name_of(b.value.type()));
-      outputs[i] = Binding{select(reshape(condition, {}), a.value, b.value)};
-    }
-    return outputs;
   }
 
   const Model& model_;
   Graph& graph_;
   bool widens_halves_;
   int nodes_ = 0;
+  std::vector<std::string> notes_;
 };
 
 void collect_unknown(const Model& model, const GraphDef& graph,
@@ -204,7 +197,7 @@ void check_opset(const GraphDef& graph) {
 void add_output(Graph& graph, const std::string& name, const Binding& binding) {
   require(!binding.sequence, "output '{}' is a sequence, which is not supported", name);
   if (std::ranges::count(graph.outputs(), name, &Output::name) == 0)
-    graph.add_output(name, binding.value);
+    graph.add_output(name, binding.value, binding.length);
 }
 
 }  // namespace
@@ -244,14 +237,15 @@ std::vector<std::string> import_model(const Model& model, const ImportOptions& o
         data = options.inputs.at(input.name).converted(type).bytes;
       scope.names.emplace(input.name,
                           Binding{in_context(fmt::format("input '{}'", input.name), [&] {
-                            return graph.input(input.name, type, shapes.at(input.name), data);
+                            return graph.add_input({input.name, data}, type, shapes.at(input.name));
                           })});
     }
   }
 
+  Importer importer(model, graph, options.widens_halves);
   Call::Inputs outputs;
   try {
-    outputs = Importer(model, graph, options.widens_halves).run(model.graph, scope);
+    outputs = importer.run(model.graph, scope);
   } catch (const InputError& error) {
     if (notes.empty()) throw;
     throw InputError("{}\n  an assumed size may be the cause:\n  {}", error.what(),
@@ -268,7 +262,7 @@ std::vector<std::string> import_model(const Model& model, const ImportOptions& o
     }
     add_output(graph, name, scope.find(name));
   }
-  return notes;
+  return joined(std::move(notes), importer.notes());
 }
 
 }  // namespace tvp::onnx

@@ -18,7 +18,8 @@ const std::vector<OperatorFamily>& operator_families() {
       {"Padding and resizing", resize_operators()},
       {"Indexing", indexing_operators()},
       {"Constants", generator_operators()},
-      {"Sequences and control flow", sequence_operators()},
+      {"Sequences", sequence_operators()},
+      {"Control flow", control_operators()},
   };
   return families;
 }

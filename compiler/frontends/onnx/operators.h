@@ -12,7 +12,7 @@ struct Operator {
   std::string_view name;
   // Every attribute that it understands, between spaces. A node with any other is refused.
   std::string_view attributes;
-  std::function<void(Call&)> lower;  // empty for If, which the importer handles
+  std::function<void(Call&)> lower;
 };
 
 struct OperatorFamily {
@@ -27,6 +27,7 @@ const Operator* find_operator(std::string_view name);
 // One file each, in operators/.
 std::vector<Operator> activation_operators();
 std::vector<Operator> attention_operators();
+std::vector<Operator> control_operators();
 std::vector<Operator> convolution_operators();
 std::vector<Operator> elementwise_operators();
 std::vector<Operator> generator_operators();

@@ -1,139 +1,160 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
-#include <vector>
 
+#include "compiler/ir/kernel/lane_program.h"
+#include "compiler/ir/tensor/constant_view.h"
 #include "compiler/ir/tensor/graph.h"
-#include "models/isa/commands.h"
+#include "models/numerics/matrix_product.h"
 
+// The kernel IR: fused loop nests over flat arrays, in an order that gives the right result. It
+// knows no chip. Tiles, memories and what may overlap are for a back end to choose.
 namespace tvp {
 
-enum class Precision : std::uint8_t {
-  kDeclared,  // each value is stored in its own type; one MXU pass
-  kBf16,      // float32 is stored in bf16, but see precise_values.h; one pass
-  kMixed,     // 16-bit floats are stored in fp32; one pass
-  kFp32,      // the same, with six passes
-  kFp8,       // for a lone product: its inputs are stored in fp8
-};
-
-// A flat array in the chip's memories.
 struct Array {
-  Node* node;
+  std::string name;  // of an input, or of a constant that the model named
   ElementType type;  // as stored
   std::int64_t elements;
-  // For a constant: the view of the node whose elements it holds, in order.
-  std::optional<View> packed_from = std::nullopt;
-  // Kernels, by position. -1 for an array that the host writes.
-  int first_writer = -1;
-  int last_writer = -1;
-  int last_reader = -1;
-  // Of a lookup's result: it exists once each SparseCore has completed so many commands.
-  int sparse_count = 0;
-  bool is_output = false;
-  bool is_preloaded = false;  // the copy in VMEM of one in HBM
-  bool is_exchanged = false;  // a collective reads or writes it
-  // Other chips may run ahead, and write it from this kernel on.
-  std::optional<int> reserved_from = std::nullopt;
-  bool is_live = false;  // an address depends on it
-  std::uint64_t address = 0;
+  bool is_input = false, is_output = false;
+  // Of a constant: its elements, in the order in which a kernel reads them.
+  std::optional<ConstantView> contents = std::nullopt;
+  // Of an input that stays in place from one launch to the next.
+  std::optional<std::uint64_t> address = std::nullopt;
+  // An address or a branch depends on what the host puts here, so a timing-only run needs it too.
+  bool is_live = false;
 
+  bool is_written_by_host() const { return is_input || contents.has_value(); }
   std::uint64_t bytes() const { return elements * size_of(type); }
 };
 
 // What an operand is to its kernel.
 enum class Use : std::uint8_t {
-  kLeft,     // the MXU's A
-  kRight,    // the MXU's B
-  kSums,     // the MXU's C, which the VPU loads; it never leaves VMEM
-  kIndices,  // of the gathered operand
-  kGathered,
+  kLeft,      // A, of the product C = A B
+  kRight,     // B
+  kSums,      // C, which the lane program loads; it has no array
+  kIndices,   // of the gathered operand, or of a lookup
+  kGathered,  // a load through those indices
   kLoad,
   kStore,
+  kControl,  // the one element that a Loop or an If decides by
 };
+
+inline bool feeds_product(Use use) { return use == Use::kLeft || use == Use::kRight; }
+inline bool is_read(Use use) { return use != Use::kSums && use != Use::kStore; }
 
 struct KernelOperand {
   Use use;
   int array;  // -1 for kSums
   ElementType type;
-  View view;  // over the kernel's space
+  View view;  // over the kernel's space, if it has one
 };
 
-// One fused loop nest: at most one contraction, then a VPU program on its sums; or a VPU program
-// alone, whose rows are the kK dimensions.
-struct Kernel {
+// What a dimension is to C[batch, m, n] = sum over k of A[batch, m, k] * B[batch, k, n]. Without a
+// product, the kK dimensions make up the rows that the lane program reduces, and the rest are kM.
+enum class Role : std::uint8_t { kBatch, kM, kN, kK };
+
+inline Axes dims_with(const std::vector<Role>& roles, Role role) {
+  Axes dims = all_axes(static_cast<int>(roles.size()));
+  std::erase_if(dims, [&](int d) { return roles[d] != role; });
+  return dims;
+}
+
+}  // namespace tvp
+
+namespace tvp::kernel {
+
+// At most one product, and then a lane program on its sums; or a lane program alone.
+struct Nest {
   Shape space;
-  std::vector<isa::Role> roles;
-  std::optional<ProductMode> product;
-  // In place of loops. A collective has one load and one store, and only ends at its own position.
-  const Node* collective = nullptr;
-  int starts_after = -1;
-  int scratch = -1;  // an array
-  const Node* attention = nullptr;
-  bool is_preload = false;  // one array is copied to another
-  // With a product: the dimensions that make up its program's rows.
-  Axes product_rows;
-  // Loads and stores name these by position. Without a program, the MXU writes the one store.
-  std::vector<KernelOperand> operands;
-  std::vector<isa::VectorInstruction> program;
-  // With a kGathered operand.
-  int gather_dim = -1;
-  std::int64_t index_limit = 0;
-  std::int64_t index_stride = 0;
-  std::vector<int> origins;
+  std::vector<Role> roles;
+  std::optional<ProductMode> product = std::nullopt;
+  // Without one, the product's sums are the one store.
+  LaneProgram program = {};
+  // With a product: the dimensions that make up the program's rows.
+  Axes product_rows = {};
+  std::optional<op::Gather> gather = std::nullopt;
+
+  int rank() const { return static_cast<int>(space.size()); }
+  Axes dims_with(Role role) const { return tvp::dims_with(roles, role); }
+};
+
+// It loads the inputs of an op::Attention, and stores its results.
+struct Attention {
+  Shape space;  // by kAttentionDims
+  ProductMode mode;
+  AttentionPart part;
+  std::int64_t window;
+  bool is_masked;
+};
+
+// Its operands are the table as [rows, width], the ids, any weights, and the result as [bags,
+// width]. All bags have one size.
+struct Lookup {
+  bool takes_mean;
+};
+
+// These two load one whole array, and store another.
+using Collective = op::Collective;
+struct Copy {};
+
+// The kernels up to the matching End are the body. It runs `count` times, or else as often as the
+// first operand says. With `has_condition`, it stops once the last operand is false.
+struct Loop {
+  Expr iteration;
+  std::optional<std::int64_t> count;
+  bool has_condition;
+};
+// Its operand chooses between the kernels up to the matching Else, and those from there to the End.
+struct If {};
+struct Else {};
+struct End {};
+
+}  // namespace tvp::kernel
+
+namespace tvp {
+
+struct Kernel {
+  std::variant<kernel::Nest, kernel::Attention, kernel::Lookup, kernel::Collective, kernel::Copy,
+               kernel::Loop, kernel::If, kernel::Else, kernel::End>
+      body;
+  std::vector<KernelOperand> operands = {};
+  std::vector<int> origins = {};
+  // An address or a branch depends on what it stores.
   bool is_live = false;
 
-  bool has_loops() const { return collective == nullptr && attention == nullptr && !is_preload; }
-  int rank() const { return static_cast<int>(space.size()); }
-  Axes dims_with(isa::Role role) const {
-    Axes dims = all_axes(rank());
-    std::erase_if(dims, [&](int d) { return roles[d] != role; });
-    return dims;
+  template <class... Bodies>
+  bool is() const {
+    return (std::holds_alternative<Bodies>(body) || ...);
+  }
+  // Null if it has another body.
+  template <class Body>
+  const Body* as() const {
+    return std::get_if<Body>(&body);
+  }
+  bool opens_region() const { return is<kernel::Loop, kernel::If>(); }
+  bool has_product() const {
+    return is<kernel::Attention>() || (is<kernel::Nest>() && as<kernel::Nest>()->product);
   }
   const KernelOperand* find(Use use) const {
     const auto found = std::ranges::find(operands, use, &KernelOperand::use);
     return found == operands.end() ? nullptr : &*found;
   }
+  // The size of a dimension at run time, or else `bound`.
+  Expr extent(int dim, std::int64_t bound) const;
+  bool has_run_time_size() const;
 };
 
-// Bags of one size, for the SparseCores. They run beside the kernels: from when their operands
-// exist, until a kernel needs the result.
-struct Lookup {
-  struct Operand {
-    int array = -1;
-    std::int64_t offset = 0, stride = 0;  // in elements
-  };
-
-  Operand table, ids, weights;
-  int result;
-  std::int64_t table_rows, width, ids_count, bags;
-  isa::Combiner combiner;
-  std::vector<int> origins;
-  int after_kernel = -1;
-  bool is_live = false;
-};
-
-// Kernels and lookups in the order in which they start.
-struct KernelList {
+struct KernelProgram {
   std::vector<Array> arrays;
   std::vector<Kernel> kernels;
-  std::vector<Lookup> lookups;
+  std::vector<Origin> origins;
+  // Its run-time scalars are the variables from 0 to scalar_count - 1. The host passes `arguments`,
+  // and the others count iterations.
+  std::vector<Expr> arguments;
+  std::int64_t scalar_count = 0;
+
+  // The position of the Else or End that matches the Loop, If or Else at `position`.
+  int end_of_region(int position) const;
 };
-
-inline bool widens_halves(Precision precision) {
-  return precision == Precision::kMixed || precision == Precision::kFp32;
-}
-
-inline ProductMode mode_of(const Node& product, Precision precision) {
-  if (!is_float(product.type)) return ProductMode::kInt8;
-  if (precision == Precision::kFp8) return ProductMode::kFp8;
-  // A product of constants that is too large to fold is as accurate as a folded one.
-  const auto is_constant = [](const Value& operand) { return operand.node->is_static; };
-  if (std::ranges::all_of(product.inputs, is_constant)) return ProductMode::kFp32;
-  return precision == Precision::kFp32 ? ProductMode::kFp32 : ProductMode::kBf16;
-}
-
-inline bool feeds_mxu(Use use) { return use == Use::kLeft || use == Use::kRight; }
-inline bool is_fetched(Use use) { return use != Use::kSums && use != Use::kStore; }
 
 }  // namespace tvp

@@ -8,12 +8,13 @@
 
 namespace tvp {
 
-// The space of a kAttention node's inputs: batch, heads of keys, the group of query heads that
+// The space of an Attention node's inputs: batch, heads of keys, the group of query heads that
 // share one, queries, keys, and the size of a head.
 inline constexpr std::string_view kAttentionDims = "bhgqkd";
 
 // q and the result are "bqhgd", and k and v "bkhd". The queries are the last of the keys'
-// positions, which are int32. With a window, a query sees so many keys, itself included.
+// positions, which are int32. With a window, a query sees that many keys, itself included.
+// The number of keys may be a run-time size.
 Value causal_attention(const Value& q, const Value& k, const Value& v, const Value& positions,
                        std::int64_t window);
 

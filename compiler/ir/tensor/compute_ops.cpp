@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/evaluate.h"
 #include "compiler/ir/tensor/ops.h"
 #include "support/input_error.h"
 
@@ -41,13 +41,14 @@ Axes leading_order(const std::vector<Value>& operands) {
       ->view.memory_order();
 }
 
-// Adds `node` with its dimensions nested in `order`, and returns it in the original order.
-Value add_in_order(Graph& graph, Node node, const Axes& order) {
-  node.along.resize(node.space.size());
-  node.space = permuted(node.space, order);
-  node.along = permuted(node.along, order);
-  for (Value& input : node.inputs) input.view = input.view.permuted(order);
-  Node& added = graph.add(std::move(node));
+// Adds a node over the shape of its inputs, with its dimensions nested in `order`. Returns it in
+// the original order.
+Value add_in_order(Operation operation, ElementType type, std::vector<Value> inputs,
+                   const Axes& order) {
+  for (Value& input : inputs) input.view = input.view.permuted(order);
+  Graph& graph = inputs[0].graph();
+  const Shape space = inputs[0].shape();
+  Node& added = graph.add({std::move(operation), type, space, std::move(inputs)});
   return {&added, added.layout().compact().permuted(inverse(order))};
 }
 
@@ -65,20 +66,7 @@ Value add_map(VectorOp op, ElementType type, std::vector<Value> operands) {
   }
   for (Value& operand : operands) operand.view.shape = space;
   const Axes order = leading_order(operands);
-  const Node node = {
-      .primitive = Primitive::kMap, .type = type, .space = space, .op = op, .inputs = operands};
-  return broadcast_to(add_in_order(graph, node, order), shape);
-}
-
-Value add_along(Primitive primitive, VectorOp op, const Value& x, const Axes& axes) {
-  Node node = {.primitive = primitive,
-               .type = result_type(op, x.type()),
-               .space = x.shape(),
-               .op = op,
-               .inputs = {x}};
-  node.along.resize(x.rank());
-  for (const int axis : axes) node.along[axis] = true;
-  return add_in_order(x.graph(), std::move(node), x.view.memory_order());
+  return broadcast_to(add_in_order(op::Map{op}, type, std::move(operands), order), shape);
 }
 
 }  // namespace
@@ -108,10 +96,7 @@ Value select(const Value& condition, const Value& if_true, const Value& if_false
 
 Value materialise(const Value& x) {
   if (x.elements() == 0) return full(x.graph(), x.type(), x.shape(), 0);
-  return add_in_order(
-      x.graph(),
-      {.primitive = Primitive::kMap, .type = x.type(), .space = x.shape(), .inputs = {x}},
-      all_axes(x.rank()));
+  return add_in_order(op::Map{}, x.type(), {x}, all_axes(x.rank()));
 }
 
 Value identity_of(VectorOp op, const Value& like) {
@@ -129,12 +114,17 @@ Value reduce(VectorOp op, const Value& x, const Axes& axes) {
   for (const int axis : axes) shape[axis] = 1;
   if (x.elements() == 0) return broadcast_to(identity_of(op, x), shape);
   if (shape == x.shape()) return x.view.windows.empty() ? x : map(VectorOp::kCast, {x});
-  return add_along(Primitive::kReduce, op, x, axes);
+  std::vector<bool> along(x.rank());
+  for (const int axis : axes) along[axis] = true;
+  const Axes order = x.view.memory_order();
+  return add_in_order(op::Reduce{op, permuted(along, order)}, result_type(op, x.type()), {x},
+                      order);
 }
 
 Value scan(VectorOp op, const Value& x, int axis) {
   if (x.elements() == 0 || x.size(axis) == 1) return x;
-  return add_along(Primitive::kScan, op, x, {axis});
+  const Axes order = x.view.memory_order();
+  return add_in_order(op::Scan{op, inverse(order)[axis]}, result_type(op, x.type()), {x}, order);
 }
 
 Value contract(const Value& a, const Value& b, int summed) {
@@ -147,14 +137,9 @@ Value contract(const Value& a, const Value& b, int summed) {
   if (!is_float(operands) && operands != kI8) {
     return reshape(reduce(VectorOp::kAdd, a * b, part(all_axes(rank), rank - summed, rank)), kept);
   }
-  Node& node =
-      a.graph().add({.primitive = Primitive::kContract,
-                     .type = type,
-                     .space = space,
-                     .op = VectorOp::kAdd,
-                     .along = joined(std::vector(kept.size(), false), std::vector(summed, true)),
-                     .inputs = {broadcast_to(a, space), broadcast_to(b, space)}});
-  return {&node, View::dense(kept)};
+  Node& node = a.graph().add(
+      {op::Contract{summed}, type, space, {broadcast_to(a, space), broadcast_to(b, space)}});
+  return {&node, node.layout().compact().reshaped(kept).value()};
 }
 
 Value concat(const std::vector<Value>& pieces, int axis) {
@@ -177,13 +162,13 @@ Value concat(const std::vector<Value>& pieces, int axis) {
   if (filled.size() == 1) return filled[0];
 
   const Axes order = leading_order(filled);
-  Node node = {
-      .primitive = Primitive::kConcat, .type = filled[0].type(), .space = permuted(shape, order)};
+  Node node = {op::Concat{}, filled[0].type(), permuted(shape, order)};
   const View whole = View::dense(node.space).permuted(inverse(order));
   std::int64_t start = 0;
   for (const Value& piece : filled) {
     node.inputs.push_back({piece.node, piece.view.permuted(order)});
-    node.placements.push_back(whole.sliced(axis, start, piece.size(axis)).permuted(order));
+    node.as<op::Concat>()->placements.push_back(
+        whole.sliced(axis, start, piece.size(axis)).permuted(order));
     start += piece.size(axis);
   }
   return {&filled[0].graph().add(std::move(node)), whole};
@@ -196,8 +181,8 @@ Value gather(const Value& data, const Value& indices, int axis) {
   const std::int64_t count = indices.elements();
   Value list = reshape(indices.type() == kI32 ? indices : cast(indices, kI64), {count});
   require(limit > 0 || count == 0, "an index is out of range: the axis is empty");
-  if (list.node->is_static) {
-    const Shape known = fold_shape_operand(list).integers();
+  if (list.is_static()) {
+    const Shape known = evaluate_shape_operand(list).integers();
     for (const std::int64_t index : known) {
       require(index >= -limit && index < limit, "index {} is out of range: it must be in [{}, {}]",
               index, -limit, limit - 1);
@@ -216,15 +201,10 @@ Value gather(const Value& data, const Value& indices, int axis) {
   }
   const Axes order = table.view.memory_order();
   source.view.strides[axis] = 0;
-  Node node = {.primitive = Primitive::kGather,
-               .type = data.type(),
-               .space = permuted(source.shape(), order),
-               .along = std::vector(data.rank(), false),
-               .inputs = {{source.node, source.view.permuted(order)}, list},
-               .index_limit = limit,
-               .index_stride = table.view.strides[axis]};
-  node.along[inverse(order)[axis]] = true;
-  Node& added = data.graph().add(std::move(node));
+  Node& added = data.graph().add({op::Gather{inverse(order)[axis], limit, table.view.strides[axis]},
+                                  data.type(),
+                                  permuted(source.shape(), order),
+                                  {{source.node, source.view.permuted(order)}, list}});
   return regroup({&added, added.layout().permuted(inverse(order))}, axis, 1, indices.shape());
 }
 

@@ -1,7 +1,6 @@
 #include "compiler/ir/tensor/graph.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "compiler/ir/tensor/ops.h"
 #include "support/input_error.h"
@@ -11,78 +10,88 @@ namespace {
 
 constexpr std::size_t kMaxNodes = 2'000'000;
 // Larger computations on constants are left to the chip.
-constexpr std::int64_t kMaxFoldedPositions = std::int64_t{1} << 28;
+constexpr std::int64_t kMaxEvaluatedPositions = std::int64_t{1} << 28;
 
-bool is_precise(const Node& node) {
-  if (node.primitive == Primitive::kInput || node.primitive == Primitive::kConstant ||
-      node.primitive == Primitive::kContract || node.primitive == Primitive::kAttention) {
-    return false;
-  }
-  const Value& first = node.inputs[0];
-  if (node.primitive == Primitive::kGather) return first.node->is_precise && !first.node->is_static;
-  const bool accumulates = node.op == VectorOp::kAdd || node.op == VectorOp::kMul;
-  if (node.primitive != Primitive::kMap && accumulates && first.view.windows.empty()) return true;
-  return std::ranges::all_of(node.inputs, [](const Value& input) {
-    return !is_float(input.type()) || input.node->is_static || input.node->is_precise;
-  });
+bool is_static_node(const Node& node) {
+  return node.is<op::Constant>() ||
+         (node.is<op::Map, op::Reduce, op::Scan, op::Contract, op::Gather, op::Concat>() &&
+          element_count(node.space) <= kMaxEvaluatedPositions &&
+          std::ranges::all_of(node.inputs, &Value::is_static));
 }
+
+bool is_precise_node(const Node& node) {
+  if (node.is<op::Scalar, op::Variable, op::Result>()) return true;
+  if (node.is<op::Input, op::Constant, op::Contract, op::Attention>()) return false;
+  const Value& first = node.inputs[0];
+  if (node.is<op::Gather>()) return first.node->storage.is_precise && !first.node->is_static;
+  const bool accumulates =
+      node.is<op::Reduce, op::Scan>() && first.view.windows.empty() &&
+      (node.vector_op() == VectorOp::kAdd || node.vector_op() == VectorOp::kMul);
+  return accumulates || std::ranges::all_of(node.inputs, [](const Value& input) {
+           return !is_float(input.type()) || input.node->is_static ||
+                  input.node->storage.is_precise;
+         });
+}
+
+unsigned mask_of(Hint hint) { return 1U << static_cast<unsigned>(hint); }
 
 }  // namespace
-
-View Node::layout() const {
-  Shape kept = space;
-  for (std::size_t d = 0; d < along.size(); ++d) {
-    const bool collapses = primitive == Primitive::kReduce || primitive == Primitive::kContract;
-    if (collapses && along[d]) kept[d] = 1;
-  }
-  return View::dense(kept).broadcast(space);
-}
 
 Node& Graph::add(Node node) {
   require(nodes_.size() < kMaxNodes, "the model needs more than {} primitive operations",
           kMaxNodes);
   node.graph = this;
   node.origin = current_origin_;
-  node.along.resize(node.space.size());
-  node.is_static =
-      node.primitive == Primitive::kConstant ||
-      (node.primitive != Primitive::kInput && node.address == 0 && !is_collective(node.primitive) &&
-       element_count(node.space) <= kMaxFoldedPositions &&
-       std::ranges::all_of(node.inputs, [](const Value& input) { return input.node->is_static; }));
-  node.is_precise = is_precise(node);
+  // What needs no work belongs to no region, so any may read it.
+  node.region = node.is<op::Input, op::Constant>() ? nullptr : current_region_;
+  node.is_static = is_static_node(node);
+  node.storage.is_precise = is_precise_node(node);
   return nodes_.emplace_back(std::move(node));
 }
 
-Value Graph::input(const std::string& name, ElementType type, const Shape& shape,
-                   std::optional<SharedBytes> data) {
-  Node& node = add({.primitive = Primitive::kInput,
-                    .type = type,
-                    .space = shape,
-                    .data = std::move(data),
-                    .name = name});
-  return inputs_.emplace_back(Value{&node, View::dense(shape)});
+Node& Graph::add_copy(const Node& original, std::vector<Value> inputs) {
+  Node& copy =
+      add({original.operation, original.type, original.space, std::move(inputs), original.storage});
+  if (const auto found = hints_.find(&original); found != hints_.end())
+    hints_.emplace(&copy, found->second);
+  return copy;
+}
+
+void Graph::replace(Node& node, const Value& value) {
+  resume_at(node);
+  const Node& copy = *materialise(value).node;
+  node.operation = copy.operation;
+  node.space = copy.space;
+  node.inputs = copy.inputs;
+  node.storage.is_precise = copy.storage.is_precise;
+}
+
+Value Graph::add_input(op::Input input, ElementType type, const Shape& shape) {
+  return inputs_.emplace_back(Value{&add({std::move(input), type, shape}), View::dense(shape)});
 }
 
 Value Graph::constant(const Tensor& tensor, const std::string& name) {
-  Node& node = add({.primitive = Primitive::kConstant,
-                    .type = tensor.type,
-                    .space = tensor.shape,
-                    .data = tensor.bytes,
-                    .name = name});
-  return {&node, View::dense(tensor.shape)};
+  return {&add({op::Constant{name, tensor.bytes}, tensor.type, tensor.shape}),
+          View::dense(tensor.shape)};
 }
 
-void Graph::add_output(const std::string& name, const Value& value) {
-  // An output is a whole array, in row-major order, that the chip wrote.
+// The host reads a whole array, in row-major order, that the chip wrote.
+Value Graph::whole_array(const std::string& name, const Value& value) {
   const Node& node = *value.node;
-  const bool is_ready = !node.is_static && node.primitive != Primitive::kInput &&
+  const bool is_ready = !node.is_static && !node.is<op::Input, op::Scalar>() &&
                         value.view.is_dense() && value.elements() == node.elements();
-  if (is_ready || value.elements() == 0) return outputs_.push_back({name, value});
+  if (is_ready || value.elements() == 0) return value;
   begin_origin({name, "Output"});
-  const Value copy = materialise(value);
+  Value copy = materialise(value);
   copy.node->is_static = false;
-  copy.node->is_precise = node.is_static || node.is_precise;
-  outputs_.push_back({name, copy});
+  copy.node->storage.is_precise = node.is_static || node.storage.is_precise;
+  return copy;
+}
+
+void Graph::add_output(const std::string& name, const Value& value,
+                       const std::optional<Value>& length) {
+  Output& output = outputs_.emplace_back(Output{name, whole_array(name, value)});
+  if (length && value.elements() > 0) output.length = whole_array(name, *length);
 }
 
 void Graph::begin_origin(Origin origin) {
@@ -90,33 +99,31 @@ void Graph::begin_origin(Origin origin) {
   origins_.push_back(std::move(origin));
 }
 
-std::vector<Node*> Graph::needed_nodes() const {
+void Graph::resume(int origin, const Region* region) {
+  current_origin_ = origin;
+  current_region_ = region;
+}
+
+void Graph::add_hint(const Node& node, Hint hint) { hints_[&node] |= mask_of(hint); }
+
+bool Graph::has_hint(const Node& node, Hint hint) const {
+  const auto found = hints_.find(&node);
+  return found != hints_.end() && (found->second & mask_of(hint)) != 0;
+}
+
+std::vector<Node*> Graph::result_nodes() const {
   std::vector<Node*> roots;
   for (const Output& output : outputs_) {
     if (output.value.elements() > 0) roots.push_back(output.value.node);
+    if (output.length) roots.push_back(output.length->node);
   }
-  std::vector<Node*> nodes = upstream_of(roots);
-  std::ranges::stable_sort(nodes, {}, &Node::origin);
-  return nodes;
+  return roots;
 }
 
-std::vector<Node*> upstream_of(const std::vector<Node*>& roots) {
-  std::vector<Node*> order;
-  std::unordered_set<const Node*> seen;
-  std::vector<std::pair<Node*, std::size_t>> stack;  // with the next input to visit
-  for (Node* root : roots) {
-    if (seen.insert(root).second) stack.emplace_back(root, 0);
-    while (!stack.empty()) {
-      auto& [node, next] = stack.back();
-      if (next == node->inputs.size()) {
-        order.push_back(node);
-        stack.pop_back();
-      } else if (Node* input = node->inputs[next++].node; seen.insert(input).second) {
-        stack.emplace_back(input, 0);
-      }
-    }
-  }
-  return order;
+std::vector<Node*> Graph::needed_nodes() const {
+  std::vector<Node*> nodes = upstream_of(result_nodes());
+  std::ranges::stable_sort(nodes, {}, &Node::origin);
+  return nodes;
 }
 
 }  // namespace tvp

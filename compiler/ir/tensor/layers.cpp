@@ -12,7 +12,9 @@ Value matmul(const Value& a, const Value& b) {
     throw InputError("cannot multiply {} by {}", to_string(a.shape()), to_string(b.shape()));
   }
   // An outer product of exact values, such as positions times rotary frequencies, stays in fp32.
-  const auto is_exact = [](const Value& x) { return x.node->is_precise || x.node->is_static; };
+  const auto is_exact = [](const Value& x) {
+    return x.node->storage.is_precise || x.node->is_static;
+  };
   Value product = left.size(-1) == 1 && is_float(a.type()) && is_exact(a) && is_exact(b)
                       ? left * right
                       : contract(unsqueeze(left, left.rank() - 1),
@@ -69,9 +71,7 @@ Value sigmoid(const Value& x) { return 1 / (exp(-x) + 1); }
 
 Value largest_for_shift(const Value& x, const Axes& axes) {
   const Value largest = reduce(VectorOp::kMax, x, axes);
-  const Value own = largest.node == x.node ? materialise(x) : largest;
-  own.node->stops_gradient = true;
-  return own;
+  return with_hint(largest.node == x.node ? materialise(x) : largest, Hint::kStopGradient);
 }
 
 Value softmax(const Value& x, const Axes& axes) {
@@ -90,7 +90,7 @@ Value attend_by_scores(const Value& q, const Value& k, const Value& v, const Val
   if (allowed.node != nullptr)
     scores = select(allowed, scores, identity_of(VectorOp::kMax, scores));
   const Value weights = softmax(scores, {scores.rank() - 1});
-  weights.node->stored = ElementType::kF32;
+  weights.node->storage.type = ElementType::kF32;
   return matmul(weights, v);
 }
 

@@ -20,6 +20,8 @@ constexpr ElementType arithmetic_type(ElementType type) {
 Value full(Graph& graph, ElementType type, const Shape& shape, double value);
 // In the type of `like`, or in float32 if that is a 16-bit float that cannot hold it.
 Value scalar_like(const Value& like, double value);
+// An integer's value, or a float32's bits. Only elementwise operations can read the result.
+Value scalar_value(Graph& graph, ElementType type, const Expr& value);
 Value integers(Graph& graph, const std::vector<std::int64_t>& values);
 // The int64 positions along `axis`, shaped to broadcast against a tensor of rank `rank`.
 Value iota(Graph& graph, std::int64_t count, int axis = 0, int rank = 1);
@@ -31,6 +33,10 @@ Value move_axis(const Value& x, int from, int to);
 Value broadcast_to(const Value& x, const Shape& shape);
 Value slice(const Value& x, int axis, std::int64_t start, std::int64_t count,
             std::int64_t step = 1);
+// With a start, or a size, that is a run-time scalar. The caller keeps it within the axis. Views,
+// elementwise operations, reductions, products and attention pass a run-time size on.
+Value slice_at(const Value& x, int axis, const Expr& start, std::int64_t count);
+Value limit_to(const Value& x, int axis, const Expr& size);
 Value flip(const Value& x, int axis);
 Value unsqueeze(const Value& x, int axis);
 // Replaces `count` axes from `axis` on by axes of these sizes.
@@ -58,7 +64,13 @@ Value gather(const Value& data, const Value& indices, int axis);
 
 // `x` as a computed array of its own, in row-major order, that is stored as `type`.
 Value stored_as(const Value& x, ElementType type);
-// Puts `x` into `place`, a view of an array with an address. Returns that view of the new array.
+// `x`, which no precision will narrow below its own type.
+Value kept_wide(const Value& x);
+// `x`, which stays in fp32 under --precision bf16 unless it is a constant.
+Value kept_precise(const Value& x, bool is_precise = true);
+Value with_hint(const Value& x, Hint hint);
+// Puts `x` into `place`, a view of an input with an address or of a Variable. Returns that view of
+// the new contents.
 Value write_into(const Value& place, const Value& x);
 
 // Over the ranks of one level of a slice. Sums are taken in `type`. A gathered value has the ranks
@@ -108,7 +120,10 @@ Value scan(VectorOp op, const Value& x, int axis);
 Value identity_of(VectorOp op, const Value& like);
 
 // Broadcasts a and b, multiplies them, and sums over the last `summed` axes, which go away.
-// Floats and int8 (which gives int32) run on the MXU; for float64, see compiler/double_products.h.
+// Floats and int8 (which gives int32) run on the MXU; for float64, see lower_double_products.cpp.
 Value contract(const Value& a, const Value& b, int summed);
+inline bool is_double_product(const Node* node) {
+  return node->is<op::Contract>() && node->type == ElementType::kF64 && !node->is_static;
+}
 
 }  // namespace tvp

@@ -1,4 +1,4 @@
-// The operations that say where a value lies: in which type, at which address, and on which chips.
+// The operations that say where a value lies: in which type, in which array, and on which chips.
 #include "compiler/ir/tensor/ops.h"
 
 namespace tvp {
@@ -8,53 +8,63 @@ bool is_whole_array(const Value& x) {
   return x.view.is_dense() && x.elements() == x.node->elements() && !x.node->is_static;
 }
 
-Value add_collective(Primitive primitive, const Value& x, int level, const Shape& shape) {
-  Node& node = x.graph().add({.primitive = primitive,
-                              .type = x.type(),
-                              .space = {element_count(shape)},
-                              .inputs = {reshape(x, {x.elements()})},
-                              .level = level,
-                              .stored = x.node->stored});
+Value add_collective(CollectiveKind kind, const Value& x, int level, const Shape& shape) {
+  Node& node = x.graph().add({op::Collective{kind, level},
+                              x.type(),
+                              {element_count(shape)},
+                              {reshape(x, {x.elements()})},
+                              x.node->storage});
   return {&node, View::dense(shape)};
 }
 
 }  // namespace
 
 Value stored_as(const Value& x, ElementType type) {
-  const bool is_free = is_whole_array(x) && x.node->primitive != Primitive::kInput &&
-                       !is_collective(x.node->primitive) && !x.node->stored;
-  if (is_whole_array(x) && x.node->stored == type) return x;
+  const std::optional<ElementType>& stored = x.node->storage.type;
+  if (is_whole_array(x) && stored == type) return x;
+  const bool is_free = is_whole_array(x) && !x.node->is<op::Input, op::Collective>() && !stored;
   Value own = is_free ? x : materialise(x);
   own.node->is_static = false;
-  own.node->stored = type;
-  own.node->is_precise = type == ElementType::kF32;
+  own.node->storage = {type, type == ElementType::kF32};
   return own;
 }
 
+Value kept_wide(const Value& x) {
+  if (x.type() == ElementType::kF32) x.node->storage.type = ElementType::kF32;
+  return x;
+}
+
+Value kept_precise(const Value& x, bool is_precise) {
+  x.node->storage.is_precise = is_precise;
+  return x;
+}
+
+Value with_hint(const Value& x, Hint hint) {
+  x.graph().add_hint(*x.node, hint);
+  return x;
+}
+
 Value write_into(const Value& place, const Value& x) {
-  const Node& old = *place.node;
-  Node& node = x.graph().add({.primitive = Primitive::kConcat,
-                              .type = old.type,
-                              .space = old.space,
-                              .inputs = {broadcast_to(x, place.shape())},
-                              .placements = {place.view},
-                              .stored = old.stored,
-                              .address = old.address,
-                              .overwrites = &old});
+  Node& old = *place.node;
+  Node& node = x.graph().add({op::Update{place.view},
+                              old.type,
+                              old.space,
+                              {broadcast_to(x, place.shape()), flat(old)},
+                              old.storage});
   return {&node, place.view};
 }
 
 Value all_gather(const Value& x, int level, std::int64_t ranks) {
-  return add_collective(Primitive::kAllGather, is_whole_array(x) ? x : materialise(x), level,
+  return add_collective(CollectiveKind::kAllGather, is_whole_array(x) ? x : materialise(x), level,
                         joined({ranks}, x.shape()));
 }
 
 Value all_reduce(const Value& x, int level, ElementType type) {
-  return add_collective(Primitive::kAllReduce, stored_as(x, type), level, x.shape());
+  return add_collective(CollectiveKind::kAllReduce, stored_as(x, type), level, x.shape());
 }
 
 Value reduce_scatter(const Value& x, int level, ElementType type) {
-  return add_collective(Primitive::kReduceScatter, stored_as(x, type), level,
+  return add_collective(CollectiveKind::kReduceScatter, stored_as(x, type), level,
                         part(x.shape(), 1, x.rank()));
 }
 

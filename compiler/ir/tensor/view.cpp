@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/ir/scalar/verify_error.h"
 #include "support/input_error.h"
 
 namespace tvp {
@@ -23,8 +24,13 @@ View remapped(const View& old, const Shape& shape, const std::vector<Source>& so
     }
     return result;
   };
-  View view = {shape, remap(old.strides), old.offset, old.windows, old.fill};
+  View view = {shape, remap(old.strides), old.offset, old.windows, old.fill, old.shift};
   for (Window& window : view.windows) window.steps = remap(window.steps);
+  for (const Limit& limit : old.limits) {
+    for (int d = 0; d < view.rank(); ++d) {
+      if (sources[d].from == limit.dim) view.set_limit(d, limit.size);
+    }
+  }
   return view;
 }
 
@@ -44,6 +50,17 @@ View View::dense(const Shape& shape) {
     stride *= shape[d];
   }
   return view;
+}
+
+Expr View::extent(int dim) const {
+  const auto limit = std::ranges::find(limits, dim, &Limit::dim);
+  return limit == limits.end() ? shape[dim] : limit->size;
+}
+
+void View::set_limit(int dim, const Expr& size) {
+  std::erase_if(limits, [&](const Limit& limit) { return limit.dim == dim; });
+  if (shape[dim] > 1 && !size.is(shape[dim]))
+    limits.insert(std::ranges::lower_bound(limits, dim, {}, &Limit::dim), {dim, size});
 }
 
 bool View::varies(int dim) const {
@@ -72,7 +89,11 @@ bool are_adjacent(const View& view, int outer, int inner) {
   const auto adjacent = [&](const Shape& steps) {
     return steps[outer] == steps[inner] * view.shape[inner];
   };
-  return adjacent(view.strides) && std::ranges::all_of(view.windows, adjacent, &Window::steps);
+  const auto is_either = [&](const Limit& limit) {
+    return limit.dim == outer || limit.dim == inner;
+  };
+  return adjacent(view.strides) && std::ranges::all_of(view.windows, adjacent, &Window::steps) &&
+         std::ranges::none_of(view.limits, is_either);
 }
 
 std::optional<View> View::reshaped(const Shape& to) const {
@@ -99,7 +120,9 @@ std::optional<View> View::reshaped(const Shape& to) const {
     run.scale *= to[d];
     left /= to[d];
   }
-  return remapped(*this, to, sources);
+  View view = remapped(*this, to, sources);
+  if (view.limits.size() != limits.size()) return std::nullopt;
+  return view;
 }
 
 View View::broadcast(const Shape& to) const {
@@ -114,8 +137,15 @@ View View::broadcast(const Shape& to) const {
   return element_count(to) == 0 ? dense(to) : remapped(*this, to, sources);
 }
 
+View View::spread(const Shape& to, const Axes& places) const {
+  std::vector<Source> sources(to.size());
+  for (int d = 0; d < rank(); ++d) sources.at(places.at(d)).from = d;
+  return remapped(*this, to, sources);
+}
+
 View View::sliced(int dim, std::int64_t start, std::int64_t count, std::int64_t step) const {
   View view = *this;
+  verify_that(extent(dim).is_constant(), "a dimension of run-time size cannot be sliced");
   view.shape[dim] = count;
   if (element_count(view.shape) == 0) return dense(view.shape);
   view.offset += start * strides[dim];
@@ -130,7 +160,9 @@ View View::sliced(int dim, std::int64_t start, std::int64_t count, std::int64_t 
 View View::compact() const {
   View view = *this;
   for (int d = 0; d < rank(); ++d) {
-    if (!varies(d)) view.shape[d] = std::min<std::int64_t>(shape[d], 1);
+    if (varies(d)) continue;
+    view.shape[d] = std::min<std::int64_t>(shape[d], 1);
+    view.set_limit(d, 1);
   }
   return view;
 }
@@ -139,6 +171,31 @@ Strided View::walk(std::int64_t element_bytes) const {
   Strided walk(element_bytes);
   for (int d = 0; d < rank(); ++d) walk.add_loop(shape[d], strides[d] * element_bytes);
   return walk;
+}
+
+std::int64_t row_span(const View& view, const std::vector<bool>& along) {
+  std::int64_t span = 1;
+  for (int d = 0; d < view.rank(); ++d)
+    span *= along[d] && view.strides[d] != 0 ? view.shape[d] : 1;
+  for (const Window& window : view.windows) {
+    std::int64_t extent = 1;
+    for (int d = 0; d < view.rank(); ++d)
+      extent += along[d] ? window.steps[d] * (view.shape[d] - 1) : 0;
+    span = std::min(span, kMaxTensorElements / extent) * extent;
+  }
+  return span;
+}
+
+std::string to_string(const View& view) {
+  std::string text = "strides " + to_string(view.strides);
+  if (const Expr start = view.shift + view.offset; !start.is(0))
+    text += " from " + to_string(start);
+  for (const Window& window : view.windows)
+    text +=
+        fmt::format(" window({}{:+} of {})", to_string(window.steps), window.start, window.size);
+  for (const Limit& limit : view.limits)
+    text += fmt::format(" size({}: {})", limit.dim, to_string(limit.size));
+  return text;
 }
 
 Axes all_axes(int rank) {

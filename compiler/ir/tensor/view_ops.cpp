@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
+#include "compiler/ir/scalar/verify_error.h"
 #include "compiler/ir/tensor/ops.h"
 #include "support/input_error.h"
 
@@ -51,6 +53,13 @@ Value scalar_like(const Value& like, double value) {
   return full(like.graph(), fits ? like.type() : ElementType::kF32, {}, value);
 }
 
+Value scalar_value(Graph& graph, ElementType type, const Expr& value) {
+  if (!value.is_constant()) return {&graph.add({op::Scalar{value}, type, {}}), View::dense({})};
+  if (is_float(type))
+    return full(graph, type, {}, std::bit_cast<float>(static_cast<std::uint32_t>(value.number())));
+  return graph.constant(make_tensor(Shape{value.number()}, {}).converted(type));
+}
+
 Value integers(Graph& graph, const std::vector<std::int64_t>& values) {
   return graph.constant(make_tensor(values, {std::ssize(values)}));
 }
@@ -68,6 +77,7 @@ Value reshape(const Value& x, const Shape& shape) {
     throw InputError("cannot reshape {} to {}", to_string(x.shape()), to_string(shape));
   }
   if (std::optional<View> view = x.view.reshaped(shape)) return {x.node, std::move(*view)};
+  verify_that(x.view.limits.empty(), "a dimension of run-time size cannot be reshaped");
   return {materialise(x).node, View::dense(shape)};
 }
 
@@ -92,6 +102,21 @@ Value slice(const Value& x, int axis, std::int64_t start, std::int64_t count, st
           "{} positions from {} on do not fit an axis of {}", count, start, x.size(axis));
   const Value source = step < 0 ? without_windows(x) : x;
   return {source.node, source.view.sliced(axis, start, count, step)};
+}
+
+Value slice_at(const Value& x, int axis, const Expr& start, std::int64_t count) {
+  if (start.is_constant()) return slice(x, axis, start.number(), count);
+  const Value source = without_windows(x);
+  Value result = slice(source, axis, 0, count);
+  result.view.shift = result.view.shift + start * source.view.strides[axis];
+  return result;
+}
+
+Value limit_to(const Value& x, int axis, const Expr& size) {
+  if (size.is_constant()) return slice(x, axis, 0, size.number());
+  Value result = x;
+  result.view.set_limit(axis, size);
+  return result;
 }
 
 Value flip(const Value& x, int axis) { return slice(x, axis, x.size(axis) - 1, x.size(axis), -1); }

@@ -1,6 +1,7 @@
 #include "compiler/tpu/collectives/collective_program.h"
 
 #include "compiler/tpu/collectives/direct_collectives.h"
+#include "compiler/tpu/emit/assemble.h"
 
 namespace tvp {
 
@@ -11,7 +12,7 @@ Sharing sharing_by_chip(const Topology& topology) {
 }
 
 Program compile_collective(Collective collective, std::int64_t elements, const ChipConfig& chip,
-                           const Topology& topology) {
+                           const Topology& topology, std::string* listing) {
   using enum Collective;
   constexpr ElementType kType = ElementType::kF32;
   Program program;
@@ -24,7 +25,7 @@ Program compile_collective(Collective collective, std::int64_t elements, const C
        .is_collective = true});
 
   CommandStream stream(chip);
-  ExchangeStream exchange(stream, chip, program.hbm_bytes);
+  ExchangeStream exchange(stream, program.hbm_bytes);
   const std::int64_t chips = program.sharing.ways[0];
   const std::int64_t shard = ceil_div(elements, chips);
   // The padding up to whole shards reads as zeros.
@@ -45,7 +46,7 @@ Program compile_collective(Collective collective, std::int64_t elements, const C
                                     : collective == kAllToAll    ? chips * shard
                                                                  : elements);
 
-  exchange.begin(kType, false);
+  exchange.begin(program.layers[0].name, 0, kType);
   if (const std::optional<DegradedGrid> degraded =
           collective == kAllReduce ? degraded_grid(topology) : std::nullopt) {
     degraded_all_reduce(exchange, *degraded, x, y, elements);
@@ -61,9 +62,7 @@ Program compile_collective(Collective collective, std::int64_t elements, const C
     }
   }
   exchange.end();
-  const CommandStream::Image image = stream.finish();
-  program.ram = image.bytes;
-  program.entry = image.entry;
+  assemble(stream.finish(), chip, program, listing);
   return program;
 }
 

@@ -21,7 +21,7 @@ struct CollectiveCall {
 // One collective over all working chips, on a buffer of so many floats. Input `x` and output `y`
 // have a row for each chip. Throws InputError if it does not fit.
 Program compile_collective(Collective collective, std::int64_t elements, const ChipConfig& chip,
-                           const Topology& topology);
+                           const Topology& topology, std::string* listing = nullptr);
 
 // The sharing of tensors that have one row for each working chip.
 Sharing sharing_by_chip(const Topology& topology);

@@ -22,10 +22,10 @@ std::int64_t scattering_step(std::int64_t ranks) {
 void all_to_all(ExchangeStream& exchange, const std::vector<int>& chips, const Expr& rank,
                 const std::vector<Shuffle>& shuffles) {
   CommandStream& commands = exchange.commands();
-  ScalarCode& code = exchange.code();
+  task::Builder& code = exchange.code();
   const std::int64_t ranks = std::ssize(chips);
   const std::int64_t bytes = size_of(exchange.type());
-  const std::int64_t table = commands.add_table({chips.begin(), chips.end()});
+  const std::int64_t table = exchange.code().add_table({chips.begin(), chips.end()});
   std::map<int, Queues> engines;
   for (const Queues queue : {commands.prefetches(), commands.loads(), commands.stores()})
     engines.emplace(queue.first, queue);
@@ -42,7 +42,7 @@ void all_to_all(ExchangeStream& exchange, const std::vector<int>& chips, const E
       const Expr peer = code.let((message * scattering_step(ranks) + rank) % ranks);
       exchange.copy(tile, {(peer * shuffle.block + tile.offset) * bytes + shuffle.source, {1}},
                     {{(rank * shuffle.block + tile.offset) * bytes + shuffle.result, {1}},
-                     commands.entry_of(table, peer),
+                     code.entry_of(table, peer),
                      ExchangeStream::kAllToAllFlag},
                     {}, {}, queue);
     };
@@ -66,11 +66,11 @@ void all_to_all(ExchangeStream& exchange, const std::vector<int>& chips, const E
 void degraded_all_reduce(ExchangeStream& exchange, const DegradedGrid& degraded,
                          std::int64_t source, std::int64_t result, std::int64_t elements) {
   constexpr int kFlag = ExchangeStream::kPartnerFlag;
-  ScalarCode& code = exchange.code();
+  task::Builder& code = exchange.code();
   RingCollectives rings(exchange, degraded.grid, static_cast<int>(degraded.partners.size()), 0);
   const std::int64_t bytes = size_of(exchange.type());
   const Expr partner = exchange.own_entry(
-      exchange.commands().add_table({degraded.partners.begin(), degraded.partners.end()}), 1, 0);
+      exchange.code().add_table({degraded.partners.begin(), degraded.partners.end()}), 1, 0);
   const Expr forwards = code.let(1 - rings.is_member());
   const Expr receives = code.let(smaller(partner + 1, 1) - forwards);
   const TiledBox box({elements}, {1},

@@ -26,7 +26,7 @@ TiledBox::TiledBox(Shape sizes, Shape strides, std::int64_t most_elements)
   }
 }
 
-TiledBox::Tile TiledBox::tile(ScalarCode& code, Expr number) const {
+TiledBox::Tile TiledBox::tile(task::Builder& code, Expr number) const {
   Tile tile = {0, {tile_.begin(), tile_.end()}};
   for (std::size_t d = sizes_.size(); d-- > 0;) {
     const std::int64_t count = ceil_div(sizes_[d], tile_[d]);
@@ -38,10 +38,10 @@ TiledBox::Tile TiledBox::tile(ScalarCode& code, Expr number) const {
   return tile;
 }
 
-ExchangeStream::ExchangeStream(CommandStream& stream, const ChipConfig& chip,
-                               std::uint64_t& hbm_used, bool is_in_background)
+ExchangeStream::ExchangeStream(CommandStream& stream, std::uint64_t& hbm_used,
+                               bool is_in_background)
     : stream_(stream),
-      chip_(chip),
+      chip_(stream.chip()),
       hbm_used_(hbm_used),
       is_in_background_(is_in_background),
       queue_(stream.collectives()) {}
@@ -58,11 +58,12 @@ std::int64_t ExchangeStream::allocate(std::int64_t bytes) {
 
 Expr ExchangeStream::own_entry(std::int64_t table, std::int64_t columns, std::int64_t column) {
   Expr entry = code().load(isa::kCoreRegisters + isa::kChipId.offset);
-  code().scope([&] { code().assign(entry, stream_.entry_of(table, entry * columns + column)); });
+  code().scope([&] { code().assign(entry, code().entry_of(table, entry * columns + column)); });
   return entry;
 }
 
-void ExchangeStream::fence(int half, const std::function<void(Draft&)>& add_waits) {
+void ExchangeStream::fence(int half, const std::function<void(Draft&)>& add_waits,
+                           const std::vector<task::Access>& accesses) {
   code().when_zero(stream_.core() - half % static_cast<std::int64_t>(chip_.cores), [&] {
     Draft draft(CommandKind::kSync, sizeof(isa::Header), false);
     if (is_in_background_) {  // a copy of nothing
@@ -70,28 +71,22 @@ void ExchangeStream::fence(int half, const std::function<void(Draft&)>& add_wait
       draft.as<isa::DmaCommand>().element_bytes = draft.as<isa::DmaCommand>().rank = 1;
     }
     wait_for_phase(draft, {});
-    add_waits(draft);
+    if (add_waits) add_waits(draft);
     draft.header().signal = {kPhaseFlag, isa::kEveryCore, 0, 1};
-    stream_.emit(is_in_background_ ? queue_.first : isa::kSyncQueue, draft);
+    stream_.push_uncounted(is_in_background_ ? queue_.first : isa::kSyncQueue, draft, accesses);
   });
 }
 
-void ExchangeStream::begin(ElementType type, bool is_live, int sparse_count) {
+void ExchangeStream::begin(std::string name, std::uint32_t layer, ElementType type, bool is_live,
+                           const std::vector<task::Access>& accesses) {
   type_ = type;
   is_live_ = is_live;
-
-  for (const int half : {0, 1}) {
-    fence(half, [&](Draft& draft) {
-      stream_.wait_for_kernel(draft, stream_.kernel() - 1);
-      stream_.wait_for_sparse(draft, sparse_count);
-    });
-  }
+  code().begin_task(std::move(name), layer);
+  for (const int half : {0, 1}) fence(half, nullptr, accesses);
   ++phases_;
 }
 
-void ExchangeStream::end(std::int64_t phases) {
-  stream_.end_kernel([&](Draft& draft) { draft.wait({kPhaseFlag}, 2 * phases); });
-}
+void ExchangeStream::end() { code().end_task(task::Wait{kPhaseFlag, 1, 2 * phases_}); }
 
 void ExchangeStream::on_each_core(const std::function<void(int, int)>& body) {
   const int cores = chip_.cores > 1 ? 2 : 1;
@@ -102,44 +97,45 @@ void ExchangeStream::on_each_core(const std::function<void(int, int)>& body) {
 void ExchangeStream::end_phase(const std::function<std::vector<Arrival>(int)>& arrivals_of) {
   for (const int half : {0, 1}) {
     fence(half, [&](Draft& draft) {
-      stream_.wait_for_all(draft, queue_);
+      draft.wait(code().all_of(queue_));
       for (const auto& [flag, count] : arrivals_of ? arrivals_of(half) : std::vector<Arrival>())
-        draft.wait({flag}, count);
+        draft.wait(flag, count);
     });
   }
   ++phases_;
 }
 
 void ExchangeStream::wait_for_phase(Draft& draft, const std::vector<Arrival>& arrivals) const {
-  draft.wait({kPhaseFlag}, 2 * phases_);
-  for (const auto& [flag, count] : arrivals) draft.wait({flag}, count);
+  draft.wait(kPhaseFlag, 2 * phases_);
+  for (const auto& [flag, count] : arrivals) draft.wait(flag, count);
 }
 
 void ExchangeStream::copy(const TiledBox::Tile& tile, const Place& source, const Target& target,
                           const std::vector<Arrival>& after, const std::vector<Expr>& addends,
                           std::optional<Queues> queue) {
-  const Draft blank(CommandKind::kDma,
-                    addends.empty() ? sizeof(isa::DmaCommand) : sizeof(isa::SummingDmaCommand),
-                    is_live_);
-  stream_.push(queue.value_or(queue_), blank, [&](int, Draft& draft) {
-    wait_for_phase(draft, after);
-    auto& [command, addresses, type, reserved] = draft.as<isa::SummingDmaCommand>();
-    type = type_;
-    for (std::size_t i = 0; i < addends.size(); ++i) draft.set(addresses.at(i), addends[i]);
-    draft.set(command.source, source.address);
-    draft.set(command.target, target.place.address + (target.chip + 1) * static_cast<std::int64_t>(
-                                                                             bit(isa::kChipShift)));
-    if (!target.chip.is(-1))
-      command.arrival = {static_cast<std::uint8_t>(target.flag), isa::kEveryCore, 1};
-    command.element_bytes = size_of(type_);
-    for (std::size_t d = 0; d < tile.extents.size(); ++d) {
-      if (tile.extents[d].is(1)) continue;
-      isa::DmaDim& dim = command.dims.at(command.rank++);
-      draft.set(dim.extent, tile.extents[d]);
-      dim.source_stride = source.strides[d] * size_of(type_);
-      dim.target_stride = target.place.strides[d] * size_of(type_);
-    }
-  });
+  Draft draft(CommandKind::kDma,
+              addends.empty() ? sizeof(isa::DmaCommand) : sizeof(isa::SummingDmaCommand), is_live_);
+  wait_for_phase(draft, after);
+  for (std::size_t i = 0; i < addends.size(); ++i) {
+    auto& summing = draft.as<isa::SummingDmaCommand>();
+    summing.type = type_;
+    draft.set(summing.addends.at(i), addends[i]);
+  }
+  auto& command = draft.as<isa::DmaCommand>();
+  draft.set(command.source, source.address);
+  draft.set(command.target, target.place.address + (target.chip + 1) * static_cast<std::int64_t>(
+                                                                           bit(isa::kChipShift)));
+  if (!target.chip.is(-1))
+    command.arrival = {static_cast<std::uint8_t>(target.flag), isa::kEveryCore, 1};
+  command.element_bytes = size_of(type_);
+  for (std::size_t d = 0; d < tile.extents.size(); ++d) {
+    if (tile.extents[d].is(1)) continue;
+    isa::DmaDim& dim = command.dims.at(command.rank++);
+    draft.set(dim.extent, tile.extents[d]);
+    dim.source_stride = source.strides[d] * size_of(type_);
+    dim.target_stride = target.place.strides[d] * size_of(type_);
+  }
+  stream_.push(queue.value_or(queue_), std::move(draft));
 }
 
 }  // namespace tvp

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/ir/tensor/view.h"
-#include "compiler/tpu/emit/command_stream.h"
+#include "compiler/tpu/tasks/command_stream.h"
 #include "models/isa/address_map.h"
 #include "models/isa/registers.h"
 #include "models/numerics/element_type.h"
@@ -30,7 +30,7 @@ class TiledBox {
   std::int64_t tile_elements() const { return element_count(tile_); }
   const Shape& strides() const { return strides_; }
   Shape dense_strides() const { return View::dense(tile_).strides; }
-  Tile tile(ScalarCode& code, Expr number) const;
+  Tile tile(task::Builder& code, Expr number) const;
 
  private:
   Shape sizes_, strides_, tile_;
@@ -62,31 +62,29 @@ class ExchangeStream {
     int flag = 0;    // counts it there, on every core
   };
 
-  // HBM from `hbm_used` on is free. In the background, it holds up no queue that kernels use.
-  ExchangeStream(CommandStream& stream, const ChipConfig& chip, std::uint64_t& hbm_used,
-                 bool is_in_background = false);
+  // HBM from `hbm_used` on is free. A stream `is_in_background` beside kernels: its
+  // fences then go through its own DMA queue, and not through the sync queue that those use.
+  ExchangeStream(CommandStream& stream, std::uint64_t& hbm_used, bool is_in_background = false);
 
   CommandStream& commands() { return stream_; }
-  ScalarCode& code() { return stream_.code(); }
+  task::Builder& code() { return stream_.code(); }
   const ChipConfig& chip() const { return chip_; }
   ElementType type() const { return type_; }
   void set_type(ElementType type) { type_ = type; }
-  std::int64_t phases() const { return phases_; }
 
   static std::int64_t room_for(std::int64_t bytes) { return round_up(bytes, kKiB); }
   std::int64_t allocate(std::int64_t bytes);
   // From now on, in place of the end of HBM.
   void allocate_from(std::uint64_t address) { scratch_ = static_cast<std::int64_t>(address); }
-  // Entry `column` of this chip's row, in a table from CommandStream::add_table().
+  // Entry `column` of this chip's row, in a table from task::Builder::add_table().
   Expr own_entry(std::int64_t table, std::int64_t columns, std::int64_t column);
   // The arrivals that a flag has counted in the phases so far.
   std::int64_t& arrivals(int flag) { return arrivals_.at(flag); }
 
-  // A collective starts after the kernels so far, and after so many lookups. Its end is a kernel.
-  void begin(ElementType type, bool is_live, int sparse_count = 0);
-  void end() { stream_.end_kernel(); }
-  // In the background: once so many phases are over.
-  void end(std::int64_t phases);
+  // A collective is one task. It starts after the one before, and once its buffers allow.
+  void begin(std::string name, std::uint32_t layer, ElementType type, bool is_live = false,
+             const std::vector<task::Access>& accesses = {});
+  void end();
   // The first two cores share the work. `body` is told which of so many it is for.
   void on_each_core(const std::function<void(int core, int cores)>& body);
   // `arrivals_of` gives up to three for each of two halves of the work.
@@ -99,7 +97,8 @@ class ExchangeStream {
 
  private:
   void wait_for_phase(Draft& draft, const std::vector<Arrival>& arrivals) const;
-  void fence(int half, const std::function<void(Draft&)>& add_waits);
+  void fence(int half, const std::function<void(Draft&)>& add_waits,
+             const std::vector<task::Access>& accesses = {});
 
   CommandStream& stream_;
   const ChipConfig& chip_;

@@ -52,9 +52,9 @@ RingCollectives::RingCollectives(ExchangeStream& exchange, RingGrid grid, int no
       stride *= side;
     }
   }
-  chip_table_ = exchange.commands().add_table(table);
+  chip_table_ = exchange.code().add_table(table);
   for (const RingGrid::Axis& axis : grid_.axes)
-    order_tables_.push_back(exchange.commands().add_table({axis.order.begin(), axis.order.end()}));
+    order_tables_.push_back(exchange.code().add_table({axis.order.begin(), axis.order.end()}));
 }
 
 Expr RingCollectives::is_member() { return exchange_.own_entry(chip_table_, kColumns, kIsMember); }
@@ -153,7 +153,7 @@ void RingCollectives::locate(Lane& lane, std::size_t phase) {
 Expr RingCollectives::shard_ahead(const Lane& lane, const Expr& steps) {
   const std::int64_t side = std::ssize(grid_.axes[lane.axis].order);
   const Expr position = (lane.half == 0 ? lane.position + steps : lane.position - steps) + side;
-  return exchange_.commands().entry_of(order_tables_[lane.axis], position % side) *
+  return exchange_.code().entry_of(order_tables_[lane.axis], position % side) *
              lane.part->strides[lane.axis] +
          lane.start;
 }

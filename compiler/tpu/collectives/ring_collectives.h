@@ -70,7 +70,7 @@ class RingCollectives {
   void copy_locally(const Expr& source, const Expr& target, std::int64_t elements);
 
   ExchangeStream& exchange_;
-  ScalarCode& code_;
+  task::Builder& code_;
   RingGrid grid_;
   int first_flag_;
   std::int64_t chip_table_;

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <bit>
-#include <stdexcept>
 
 #include "models/isa/address_map.h"
+#include "support/input_error.h"
 
 namespace tvp {
 namespace {
@@ -18,27 +18,30 @@ constexpr Word kIssueBase = 3;  // gp
 constexpr auto kTemporaries = std::to_array<Word>({5, 6, 7, 28, 29, 30, 31, 1});
 constexpr Word kFirstVariable = 8;
 constexpr std::int64_t kVariableRegisters = 20;
-constexpr std::int64_t kSpillSlots = 256;
+constexpr std::int64_t kSpillSlots =
+    (2048 - ScalarCode::kSpillOffset) / 8;  // that an offset reaches
 
 bool fits_immediate(std::int64_t value) { return value == sign_extend(value, 12); }
-
-bool is_in_register(const Expr& value) {
-  return value.kind() == Kind::kVariable && value.number() < kVariableRegisters;
-}
-Word register_of(const Expr& variable) {
-  return kFirstVariable + static_cast<Word>(variable.number());
-}
-std::int64_t spill_offset(const Expr& variable) {
-  return 8 * (variable.number() - kVariableRegisters);
-}
 
 Word move(Word to, Word from) { return i_type(kOpImm, kAdd, to, from, 0); }
 
 }  // namespace
 
-ScalarCode::ScalarCode() {
+ScalarCode::ScalarCode(std::int64_t variable_count) : slots_(variable_count) {
   load_constant(kSpillBase, isa::kSmem);
   load_constant(kIssueBase, isa::kIssuePort);
+}
+
+bool ScalarCode::is_in_register(const Expr& value) const {
+  return value.is_variable() && slots_[value.number()] < kVariableRegisters;
+}
+
+ScalarCode::Register ScalarCode::register_of(const Expr& variable) const {
+  return kFirstVariable + static_cast<Word>(slots_[variable.number()]);
+}
+
+std::int64_t ScalarCode::spill_offset(const Expr& variable) const {
+  return kSpillOffset + 8 * (slots_[variable.number()] - kVariableRegisters);
 }
 
 void ScalarCode::load_constant(Register to, std::int64_t value) {
@@ -88,18 +91,16 @@ void ScalarCode::evaluate_into(Register to, const Expr& value, std::size_t depth
   }
 }
 
-void ScalarCode::scope(const std::function<void()>& body) {
-  const std::int64_t outer = variables_;
+void ScalarCode::scope(const Body& body) {
+  const std::int64_t outer = slots_in_use_;
   body();
-  variables_ = outer;
+  slots_in_use_ = outer;
 }
 
-Expr ScalarCode::variable(const Expr& initial) {
-  if (variables_ == kVariableRegisters + kSpillSlots)
-    throw std::logic_error("too many scalar variables");
-  Expr result = Expr::variable(variables_++);
-  assign(result, initial);
-  return result;
+void ScalarCode::declare(const Expr& variable) {
+  require(slots_in_use_ < kVariableRegisters + kSpillSlots,
+          "loops nest too deeply for the scalar core's variables");
+  slots_[variable.number()] = slots_in_use_++;
 }
 
 void ScalarCode::assign(const Expr& variable, const Expr& value) {
@@ -107,55 +108,54 @@ void ScalarCode::assign(const Expr& variable, const Expr& value) {
   emit(s_type(kDouble, kSpillBase, evaluate(value, 0), spill_offset(variable)));
 }
 
-Expr ScalarCode::let(const Expr& value) {
-  return value.is_constant() || value.kind() == Kind::kVariable ? value : variable(value);
+ScalarCode::Jump ScalarCode::jump(bool is_long) {
+  const Jump room = {words_.size(), is_long};
+  words_.resize(words_.size() + (is_long ? 2 : 1));
+  return room;
 }
 
-std::size_t ScalarCode::jump_unless(Condition condition, const Expr& a, const Expr& b) {
-  // A branch reaches 4 KiB, so it skips a jump instead.
+ScalarCode::Jump ScalarCode::jump_unless(Condition condition, const Expr& a, const Expr& b,
+                                         bool is_long) {
+  // A branch reaches only 4 KiB, so it skips a jump instead.
   const Register left = evaluate(a, 0);
-  emit(b_type(condition, left, evaluate(b, 1), 8));
-  emit(0);
-  return words_.size() - 1;
+  emit(b_type(condition, left, evaluate(b, 1), is_long ? 12 : 8));
+  return jump(is_long);
 }
 
-void ScalarCode::aim(std::size_t jump, std::size_t target) {
-  words_[jump] =
-      j_type(kZero, 4 * (static_cast<std::int64_t>(target) - static_cast<std::int64_t>(jump)));
-}
-
-void ScalarCode::loop(const Expr& begin, const Expr& end,
-                      const std::function<void(const Expr&)>& body) {
-  scope([&] {
-    if (begin.is_constant() && end.is(begin.number() + 1)) return body(begin);
-    const Expr limit = let(end);
-    const Expr index = variable(begin);
-    const std::size_t top = words_.size();
-    const std::size_t exit = jump_unless(kLt, index, limit);
-    body(index);
-    assign(index, index + 1);
-    emit(0);
-    aim(words_.size() - 1, top);
-    aim(exit, words_.size());
-  });
-}
-
-void ScalarCode::when_zero(const Expr& value, const std::function<void()>& body) {
-  if (value.is_constant()) {
-    if (value.is(0)) scope(body);
+void ScalarCode::aim(Jump from, std::size_t target) {
+  const std::int64_t distance =
+      4 * (static_cast<std::int64_t>(target) - static_cast<std::int64_t>(from.position));
+  if (!from.is_long) {
+    words_[from.position] = j_type(kZero, distance);
     return;
   }
-  const std::size_t skip = jump_unless(kEq, value, 0);
-  scope(body);
-  aim(skip, words_.size());
+  const std::int64_t low = sign_extend(distance, 12);
+  words_[from.position] = u_type(kAuipc, kTemporaries[0], distance - low);
+  words_[from.position + 1] = i_type(kJalr, 0, kZero, kTemporaries[0], low);
 }
 
-Expr ScalarCode::load(const Expr& address) {
-  const Expr result = variable(address);
-  const Register value = evaluate(result, 0);
-  emit(i_type(kLoad, kDouble, value, value, 0));
-  if (!is_in_register(result)) emit(s_type(kDouble, kSpillBase, value, spill_offset(result)));
-  return result;
+void ScalarCode::while_less(const Expr& a, const Expr& b, const Body& body, bool is_long) {
+  const std::size_t top = words_.size();
+  const Jump exit = jump_unless(kLt, a, b, is_long);
+  body();
+  aim(jump(is_long), top);
+  aim(exit, words_.size());
+}
+
+void ScalarCode::if_zero(const Expr& value, const Body& body, const Body& otherwise, bool is_long) {
+  const Jump skip = jump_unless(kEq, value, 0, is_long);
+  body();
+  if (!otherwise) return aim(skip, words_.size());
+  const Jump done = jump(is_long);
+  aim(skip, words_.size());
+  otherwise();
+  aim(done, words_.size());
+}
+
+void ScalarCode::load(const Expr& variable, const Expr& address, std::size_t bytes) {
+  const Register target = is_in_register(variable) ? register_of(variable) : kTemporaries[0];
+  emit(i_type(kLoad, std::countr_zero(bytes), target, evaluate(address, 0), 0));
+  if (!is_in_register(variable)) emit(s_type(kDouble, kSpillBase, target, spill_offset(variable)));
 }
 
 void ScalarCode::store(std::uint64_t address, const Expr& value, std::size_t bytes) {

@@ -1,7 +1,6 @@
 #include "compiler/tpu/memory/memory_plan.h"
 
-#include <algorithm>
-
+#include "compiler/tpu/memory/arena.h"
 #include "models/isa/address_map.h"
 #include "support/input_error.h"
 #include "support/text.h"
@@ -9,7 +8,7 @@
 namespace tvp {
 namespace {
 
-constexpr std::uint64_t kAlignment = 1024;
+constexpr std::uint64_t kBoundless = std::uint64_t{1} << 62;
 
 struct Pool {
   std::uint64_t base;
@@ -18,97 +17,99 @@ struct Pool {
 };
 
 // In order of preference.
-std::vector<Pool> on_chip_pools(const ChipConfig& chip) {
-  const Arena spare(chip.vmem.size - guaranteed_tile_bytes(chip));
+std::vector<Pool> on_chip_pools(const Target& target) {
+  const ChipConfig& chip = target.chip;
+  const Arena spare(chip.vmem.size - target.guaranteed_tile_bytes());
   std::vector<Pool> pools;
   if (chip.cores == 1) pools.push_back({isa::kVmem, spare, true});
   pools.push_back({isa::kCmem, Arena(chip.cmem.size), false});
-  for (std::uint64_t core = 0; chip.cores > 1 && core < chip.cores; ++core) {
+  for (std::uint64_t core = 0; chip.cores > 1 && core < chip.cores; ++core)
     pools.push_back({isa::in_core(core, isa::kVmem), spare, true});
-  }
   return pools;
+}
+
+// What the host reads or writes has HBM of its own. Constants come first, so that the HBM image is
+// one stretch. Returns where they end.
+std::uint64_t place_fixed_arrays(const std::vector<Array>& arrays, std::uint64_t used,
+                                 MemoryPlan& plan) {
+  for (const bool constants : {true, false}) {
+    for (int i = 0; i < std::ssize(arrays); ++i) {
+      const Array& array = arrays[i];
+      if (!(array.is_written_by_host() || array.is_output) ||
+          array.contents.has_value() != constants)
+        continue;
+      plan.addresses[i] = array.address.value_or(isa::kHbm + used);
+      if (!array.address)
+        used =
+            std::min(used + round_up(array.bytes() + plan.padding_of(array, i), Arena::kAlignment),
+                     kBoundless);
+    }
+  }
+  return used;
+}
+
+// A kernel that could overlap the one before would have to wait for it, if it took over its memory.
+std::optional<std::uint64_t> take_on_chip(Pool& pool, std::uint64_t bytes, const Lifetime& life) {
+  std::optional<std::uint64_t> offset;
+  if (life.starts_apart) offset = pool.arena.take(bytes, life.from - 1, life.until);
+  return offset ? offset : pool.arena.take(bytes, life.from, life.until);
 }
 
 }  // namespace
 
-std::optional<Arena::Block> Arena::take(std::uint64_t bytes, int free_from, int until) {
-  bytes = round_up(bytes, kAlignment);
-  auto first = ranges_.begin();
-  int previous_user = -1;
-  for (auto last = first; last != ranges_.end(); ++last) {
-    if (last->used_until >= free_from) {
-      first = last + 1;
-      previous_user = -1;
-      continue;
-    }
-    previous_user = std::max(previous_user, last->used_until);
-    if (last->end - first->begin < bytes) continue;
-
-    const Range taken = {first->begin, first->begin + bytes, until};
-    last->begin = taken.end;
-    ranges_.insert(ranges_.erase(first, last->begin == last->end ? last + 1 : last), taken);
-    high_water_ = std::max(high_water_, taken.end);
-    return Block{taken.begin, previous_user};
+std::vector<OperandPlace> MemoryPlan::places_of(const Kernel& kernel, int position) const {
+  std::vector<OperandPlace> places;
+  for (const KernelOperand& operand : kernel.operands) {
+    OperandPlace& place = places.emplace_back();
+    if (operand.array < 0) continue;
+    const bool is_plain = kernel.is<kernel::Nest>() && operand.use != Use::kGathered &&
+                          operand.use != Use::kIndices && operand.view.windows.empty();
+    const std::uint64_t address = addresses[operand.array];
+    place = {is_plain && address < isa::kCoreWindowSize, address < isa::kHbm,
+             is_read(operand.use) && lifetimes[operand.array].first_writer >= position};
   }
-  return std::nullopt;
+  return places;
 }
 
-MemoryPlan place_arrays(std::vector<Array>& arrays, const ChipConfig& chip, int chips,
-                        std::uint64_t reserved_bytes) {
-  const auto room_for = [&](const Array& array) {
-    return array.bytes() + (array.is_exchanged ? shard_padding(chips) : 0);
-  };
-  // Constants come first, so that the HBM image is one stretch.
-  std::uint64_t fixed_bytes = reserved_bytes;
-  for (const bool constants : {true, false}) {
-    for (Array& array : arrays) {
-      if (array.node->address != 0) array.address = array.node->address;
-      const bool is_fixed = array.address == 0 && (array.first_writer < 0 || array.is_output);
-      if (!is_fixed || array.packed_from.has_value() != constants) continue;
-      array.address = isa::kHbm + fixed_bytes;
-      fixed_bytes =
-          std::min(fixed_bytes + round_up(room_for(array), kAlignment), std::uint64_t{1} << 62);
-    }
-  }
+MemoryPlan place_arrays(const std::vector<Array>& arrays, std::vector<Lifetime> lifetimes,
+                        const Target& target, int chips, std::uint64_t reserved_bytes) {
+  MemoryPlan plan = {std::move(lifetimes), std::vector<std::uint64_t>(arrays.size()),
+                     chips * sizeof(float)};
+  const std::uint64_t fixed_bytes = place_fixed_arrays(arrays, reserved_bytes, plan);
 
-  std::vector<Pool> pools = on_chip_pools(chip);
-  pools.push_back({isa::kHbm + fixed_bytes, Arena(std::uint64_t{1} << 62), false});
-  const auto needed_from = [](const Array& array) {
-    return array.reserved_from.value_or(array.first_writer);
-  };
-  std::vector<std::reference_wrapper<Array>> in_turn(arrays.begin(), arrays.end());
-  std::ranges::stable_sort(in_turn, {}, [&](const Array& array) {
-    return array.is_preloaded ? -1 : needed_from(array);
+  std::vector<Pool> pools = on_chip_pools(target);
+  Arena hbm(kBoundless);
+  std::vector<int> in_turn = all_axes(static_cast<int>(arrays.size()));
+  std::ranges::stable_sort(in_turn, {}, [&](int i) {
+    return plan.lifetimes[i].is_preloaded ? -1 : plan.lifetimes[i].from;
   });
-  for (Array& array : in_turn) {
-    const bool may_stay =
-        (chip.compiler.keeps_on_chip || array.is_preloaded) && !array.is_exchanged;
-    for (auto pool = may_stay ? pools.begin() : pools.end() - 1; array.address == 0; ++pool) {
-      require(pool != pools.end(), "the model does not fit in any HBM");
-      const int last_user = std::max(array.last_reader, array.last_writer);
-      if (const auto block = pool->arena.take(room_for(array), needed_from(array), last_user)) {
-        array.address = pool->base + block->offset;
-      }
+  for (const int i : in_turn) {
+    const Lifetime& life = plan.lifetimes[i];
+    std::uint64_t& address = plan.addresses[i];
+    if (!life.is_used()) continue;
+    const std::uint64_t bytes = arrays[i].bytes() + plan.padding_of(arrays[i], i);
+    const bool may_stay = (target.profile.keeps_on_chip || life.is_preloaded) && !life.is_exchanged;
+    for (auto pool = pools.begin(); may_stay && address == 0 && pool != pools.end(); ++pool) {
+      if (const auto offset = take_on_chip(*pool, bytes, life)) address = pool->base + *offset;
     }
+    if (address != 0) continue;
+    const std::optional<std::uint64_t> offset = hbm.take(bytes, life.from, life.until);
+    require(offset.has_value(), "the model does not fit in any HBM");
+    address = isa::kHbm + fixed_bytes + offset.value();
   }
 
-  MemoryPlan plan = {fixed_bytes + pools.back().arena.high_water(), 0};
+  plan.hbm_bytes = fixed_bytes + hbm.high_water();
   for (const Pool& pool : pools) {
     if (pool.is_vmem)
       plan.vmem_array_bytes = std::max(plan.vmem_array_bytes, pool.arena.high_water());
   }
+  const std::uint64_t hbm_size = target.chip.hbm.size();
   require(
-      plan.hbm_bytes <= chip.hbm.size(),
+      plan.hbm_bytes <= hbm_size,
       "the model does not fit in HBM: it needs {} ({} for weights, inputs and outputs), and the "
       "platform has {}",
-      format_bytes(plan.hbm_bytes), format_bytes(fixed_bytes), format_bytes(chip.hbm.size()));
+      format_bytes(plan.hbm_bytes), format_bytes(fixed_bytes), format_bytes(hbm_size));
   return plan;
-}
-
-bool is_used_in_place(const KernelOperand& operand, const std::vector<Array>& arrays) {
-  const bool is_plain = operand.use != Use::kSums && operand.use != Use::kGathered &&
-                        operand.use != Use::kIndices && operand.view.windows.empty();
-  return is_plain && arrays[operand.array].address < isa::kCoreWindowSize;
 }
 
 }  // namespace tvp

@@ -1,13 +1,17 @@
 #include "compiler/tpu/tasks/tile_commands.h"
 
-#include <algorithm>
+#include <cstring>
 
 #include "models/isa/address_map.h"
 
 namespace tvp {
 namespace {
 
-using isa::Role;
+using task::Draft;
+
+// The kernel IR knows no chip, but numbers these as the descriptors do.
+static_assert(static_cast<isa::Role>(Role::kK) == isa::Role::kK &&
+              static_cast<isa::VectorStep>(LaneStep::kBroadcast) == isa::VectorStep::kBroadcast);
 
 Expr dot(const std::vector<Expr>& position, const Shape& steps) {
   Expr sum = 0;
@@ -26,12 +30,12 @@ std::uint64_t fill_bits(const KernelOperand& operand) {
   return bits;
 }
 
-void set_padding(Draft& draft, isa::DmaDim& dim, const Window& window, const Kernel& kernel,
+void set_padding(Draft& draft, isa::DmaDim& dim, const Window& window, const Shape& space,
                  const Tile& tile, const Expr& extent) {
   const Footprint::Axis whole = {-1, &window, 0};
   const Expr first = coordinate(window, tile);
   if (window.start < 0) draft.set(dim.lead, smaller(larger(0 - first, 0), extent));
-  if (window.start + whole.extent(kernel.space) > window.size) {
+  if (window.start + whole.extent(space) > window.size) {
     draft.set(dim.trail, smaller(larger(first + extent - window.size, 0), extent));
   }
 }
@@ -54,20 +58,20 @@ Axes wide(Axes dims, const Tile& tile) {
 
 }  // namespace
 
-Expr address_of(const KernelOperand& operand, const Array& array, const Tile& tile) {
-  const View& view = operand.view;
-  Expr element = dot(tile.start, view.strides) + view.offset;
-  for (const Window& window : view.windows)
+Expr distance_to(const KernelOperand& operand, const Tile& tile) {
+  Expr element = dot(tile.start, operand.view.strides);
+  for (const Window& window : operand.view.windows)
     element = element + coordinate(window, tile) * window.stride;
-  return element * size_of(operand.type) + static_cast<std::int64_t>(array.address);
+  return element * size_of(operand.type);
 }
 
-void describe_dma(Draft& draft, const Kernel& kernel, const KernelOperand& operand,
-                  const Array& array, const Tile& tile, const Expr& offset,
-                  const VmemTile* indices) {
+Draft dma_command(const Kernel& kernel, const KernelOperand& operand, const Expr& address,
+                  const Tile& tile, const Expr& offset, const VmemTile* indices) {
+  Draft draft(isa::CommandKind::kDma, sizeof(isa::DmaCommand),
+              kernel.is_live || operand.use == Use::kIndices);
   auto& command = draft.as<isa::DmaCommand>();
   const bool stores = operand.use == Use::kStore;
-  draft.set(stores ? command.target : command.source, address_of(operand, array, tile));
+  draft.set(stores ? command.target : command.source, distance_to(operand, tile) + address);
   draft.set(stores ? command.source : command.target, offset + isa::kVmem);
   command.element_bytes = static_cast<std::uint8_t>(size_of(operand.type));
   command.fill = fill_bits(operand);
@@ -79,7 +83,7 @@ void describe_dma(Draft& draft, const Kernel& kernel, const KernelOperand& opera
     if (!Footprint::is_needed(axis, tile.full_size)) continue;
     if (axis.is_gathered) {
       draft.set(command.gather.indices, indices->offset + isa::kVmem);
-      command.gather.limit = kernel.index_limit;
+      command.gather.limit = kernel.as<kernel::Nest>()->gather.value().limit;
       command.gather.index_bytes = static_cast<std::uint8_t>(size_of(indices->type));
       command.gather.dim = command.rank;
     }
@@ -88,43 +92,50 @@ void describe_dma(Draft& draft, const Kernel& kernel, const KernelOperand& opera
     draft.set(dim.extent, extent);
     (stores ? dim.target_stride : dim.source_stride) = axis.stride * size_of(operand.type);
     (stores ? dim.source_stride : dim.target_stride) = vmem_strides[i];
-    if (axis.window != nullptr) set_padding(draft, dim, *axis.window, kernel, tile, extent);
+    if (axis.window != nullptr)
+      set_padding(draft, dim, *axis.window, operand.view.shape, tile, extent);
   }
+  return draft;
 }
 
-void describe_product(Draft& draft, const Kernel& kernel, const Tile& tile, const Shape& mxu_parts,
-                      int mxu, const std::array<VmemTile, 3>& abc) {
+Draft matrix_command(const ProductStep& step, const Tile& tile, int mxu,
+                     const std::array<const VmemTile*, 3>& abc, bool is_live) {
+  Draft draft(isa::CommandKind::kMatrix, sizeof(isa::MatrixCommand), is_live);
   auto& command = draft.as<isa::MatrixCommand>();
-  command.mode = kernel.product.value();
-  const bool is_idle = mxu >= element_count(mxu_parts);
-  const Axes dims = is_idle ? Axes() : wide(all_axes(kernel.rank()), tile);
+  command.mode = step.mode;
+  draft.set(command.first, step.is_first);
+  draft.set(command.last, step.is_last);
+  const Shape& parts = step.mxu_parts;
+  const bool is_idle = mxu >= element_count(parts);
+  const Axes dims = is_idle ? Axes() : wide(all_axes(static_cast<int>(parts.size())), tile);
   command.rank = static_cast<std::uint8_t>(is_idle ? 1 : dims.size());
 
-  Shape corner(kernel.rank());
+  Shape corner(parts.size());
   std::int64_t rest = mxu;
   for (std::size_t i = 0; i < dims.size(); ++i) {
     const int d = dims[i];
-    const std::int64_t share = ceil_div(tile.full_size[d], mxu_parts[d]);
-    corner[d] = rest % mxu_parts[d] * share;
-    rest /= mxu_parts[d];
-    command.roles.at(i) = kernel.roles[d];
-    draft.set(command.extents.at(i), mxu_parts[d] == 1
+    const std::int64_t share = ceil_div(tile.full_size[d], parts[d]);
+    corner[d] = rest % parts[d] * share;
+    rest /= parts[d];
+    command.roles.at(i) = static_cast<isa::Role>(step.roles[d]);
+    draft.set(command.extents.at(i), parts[d] == 1
                                          ? tile.extent[d]
                                          : smaller(larger(tile.extent[d] - corner[d], 0), share));
   }
-  set_operand(draft, command.a, abc[0], dims, corner);
-  set_operand(draft, command.b, abc[1], dims, corner);
-  set_operand(draft, command.c, abc[2], dims, corner);
+  set_operand(draft, command.a, *abc[0], dims, corner);
+  set_operand(draft, command.b, *abc[1], dims, corner);
+  set_operand(draft, command.c, *abc[2], dims, corner);
+  return draft;
 }
 
-void describe_program(Draft& draft, const Kernel& kernel, const Tile& tile,
-                      const std::vector<VmemTile>& operands) {
+Draft vector_command(const LaneWork& work, const Tile& tile,
+                     const std::vector<const VmemTile*>& operands, bool is_live) {
+  Draft draft(isa::CommandKind::kVector, isa::vector_command_bytes(work.program.size()), is_live);
   auto& command = draft.as<isa::VectorCommand>();
   // The row's dimensions go together, inside all others but one that is innermost in memory.
-  const Axes row = wide(kernel.product ? kernel.product_rows : kernel.dims_with(Role::kK), tile);
-  Axes dims = wide(all_axes(kernel.rank()), tile);
-  std::erase_if(
-      dims, [&](int d) { return kernel.roles[d] == Role::kK || std::ranges::count(row, d) > 0; });
+  const Axes row = wide(work.row, tile);
+  Axes dims = wide(work.dims, tile);
+  std::erase_if(dims, [&](int d) { return std::ranges::count(row, d) > 0; });
   if (!row.empty()) {
     const bool has_inner = !dims.empty() && dims.back() > row.back();
     command.row_begin = static_cast<std::uint8_t>(dims.size() - (has_inner ? 1 : 0));
@@ -135,15 +146,20 @@ void describe_program(Draft& draft, const Kernel& kernel, const Tile& tile,
   for (std::size_t i = 0; i < dims.size(); ++i)
     draft.set(command.extents.at(i), tile.extent[dims[i]]);
 
-  for (isa::VectorInstruction instruction : kernel.program) {
-    if (kernel.product && row.empty()) instruction.per_row = 0;  // k is gone by now
-    if (instruction.step == isa::VectorStep::kLoad || instruction.step == isa::VectorStep::kStore) {
-      set_operand(draft, command.operands.at(command.operand_count),
-                  operands[instruction.immediate], dims, {});
-      instruction.immediate = command.operand_count++;
-    }
-    command.program.at(command.instruction_count++) = instruction;
+  for (const LaneInstruction& instruction : work.program) {
+    isa::VectorInstruction& encoded = command.program.at(command.instruction_count++);
+    encoded.step = static_cast<isa::VectorStep>(instruction.step);
+    encoded.op = instruction.op;
+    encoded.type = instruction.type;
+    encoded.per_row = instruction.per_row && !work.row.empty();
+    std::ranges::copy(instruction.inputs, encoded.inputs.begin());
+    draft.set(encoded.immediate,
+              instruction.has_operand() ? command.operand_count : instruction.bits);
+    if (instruction.has_operand())
+      set_operand(draft, command.operands.at(command.operand_count++),
+                  *operands[instruction.operand], dims, {});
   }
+  return draft;
 }
 
 }  // namespace tvp

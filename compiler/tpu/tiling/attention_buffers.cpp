@@ -8,7 +8,7 @@ namespace tvp {
 namespace {
 
 // Of a tile's scores: enough rows for each MXU to hide the wait for its running sums. More would
-// waste more on the diagonal.
+// waste more work on the masked side of the diagonal.
 constexpr std::int64_t kScoreRows = 2048, kScores = 1 << 20, kMostQueries = 1024, kMostKeys = 2048;
 constexpr std::int64_t kFewestToHalve = 16;
 
@@ -43,7 +43,8 @@ bool AttentionBuffer::has(int dim) const {
 }
 
 AttentionDim outer_dim_of(const Kernel& kernel) {
-  return kernel.attention->part == AttentionPart::kKeyValueGradient ? kKeyDim : kQueryDim;
+  return kernel.as<kernel::Attention>()->part == AttentionPart::kKeyValueGradient ? kKeyDim
+                                                                                  : kQueryDim;
 }
 
 std::int64_t halves_of(const Kernel& kernel, const Shape& tile) {
@@ -52,53 +53,50 @@ std::int64_t halves_of(const Kernel& kernel, const Shape& tile) {
 
 std::vector<AttentionBuffer> attention_buffers(const Kernel& kernel) {
   constexpr std::string_view kQueries = "bhgqd", kKeys = "bhkd", kRows = "bhgq", kByKey = "bhgqk";
-  const AttentionPart part = kernel.attention->part;
-  const ElementType narrow =
-      kernel.product == ProductMode::kFp32 ? ElementType::kF32 : ElementType::kBf16;
-  std::vector<AttentionBuffer> buffers = {
-      {"q", kQueries, "lm"}, {"k", kKeys, "lm"}, {"v", kKeys, "lm"}};
+  const AttentionPart part = kernel.as<kernel::Attention>()->part;
+  const ElementType narrow = kernel.as<kernel::Attention>()->mode == ProductMode::kFp32
+                                 ? ElementType::kF32
+                                 : ElementType::kBf16;
+  std::vector<AttentionBuffer> buffers = {{"q", kQueries}, {"k", kKeys}, {"v", kKeys}};
   const auto add = [&](std::initializer_list<AttentionBuffer> more) {
     buffers.insert(buffers.end(), more);
   };
   if (part != AttentionPart::kResult)
-    add({{"d_result", kQueries, "lm"}, {"log_sums", kRows, "lv"}, {"row_products", kRows, "lv"}});
-  if (is_masked(*kernel.attention))
-    add({{"query_positions", "q", "lv"}, {"key_positions", "k", "lv"}});
+    add({{"d_result", kQueries}, {"log_sums", kRows}, {"row_products", kRows}});
+  if (kernel.as<kernel::Attention>()->is_masked)
+    add({{"query_positions", "q"}, {"key_positions", "k"}});
   const std::string_view outer = outer_dim_of(kernel) == kKeyDim ? kKeys : kQueries;
-  add({{"result", outer, "vs"}});
+  add({{"result", outer}});
   if (buffers.size() < kernel.operands.size())
-    add({{"second_result", part == AttentionPart::kResult ? kRows : kKeys, "vs"}});
+    add({{"second_result", part == AttentionPart::kResult ? kRows : kKeys}});
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     buffers[i].operand = &kernel.operands[i];
     buffers[i].type = kernel.operands[i].type;
   }
-  add({{"scores", kByKey, "mv"}, {"part", outer, "mv"}, {"total", outer, "v"}});
-  if (part != AttentionPart::kQueryGradient) add({{"weights", kByKey, "vm", narrow}});
+  add({{"scores", kByKey, true}, {"part", outer, true}, {"total", outer}});
+  if (part != AttentionPart::kQueryGradient) add({{"weights", kByKey, false, narrow}});
   if (part == AttentionPart::kResult)
-    add({{"largest", kRows, "v"},
-         {"fading", kRows, "v"},
-         {"row_sums", kRows, "v"},
-         {"divisors", kRows, "v"}});
+    add({{"largest", kRows}, {"fading", kRows}, {"row_sums", kRows}, {"divisors", kRows}});
   if (part != AttentionPart::kResult)
-    add({{"d_weights", kByKey, "mv"}, {"d_scores", kByKey, "vm", narrow}});
+    add({{"d_weights", kByKey, true}, {"d_scores", kByKey, false, narrow}});
   if (part == AttentionPart::kKeyValueGradient)
-    add({{"second_part", kKeys, "mv"}, {"second_total", kKeys, "v"}});
+    add({{"second_part", kKeys, true}, {"second_total", kKeys}});
   return buffers;
 }
 
 KernelSchedule schedule_attention(const Kernel& kernel, const ChipConfig& chip,
                                   std::int64_t vmem_bytes) {
   const std::vector<AttentionBuffer> buffers = attention_buffers(kernel);
-  const Shape& space = kernel.space;
+  const Shape& space = kernel.as<kernel::Attention>()->space;
   const auto fits = [&](const Shape& tile, std::int64_t room) {
     const std::vector<TileBuffers> places = lay_out(kernel, buffers, tile);
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       std::int64_t longest = 1;
-      for (int d = 0; d < kernel.rank(); ++d)
+      for (int d = 0; d < std::ssize(space); ++d)
         longest = std::max(longest, buffers[i].has(d) ? half_of(kernel, tile)[d] : 1);
       const std::uint64_t share =
           ceil_div(places[i].bytes, longest) * ceil_div<std::int64_t>(longest, chip.mxu.count);
-      if (buffers[i].users[0] == 'm' && share > chip.mxu.accumulator_size) return false;
+      if (buffers[i].holds_sums && share > chip.mxu.accumulator_size) return false;
     }
     return places.back().offset + places.back().bytes * places.back().count <= room;
   };
@@ -136,7 +134,7 @@ KernelSchedule schedule_attention(const Kernel& kernel, const ChipConfig& chip,
         break;
     }
   }
-  return {{tile, {}, {}}, lay_out(kernel, buffers, tile), -1};
+  return {{tile, {}, {}}, lay_out(kernel, buffers, tile)};
 }
 
 }  // namespace tvp

@@ -10,18 +10,18 @@ enum AttentionDim : std::uint8_t { kBatchDim, kHeadDim, kGroupDim, kQueryDim, kK
 
 struct AttentionBuffer {
   std::string_view name, dims;
-  std::string_view users;  // load, store, MXU and VPU, the writer first
+  bool holds_sums = false;  // the MXUs write it
   ElementType type = ElementType::kF32;
   const KernelOperand* operand = nullptr;  // that moves through it, in two copies
 
   bool has(int dim) const;
 };
 
-// Each tile along this dimension is a piece of work, which steps along the other of the two.
+// Queries or keys. Each tile along it is a piece of work for one core, which steps along the other.
 AttentionDim outer_dim_of(const Kernel& kernel);
 
 // A large tile goes as two halves that take turns, so that the MXUs work on one while the VPU works
-// on the other. Each has its own buffers of those that have the outer dimension.
+// on the other. Each half has its own copy of the buffers that have the outer dimension.
 std::int64_t halves_of(const Kernel& kernel, const Shape& tile);
 
 // The operands' come first, in their order.

@@ -8,12 +8,13 @@ namespace tvp {
 Footprint::Footprint(const Kernel& kernel, const KernelOperand& operand)
     : element_bytes_(size_of(operand.type)) {
   const View& view = operand.view;
+  const bool gathers = operand.use == Use::kGathered || operand.use == Use::kIndices;
+  const op::Gather* gather = gathers ? &kernel.as<kernel::Nest>()->gather.value() : nullptr;
   for (int d = 0; d < view.rank(); ++d) {
-    const bool is_indexed =
-        d == kernel.gather_dim && (operand.use == Use::kGathered || operand.use == Use::kIndices);
+    const bool is_indexed = gathers && d == gather->dim;
     depends_.push_back(is_indexed || view.varies(d));
     if (is_indexed && operand.use == Use::kGathered) {
-      axes_.push_back({d, nullptr, kernel.index_stride, true});
+      axes_.push_back({d, nullptr, gather->stride, true});
     } else if (is_indexed || view.strides[d] != 0) {
       axes_.push_back({d, nullptr, view.strides[d]});
     }

@@ -1,32 +1,38 @@
 #include "compiler/tpu/tiling/schedule.h"
 
+#include <map>
+
+#include "compiler/tpu/memory/arena.h"
 #include "compiler/tpu/tiling/attention_buffers.h"
 #include "compiler/tpu/tiling/tiling.h"
-#include "models/isa/address_map.h"
 #include "support/input_error.h"
 
 namespace tvp {
 namespace {
 
-constexpr int kPrefetchDistance = 3;
+constexpr int kPrefetchDistance = 3;  // in kernels
 // Flags count in 32 bits, and a step pushes several commands into one queue.
 constexpr std::int64_t kMaxSteps = std::int64_t{1} << 28;
 
-Shape tiling_key(const Kernel& kernel, const std::vector<Array>& arrays, std::int64_t room) {
-  Shape key = {room, kernel.product ? static_cast<int>(*kernel.product) : -1,
-               std::ssize(kernel.program), kernel.gather_dim, kernel.index_stride};
+Shape tiling_key(const Kernel& kernel, const std::vector<OperandPlace>& places, std::int64_t room) {
+  const kernel::Nest& nest = *kernel.as<kernel::Nest>();
+  Shape key = {room,
+               nest.product ? static_cast<int>(*nest.product) : -1,
+               std::ssize(nest.program),
+               nest.gather ? nest.gather->dim : -1,
+               nest.gather ? nest.gather->stride : 0,
+               kernel.has_run_time_size()};
   const auto append = [&](const auto& numbers) {
     key.push_back(std::ssize(numbers));
     for (const auto number : numbers) key.push_back(static_cast<std::int64_t>(number));
   };
-  append(kernel.space);
-  append(kernel.roles);
-  append(kernel.product_rows);
-  for (const KernelOperand& operand : kernel.operands) {
-    const Array* array = operand.array < 0 ? nullptr : &arrays[operand.array];
-    append(Shape{static_cast<int>(operand.use), size_of(operand.type),
-                 is_used_in_place(operand, arrays), array != nullptr && array->address < isa::kHbm,
-                 array != nullptr && array->first_writer < 0, std::ssize(operand.view.windows)});
+  append(nest.space);
+  append(nest.roles);
+  append(nest.product_rows);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const KernelOperand& operand = kernel.operands[i];
+    append(Shape{static_cast<int>(operand.use), size_of(operand.type), places[i].is_in_place,
+                 places[i].is_on_chip, places[i].is_prefetched, std::ssize(operand.view.windows)});
     append(operand.view.strides);
     for (const Window& window : operand.view.windows) append(joined(window.steps, {window.stride}));
   }
@@ -34,66 +40,64 @@ Shape tiling_key(const Kernel& kernel, const std::vector<Array>& arrays, std::in
 }
 
 // One after another, from 0.
-std::vector<TileBuffers> buffers_of(const Kernel& kernel, const Tiling& tiling,
-                                    const TileGrid& grid, const std::vector<Array>& arrays) {
+std::vector<TileBuffers> buffers_of(const Kernel& kernel, const std::vector<OperandPlace>& places,
+                                    const Tiling& tiling, const TileGrid& grid) {
   std::vector<TileBuffers> buffers;
   std::int64_t bytes = 0;
-  for (const KernelOperand& operand : kernel.operands) {
+  for (std::size_t i = 0; i < places.size(); ++i) {
     TileBuffers& own = buffers.emplace_back(TileBuffers{bytes});
-    if (is_used_in_place(operand, arrays)) continue;
-    const Footprint footprint(kernel, operand);
+    if (places[i].is_in_place) continue;
+    const Footprint footprint(kernel, kernel.operands[i]);
     own = {bytes, buffer_bytes(footprint.size(tiling.tile).bytes),
-           grid.buffers(operand.use, footprint)};
+           grid.buffers(kernel.operands[i].use, footprint)};
     bytes += own.bytes * own.count;
   }
   return buffers;
 }
 
+void place_buffers(std::vector<TileBuffers>& buffers, Arena& arena, int turn, std::uint64_t base) {
+  const std::int64_t bytes = buffers.back().offset + buffers.back().bytes * buffers.back().count;
+  std::optional<std::uint64_t> offset;
+  for (int distance = kPrefetchDistance; bytes > 0 && !offset; --distance)
+    offset = arena.take(bytes, turn - distance, turn);
+  for (TileBuffers& one : buffers)
+    one.offset += static_cast<std::int64_t>(base + offset.value_or(0));
+}
+
 }  // namespace
 
-std::vector<KernelSchedule> schedule_kernels(const Graph& graph, const KernelList& list,
-                                             const MemoryPlan& plan, const ChipConfig& chip,
-                                             TilingCache& known) {
-  const std::uint64_t spare = (chip.vmem.size - plan.vmem_array_bytes) / kKiB * kKiB;
+std::vector<KernelSchedule> schedule_kernels(const KernelProgram& program, const MemoryPlan& plan,
+                                             const Target& target) {
+  const std::uint64_t spare = (target.chip.vmem.size - plan.vmem_array_bytes) / kKiB * kKiB;
+  const std::uint64_t tile_memory = target.profile.tile_memory;
   const auto room = static_cast<std::int64_t>(
-      chip.compiler.tile_memory == 0 ? spare
-                                     : std::min(spare, chip.compiler.tile_memory / kKiB * kKiB));
+      tile_memory == 0 ? spare : std::min(spare, tile_memory / kKiB * kKiB));
   Arena arena(spare);
-  std::vector<KernelSchedule> schedules;
+  std::map<Shape, Tiling> known;  // by all that decides a tiling, since layers repeat
+  std::vector<KernelSchedule> schedules(program.kernels.size());
   std::int64_t steps = 0;
-  for (const Kernel& kernel : list.kernels) {
-    const int position = static_cast<int>(schedules.size());
-    KernelSchedule& schedule = schedules.emplace_back();
-    const Origin& origin = graph.origin(kernel.origins[0]);
+  for (int position = 0, turn = 0; position < std::ssize(program.kernels); ++position) {
+    const Kernel& kernel = program.kernels[position];
+    if (!kernel.is<kernel::Nest, kernel::Attention>()) continue;
+    KernelSchedule& schedule = schedules[position];
+    const Origin& origin = program.origins[kernel.origins[0]];
     const auto in_node = [&](auto work) {
       return in_context(fmt::format("node '{}' ({})", origin.name, origin.op), work);
     };
-    if (kernel.attention != nullptr) {
-      schedule = in_node([&] { return schedule_attention(kernel, chip, room); });
-    } else if (kernel.has_loops()) {
-      Tiling& tiling = known[tiling_key(kernel, list.arrays, room)];
+    if (kernel.is<kernel::Attention>()) {
+      schedule = in_node([&] { return schedule_attention(kernel, target.chip, room); });
+    } else {
+      const std::vector<OperandPlace> places = plan.places_of(kernel, position);
+      Tiling& tiling = known[tiling_key(kernel, places, room)];
       if (tiling.tile.empty())
-        tiling = in_node([&] { return choose_tiling(kernel, list.arrays, chip, room); });
-      const TileGrid grid(kernel, tiling, static_cast<std::int64_t>(chip.cores));
+        tiling = in_node([&] { return choose_tiling(kernel, places, target, room); });
+      const TileGrid grid(kernel, tiling, static_cast<std::int64_t>(target.chip.cores));
       steps += grid.tiles_per_core * grid.k_steps;
       require(steps <= kMaxSteps, "the workload takes more than {} tiles a core on this platform",
               kMaxSteps);
-      schedule = {tiling, buffers_of(kernel, tiling, grid, list.arrays), -1};
-    } else {
-      continue;
+      schedule = {tiling, buffers_of(kernel, places, tiling, grid)};
     }
-
-    const TileBuffers& last = schedule.buffers.back();
-    const std::int64_t bytes = last.offset + last.bytes * last.count;
-    std::optional<Arena::Block> block;
-    if (bytes == 0) block = {0, -1};
-    for (int distance = kPrefetchDistance; !block; --distance) {
-      block = arena.take(bytes, std::max(position - distance, 0), position);
-    }
-    schedule.previous_user = block->previous_user;
-    for (TileBuffers& buffers : schedule.buffers) {
-      buffers.offset += static_cast<std::int64_t>(plan.vmem_array_bytes + block->offset);
-    }
+    place_buffers(schedule.buffers, arena, turn++, plan.vmem_array_bytes);
   }
   return schedules;
 }

@@ -15,34 +15,42 @@ struct Tiling {
   Shape mxu_parts;  // along each dimension, how many MXUs share a tile
 };
 
-// The counts that follow from a tiling.
+// The counts that follow from a tiling of a Nest. A run-time size counts as its bound.
 struct TileGrid {
   TileGrid(const Kernel& kernel, const Tiling& tiling, std::int64_t core_count)
-      : order(tiling.order) {
-    for (int d = 0; d < kernel.rank(); ++d) {
-      counts.push_back(ceil_div(kernel.space[d], tiling.tile[d]));
-      (kernel.roles[d] == isa::Role::kK ? k_steps : tiles) *= counts[d];
+      : order(tiling.order), has_run_time_size(kernel.has_run_time_size()) {
+    const kernel::Nest& nest = *kernel.as<kernel::Nest>();
+    for (int d = 0; d < nest.rank(); ++d) {
+      counts.push_back(ceil_div(nest.space[d], tiling.tile[d]));
+      (nest.roles[d] == Role::kK ? k_steps : tiles) *= counts[d];
     }
     tiles_per_core = ceil_div(tiles, core_count);
     cores = ceil_div(tiles, tiles_per_core);
   }
 
-  // For how many consecutive tiles an operand stays the same.
+  // The innermost loops, through all of which an operand stays the same.
+  Axes dims_without_change(const Footprint& footprint) const {
+    return {order.end() - unchanged_loops(footprint), order.end()};
+  }
+  // For how many consecutive tiles it does.
   std::int64_t period(const Footprint& footprint) const {
     std::int64_t same = 1;
-    for (auto d = order.rbegin(); d != order.rend(); ++d) {
-      if (counts[*d] > 1 && footprint.depends_on(*d)) break;
+    for (auto d = order.end() - unchanged_loops(footprint); d != order.end(); ++d)
       same *= counts[*d];
-    }
     return same;
   }
-
-  bool changes_with_k(Use use) const { return feeds_mxu(use) && k_steps > 1; }
+  std::ptrdiff_t unchanged_loops(const Footprint& footprint) const {
+    const auto changes = [&](int d) { return counts[d] > 1 && footprint.depends_on(d); };
+    return std::find_if(order.rbegin(), order.rend(), changes) - order.rbegin();
+  }
+  bool changes_with_k(Use use) const { return feeds_product(use) && k_steps > 1; }
 
   // How often a core fills the operand's buffer, at most.
   std::int64_t fills(Use use, const Footprint& footprint) const {
     if (changes_with_k(use)) return tiles_per_core * k_steps;
     const std::int64_t same = period(footprint);
+    // Smaller sizes move the cores' shares against the operand's changes.
+    if (has_run_time_size && same < tiles) return tiles_per_core;
     const bool aligned =
         cores == 1 || tiles_per_core % same == 0 || same % tiles_per_core == 0 || same == tiles;
     return std::min(tiles_per_core, ceil_div(tiles_per_core, same) + (aligned ? 0 : 1));
@@ -54,6 +62,7 @@ struct TileGrid {
   }
 
   const Axes& order;
+  bool has_run_time_size;
   Shape counts;
   std::int64_t tiles = 1;
   std::int64_t k_steps = 1;

@@ -5,12 +5,11 @@
 #include <limits>
 
 #include "compiler/tpu/tiling/tiling_cost.h"
+#include "models/isa/commands.h"
 #include "support/input_error.h"
 
 namespace tvp {
 namespace {
-
-using isa::Role;
 
 // The ways to cut the dimensions of one role, from whole to tiny. Each cuts one dimension, keeps
 // those inside it whole, and takes those outside it one at a time; so the pieces of k are
@@ -37,14 +36,14 @@ std::vector<Shape> cuts_of(const Shape& sizes, std::int64_t alignment, std::int6
 
 class Search {
  public:
-  Search(const Kernel& kernel, const std::vector<Array>& arrays, const ChipConfig& chip,
+  Search(const Kernel& kernel, const std::vector<OperandPlace>& places, const Target& target,
          std::int64_t vmem_bytes)
-      : kernel_(kernel),
-        chip_(chip),
-        cost_(kernel, arrays, chip, vmem_bytes),
-        tiling_{kernel.space, {}, {}} {
+      : nest_(*kernel.as<kernel::Nest>()),
+        chip_(target.chip),
+        cost_(kernel, places, target, vmem_bytes),
+        tiling_{nest_.space, {}, {}} {
     for (const Role role : {Role::kBatch, Role::kM, Role::kN, Role::kK})
-      dims_.push_back(kernel.dims_with(role));
+      dims_.push_back(nest_.dims_with(role));
     orders_.push_back(joined(joined(dims_[0], dims_[1]), dims_[2]));
     if (!dims_[1].empty() && !dims_[2].empty())
       orders_.push_back(joined(joined(dims_[0], dims_[2]), dims_[1]));
@@ -54,7 +53,7 @@ class Search {
     const auto lanes = static_cast<std::int64_t>(chip_.vpu.lanes);
     const auto sublanes = static_cast<std::int64_t>(chip_.vpu.sublanes);
     std::array<std::int64_t, 4> alignments = {1, lanes, lanes, lanes};  // by role
-    if (kernel_.product) {
+    if (nest_.product) {
       const auto [on_rows, on_cols, streamed] = chip_.mxu.map(1, 2, 3);
       alignments.at(on_rows) = static_cast<std::int64_t>(chip_.mxu.rows);
       alignments.at(on_cols) = static_cast<std::int64_t>(chip_.mxu.cols);
@@ -64,9 +63,9 @@ class Search {
     for (std::size_t role = 0; role < dims_.size(); ++role) {
       const bool is_summed = static_cast<Role>(role) == Role::kK;
       // Tiles narrower than the array waste it, and are a last resort.
-      std::int64_t smallest = tries_tiny_tiles || !kernel_.product ? 1 : alignments[role];
-      if (is_summed && !kernel_.product) smallest = kMaxTensorElements;
-      cuts_.push_back(cuts_of(permuted(kernel_.space, dims_[role]), alignments[role], smallest));
+      std::int64_t smallest = tries_tiny_tiles || !nest_.product ? 1 : alignments[role];
+      if (is_summed && !nest_.product) smallest = kMaxTensorElements;
+      cuts_.push_back(cuts_of(permuted(nest_.space, dims_[role]), alignments[role], smallest));
     }
     visit(0);
     return best_;
@@ -93,7 +92,7 @@ class Search {
     }
   }
 
-  const Kernel& kernel_;
+  const kernel::Nest& nest_;
   const ChipConfig& chip_;
   TilingCost cost_;
   std::vector<Axes> dims_;  // by role
@@ -106,9 +105,9 @@ class Search {
 
 }  // namespace
 
-Tiling choose_tiling(const Kernel& kernel, const std::vector<Array>& arrays, const ChipConfig& chip,
-                     std::int64_t vmem_bytes) {
-  Search search(kernel, arrays, chip, vmem_bytes);
+Tiling choose_tiling(const Kernel& kernel, const std::vector<OperandPlace>& places,
+                     const Target& target, std::int64_t vmem_bytes) {
+  Search search(kernel, places, target, vmem_bytes);
   for (const bool tries_tiny_tiles : {false, true}) {
     if (std::optional<Tiling> tiling = search.run(tries_tiny_tiles)) return std::move(*tiling);
   }

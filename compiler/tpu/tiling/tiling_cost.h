@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/tpu/memory/memory_plan.h"
 #include "compiler/tpu/tiling/tile_grid.h"
-#include "models/tpu/chip_config.h"
 
 namespace tvp {
 
@@ -9,7 +9,7 @@ namespace tvp {
 // speeds, so that one program serves a whole sweep of clocks, latencies and bandwidths.
 class TilingCost {
  public:
-  TilingCost(const Kernel& kernel, const std::vector<Array>& arrays, const ChipConfig& chip,
+  TilingCost(const Kernel& kernel, const std::vector<OperandPlace>& places, const Target& target,
              std::int64_t vmem_bytes);
 
   bool sums_can_fit(const Shape& tile) const;
@@ -22,20 +22,20 @@ class TilingCost {
   struct Buffered {
     Use use;
     Footprint footprint;
-    bool is_on_chip;
-    bool is_prefetched;  // no kernel writes it, so it can move during the previous one
+    OperandPlace place;
     Footprint::Size size;
   };
 
-  std::int64_t volume(const Shape& tile, isa::Role role) const;
+  std::int64_t volume(const Shape& tile, Role role) const;
   // How many stretches of up to `side` elements all tiles make of a role; with 0, how many tiles.
-  double pieces(const Shape& tile, isa::Role role, std::uint64_t side) const;
+  double pieces(const Shape& tile, Role role, std::uint64_t side) const;
   // Of the whole product on one array, with no overlap.
   double fold_cycles(const Shape& tile) const;
-  bool split_over_mxus(Tiling& tiling);
 
   const Kernel& kernel_;
+  const kernel::Nest& nest_;
   const ChipConfig& chip_;
+  const CompilerProfile& profile_;
   std::int64_t vmem_bytes_;
   std::vector<Buffered> operands_;
   double mxu_cycles_ = 0;  // a k step

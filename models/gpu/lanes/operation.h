@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "models/gpu/ptx/types.h"
+#include "models/gpu/lanes/types.h"
 
 namespace tvp::gpu {
 

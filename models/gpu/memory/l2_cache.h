@@ -1,9 +1,9 @@
 #pragma once
 
-#include "models/gpu/kernel_counters.h"
 #include "models/gpu/memory/dram_port.h"
 #include "models/gpu/memory/sram.h"
 #include "models/gpu/memory/tags.h"
+#include "models/gpu/ptx/kernel_counters.h"
 
 namespace tvp::gpu {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "models/gpu/ptx/types.h"
+#include "models/gpu/lanes/types.h"
 #include "support/input_error.h"
 #include "support/text.h"
 

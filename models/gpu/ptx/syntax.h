@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/gpu/ptx/types.h"
+#include "models/gpu/lanes/types.h"
 
 // A PTX file as it is written.
 namespace tvp::gpu {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "models/gpu/kernel_counters.h"
-#include "models/gpu/launch.h"
 #include "models/gpu/memory/due.h"
+#include "models/gpu/ptx/kernel_counters.h"
+#include "models/gpu/sm/launch.h"
 #include "models/gpu/sm/paths.h"
 
 namespace tvp::gpu {

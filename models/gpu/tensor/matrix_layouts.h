@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "models/gpu/gpu_config.h"
-#include "models/gpu/ptx/types.h"
+#include "models/gpu/lanes/types.h"
 #include "models/numerics/tensor_dot.h"
 
 // Which lane holds which element of a matrix, worked out once for each instruction.

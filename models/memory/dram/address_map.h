@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "models/memory/hbm_config.h"
+#include "models/memory/dram/hbm_config.h"
 
 namespace tvp {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/memory/dram/dram_command.h"
-#include "models/memory/hbm_config.h"
+#include "models/memory/dram/hbm_config.h"
 
 namespace tvp {
 

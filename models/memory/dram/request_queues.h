@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "models/memory/hbm_config.h"
+#include "models/memory/dram/hbm_config.h"
 
 namespace tvp {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "models/memory/ecc/ecc_mode.h"
+#include "models/memory/dram/ecc_mode.h"
 
 namespace tvp {
 

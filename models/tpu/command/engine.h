@@ -12,7 +12,7 @@
 #include "models/common/fault.h"
 #include "models/common/transfer.h"
 #include "models/isa/commands.h"
-#include "models/tpu/vpu/tile_sum.h"
+#include "models/tpu/command/tile_sum.h"
 #include "support/bytes.h"
 
 namespace tvp {

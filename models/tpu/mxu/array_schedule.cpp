@@ -6,19 +6,18 @@ namespace tvp {
 
 Cycles ArraySchedule::run(const Product& product, Cycles start, Cycles operands_at,
                           std::vector<FoldTime>* folds) {
-  const auto [on_rows, on_cols, streamed] = config_.map(product.m, product.n, product.k);
+  const Folds each = config_.folds_of(product.m, product.n, product.k, product.rows_per_cycle);
   const bool holds_sums = config_.dataflow == Dataflow::kOutputStationary;
-  const std::uint64_t column_folds = ceil_div(on_cols, config_.cols);
-  const std::uint64_t row_folds = ceil_div(on_rows, config_.rows);
-  const Cycles stream = ceil_div(streamed, product.rows_per_cycle);
-  std::uint64_t folds_left = product.batch * row_folds * column_folds;
-  last_ = {folds_left, folds_left * config_.rows * config_.cols * streamed, 0};
-
-  // The sums of a lone fold stay in the cells from one command to the next.
+  const std::uint64_t row_folds = each.along_rows, column_folds = each.along_cols;
+  const Cycles stream = each.stream;
+  std::uint64_t folds_left = product.batch * each.count();
+  last_ = {folds_left, folds_left * config_.rows * config_.cols * each.streamed, 0};
+  // The sums of a lone fold stay in the cells from one command to the next. Other sums that an
+  // earlier command has begun must be shifted back in.
   const bool stays = holds_sums && folds_left == 1;
-  const Cycles load = holds_sums && (!product.continues_sums || stays) ? 0 : config_.load_cycles();
-  const Cycles drain = stays && !product.ends_sums ? 0 : config_.latency() - 1;
-  const Cycles swap = stays && product.continues_sums ? 0 : config_.swap_latency;
+  const Cycles load = product.continues_sums && !stays ? each.shift : each.load;
+  const Cycles drain = stays && !product.ends_sums ? 0 : each.latency - 1;
+  const Cycles swap = stays && product.continues_sums ? 0 : each.swap;
   if (!product.continues_sums) sums_ready_at_.assign(product.batch * column_folds, 0);
   load_free_at_ = std::max(load_free_at_, start);
   for (std::uint64_t batch = 0; batch < product.batch; ++batch) {
@@ -34,10 +33,10 @@ Cycles ArraySchedule::run(const Product& product, Cycles start, Cycles operands_
           folds->push_back(
               {batch, row * config_.rows, column * config_.cols, load_free_at_, enters});
         stream_free_at_ = enters + stream;
-        if (!holds_sums) sums_ready_at = enters + config_.latency();
+        if (!holds_sums) sums_ready_at = enters + each.latency;
         // Finished sums need as long to shift out as weights need to shift in.
-        const Cycles unload = load == 0 && drain > 0 ? config_.load_cycles() : 0;
-        load_free_at_ = config_.overlap || drain == 0 ? enters + unload : stream_free_at_ + drain;
+        const Cycles unload = load == 0 && drain > 0 ? each.shift : 0;
+        load_free_at_ = each.overlaps || drain == 0 ? enters + unload : stream_free_at_ + drain;
       }
     }
   }

@@ -2,7 +2,7 @@
 
 #include "models/common/bulk_target.h"
 #include "models/tpu/command/command_unit.h"
-#include "models/tpu/vpu/tile_sum.h"
+#include "models/tpu/command/tile_sum.h"
 #include "models/tpu/vpu/vpu_engine.h"
 
 namespace tvp {

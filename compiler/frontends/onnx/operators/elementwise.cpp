@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "compiler/frontends/onnx/operators.h"
-#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/evaluate.h"
 #include "support/input_error.h"
 #include "support/text.h"
 

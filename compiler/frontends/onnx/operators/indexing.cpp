@@ -1,5 +1,5 @@
 #include "compiler/frontends/onnx/operators.h"
-#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/evaluate.h"
 #include "compiler/ir/tensor/layers.h"
 #include "support/input_error.h"
 
@@ -41,9 +41,9 @@ void gather_nd(Call& call) {
 Value last_writers(const Value& indices, int axis, std::int64_t length) {
   Graph& graph = indices.graph();
   const int rank = indices.rank() + 1;
-  if (rank == 2 && indices.node->is_static) {
+  if (rank == 2 && indices.is_static()) {
     Shape writers(length, -1);
-    const Shape known = fold_shape_operand(indices).integers();
+    const Shape known = evaluate_shape_operand(indices).integers();
     for (std::int64_t i = 0; i < std::ssize(known); ++i) writers[known[i]] = i;
     return integers(graph, writers);
   }

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "compiler/frontends/onnx/operators/shared.h"
-#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/evaluate.h"
 #include "support/input_error.h"
 
 // The MXU multiplies signed bytes, so zero points come off afterwards:

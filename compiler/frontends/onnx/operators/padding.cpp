@@ -2,7 +2,7 @@
 
 #include "compiler/frontends/onnx/operators.h"
 #include "compiler/frontends/onnx/operators/shared.h"
-#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/evaluate.h"
 #include "support/input_error.h"
 
 namespace tvp::onnx {

@@ -1,6 +1,6 @@
 #include "compiler/frontends/onnx/operators.h"
 #include "compiler/frontends/onnx/operators/shared.h"
-#include "compiler/ir/tensor/fold.h"
+#include "compiler/ir/tensor/evaluate.h"
 
 namespace tvp::onnx {
 namespace {

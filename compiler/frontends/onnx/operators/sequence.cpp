@@ -13,6 +13,12 @@ const std::vector<Value>& sequence_of(const Call& call) {
   return call.binding(0).sequence.value();
 }
 
+void give_sequence(Call& call, const std::vector<Value>& items) {
+  Binding binding;
+  binding.sequence = items;
+  call.bind(0, binding);
+}
+
 void split_to_sequence(Call& call) {
   const Value& x = call[0];
   const int axis = axis_in(call.integer("axis", 0), x.rank());
@@ -27,7 +33,7 @@ void split_to_sequence(Call& call) {
   if (!call.has(1) && !call.flag("keepdims", true)) {
     for (Value& piece : pieces) piece = regroup(piece, axis, 1, {});
   }
-  call.bind(0, {.sequence = pieces});
+  give_sequence(call, pieces);
 }
 
 void sequence_at(Call& call) {
@@ -55,9 +61,8 @@ void concat_from_sequence(Call& call) {
 std::vector<Operator> sequence_operators() {
   return {
       {"ConcatFromSequence", "axis new_axis", concat_from_sequence},
-      {"If", "else_branch then_branch", nullptr},
       {"SequenceAt", "", sequence_at},
-      {"SequenceConstruct", "", [](Call& call) { call.bind(0, {.sequence = call.all_inputs()}); }},
+      {"SequenceConstruct", "", [](Call& call) { give_sequence(call, call.all_inputs()); }},
       {"SplitToSequence", "axis keepdims", split_to_sequence},
   };
 }

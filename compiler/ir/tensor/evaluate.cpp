@@ -1,0 +1,102 @@
+#include "compiler/ir/tensor/evaluate.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "compiler/ir/tensor/interpreter.h"
+#include "support/input_error.h"
+
+namespace tvp {
+namespace {
+
+constexpr std::int64_t kMaxShapeOperandWork = std::int64_t{1} << 28;
+
+void become_constant(Node& node, SharedBytes data) {
+  node.space = {node.elements()};
+  node.operation = op::Constant{node.name(), std::move(data)};
+  node.region = nullptr;
+  node.is_static = true;
+  node.inputs.clear();
+}
+
+// An If whose result decides a shape has a condition that does. So the result becomes a copy of
+// what that branch gives.
+void settle_branch(Node& result) {
+  const Node& control = *result.inputs[0].node;
+  const auto* branches = control.as<op::If>();
+  require(branches != nullptr, "a shape depends on the result of a loop");
+  const bool is_true = evaluate_shape_operand(control.inputs[0]).integers()[0] != 0;
+  for (const Value& update : std::span(control.inputs).subspan(1)) {
+    if (update.node->region != (is_true ? branches->if_true : branches->if_false) ||
+        &owner_of(*update.node) != &owner_of(result))
+      continue;
+    result.inputs = {update.node->inputs[0]};
+    result.operation = op::Map{};
+    return;
+  }
+}
+
+// The last goes first, since settling it may leave earlier ones unneeded.
+std::vector<Node*> upstream_without_branches(Node& root) {
+  for (;;) {
+    std::vector<Node*> nodes = upstream_of({&root});
+    const auto last = std::ranges::find_if(nodes.rbegin(), nodes.rend(), &Node::is<op::Result>);
+    if (last == nodes.rend()) return nodes;
+    settle_branch(**last);
+  }
+}
+
+}  // namespace
+
+// Intermediate results are freed as soon as their last user has them.
+void make_constants(const std::vector<Node*>& nodes) {
+  const std::vector<Node*> order = upstream_of(nodes);
+  std::unordered_map<const Node*, int> uses;
+  for (const Node* node : nodes) ++uses[node];
+  for (const Node* node : order) {
+    for (const Value& input : node->inputs) ++uses[input.node];
+  }
+  std::unordered_map<const Node*, SharedBytes> arrays;
+  for (const Node* node : order) {
+    std::vector<ConstantView> inputs;
+    for (const Value& input : node->inputs) {
+      inputs.push_back({arrays.at(input.node), input.type(), input.view});
+      if (--uses[input.node] == 0) arrays.erase(input.node);
+    }
+    const auto* constant = node->as<op::Constant>();
+    arrays[node] = constant != nullptr ? constant->data : interpret(*node, inputs);
+  }
+  for (Node* node : nodes) become_constant(*node, arrays.at(node));
+}
+
+Tensor evaluate_shape_operand(const Value& value) {
+  if (value.elements() == 0) return {value.type(), value.shape(), {}};
+  const auto check_size = [](const Shape& shape) {
+    require(element_count(shape) <= kMaxShapeOperandWork,
+            "a shape depends on a computation that is too large to do while compiling");
+  };
+  check_size(value.shape());
+  const std::vector<Node*> nodes = upstream_without_branches(*value.node);
+  require(std::ranges::none_of(nodes, &Node::is<op::Variable, op::Scalar>),
+          "a shape depends on a value that changes in a loop");
+  for (Node* node : nodes) {
+    if (!node->is<op::Constant>()) check_size(node->space);
+    const auto* input = node->as<op::Input>();
+    if (input == nullptr) continue;
+    require(input->data.has_value(),
+            "input '{0}' decides a shape, so give it with --input {0}=FILE", input->name);
+    become_constant(*node, input->data.value());
+  }
+  make_constants({value.node});
+  return {value.type(), value.shape(), contents_of(value).read(value.type())};
+}
+
+std::optional<double> uniform_value(const Value& value) {
+  if (!value.is_static() || value.elements() == 0) return std::nullopt;
+  const std::vector<double> numbers =
+      evaluate_shape_operand({value.node, value.view.compact()}).reals();
+  if (std::ranges::count(numbers, numbers[0]) != std::ssize(numbers)) return std::nullopt;
+  return numbers[0];
+}
+
+}  // namespace tvp

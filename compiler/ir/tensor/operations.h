@@ -1,0 +1,146 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/tensor/view.h"
+#include "models/numerics/vector_op.h"
+
+// What a node of the tensor IR can be. Every operator of every front end is built from these. Each
+// holds its own attributes and nothing else; `inputs` and `space` are those of its Node.
+namespace tvp {
+
+// A part of a graph that runs as a whole, as often as its Loop or If says. Its nodes may read those
+// of the regions around it. The graph's top level is the null region.
+struct Region {
+  const Region* parent = nullptr;
+};
+
+enum class AttentionPart : std::uint8_t { kResult, kLogSum, kQueryGradient, kKeyValueGradient };
+
+enum class CollectiveKind : std::uint8_t {
+  kAllGather,      // every rank's input, one after another
+  kAllReduce,      // their sum
+  kReduceScatter,  // this rank's part of their sum
+};
+
+}  // namespace tvp
+
+namespace tvp::op {
+
+// An array that the host writes.
+struct Input {
+  std::string name;
+  // Its value, if that was given. It is compiled in only if it turns out to decide a shape.
+  std::optional<SharedBytes> data = std::nullopt;
+  // It is a constant of the model, which the host deals out to the chips of a slice.
+  bool is_weight = false;
+  // Set if it stays in HBM from one launch to the next, as weights and KV caches do.
+  std::optional<std::uint64_t> address = std::nullopt;
+};
+
+struct Constant {
+  std::string name;  // empty, unless the model gave it one
+  SharedBytes data;
+};
+
+// A run-time scalar as one element: an integer's value, or a float32's bits. It has no array, so
+// only a Map can read it.
+struct Scalar {
+  Expr value;
+};
+
+// op(inputs...) at each position.
+struct Map {
+  VectorOp op = VectorOp::kCast;
+  // If false, a cast to a 16-bit float changes only the type, and the value keeps all its bits.
+  bool rounds = true;
+};
+
+// `op` over the dimensions that `along` marks.
+struct Reduce {
+  VectorOp op;
+  std::vector<bool> along;
+};
+
+// The running `op` along one dimension.
+struct Scan {
+  VectorOp op;
+  int dim;
+};
+
+// The sum of inputs[0] * inputs[1] over the last `summed` dimensions.
+struct Contract {
+  int summed;
+};
+
+// inputs[0], with dimension `dim` indexed by the list inputs[1]. Indices lie in [-limit, limit),
+// and step through inputs[0] by `stride`.
+struct Gather {
+  int dim;
+  std::int64_t limit;
+  std::int64_t stride;
+};
+
+// Each input, copied to its placement.
+struct Concat {
+  std::vector<View> placements;
+};
+
+// The array inputs[1] after inputs[0] is written to `place`. That happens in place, so whatever
+// reads the old contents runs first.
+struct Update {
+  View place;
+};
+
+// Embedding bags: sums of the rows of inputs[0] that inputs[1] names, times any inputs[2].
+struct Lookup {
+  bool takes_mean;
+  std::vector<int> origins;  // of all the nodes that it stands for
+};
+
+// See attention.h.
+struct Attention {
+  AttentionPart part = AttentionPart::kResult;
+  std::int64_t window = 0;  // the keys that a query sees; 0 for all before it
+};
+
+// Over the chips of one level of a slice's Sharing.
+struct Collective {
+  CollectiveKind kind;
+  int level;
+};
+
+// An array that the Updates of a region write. It starts as inputs[0], or unset without one. A
+// loop's body sees it as the iteration before left it.
+struct Variable {};
+
+// Runs `body` up to inputs[0] times. With `has_condition`, it stops once the Variable inputs[1] is
+// false. Its further inputs are the body's Updates.
+struct Loop {
+  const Region* body;
+  Expr iteration;  // the scalar that counts from 0
+  bool has_condition;
+};
+
+// Runs one of two regions, as inputs[0] says. Its further inputs are the Updates of both.
+struct If {
+  const Region* if_true;
+  const Region* if_false;
+};
+
+// The Variable inputs[1], as the Loop or If inputs[0] has left it.
+struct Result {};
+
+}  // namespace tvp::op
+
+namespace tvp {
+
+using Operation =
+    std::variant<op::Input, op::Constant, op::Scalar, op::Map, op::Reduce, op::Scan, op::Contract,
+                 op::Gather, op::Concat, op::Update, op::Lookup, op::Attention, op::Collective,
+                 op::Variable, op::Loop, op::If, op::Result>;
+
+}  // namespace tvp

@@ -1,0 +1,207 @@
+#include "compiler/passes/fusion/fuser.h"
+
+#include <algorithm>
+#include <map>
+
+namespace tvp {
+namespace {
+
+// A term of a reduction, such as a square, whose operands are all stored anyway. If it were made
+// beside their product, it would have to be stored too.
+bool is_spare_term(const Node& term, const UseCounts& uses) {
+  const auto is_stored = [&](const Value& input) {
+    return input.node->inputs.empty() ||
+           uses.at(input.node) > std::ranges::count(term.inputs, input.node, &Value::node);
+  };
+  return term.is<op::Map>() && uses.at(&term) == 1 && std::ranges::all_of(term.inputs, is_stored);
+}
+
+bool shares_input(const LoopNest& nest, const Step& step) {
+  for (const Value& input : step.inputs) {
+    if (input.node->is_static || input.node->is<op::Scalar>()) continue;
+    for (const Step& other : nest.steps) {
+      if (!other.node->is<op::Contract>() &&
+          std::ranges::count(other.inputs, input.node, &Value::node) > 0)
+        return true;
+    }
+  }
+  return false;
+}
+
+class Fuser {
+ public:
+  Fuser(const Module& module, const std::vector<Node*>& nodes) : module_(module) {
+    for (const Node* result : module.graph.result_nodes()) ++uses_[result];
+    std::unordered_set<const Node*> read_in_regions;
+    for (Node* node : nodes) {
+      if (!node->inputs.empty()) by_region_[node->region].push_back(node);
+      for (const Value& input : node->inputs) {
+        ++uses_[input.node];
+        if (input.node->region != node->region) read_in_regions.insert(input.node);
+      }
+    }
+    for (const Node* node : nodes) {
+      if (module.recomputed.contains(node) || module.graph.has_hint(*node, Hint::kFuseWithUser))
+        with_user_.insert(node);
+      if (node->is<op::Reduce>() && is_spare_term(*node->inputs[0].node, uses_))
+        with_user_.insert(node->inputs[0].node);
+    }
+    // The later a collective is needed, the more of it is hidden.
+    for (Node* node : nodes) {
+      if (read_in_regions.contains(node) ||
+          !(with_user_.contains(node) || node->is<op::Collective>()))
+        continue;
+      deferred_.insert(node);
+      for (const Value& input : node->inputs) deferred_readers_[input.node].push_back(node);
+    }
+  }
+
+  Fusion run() {
+    add_region(nullptr);
+    return {std::move(groups_), std::move(uses_)};
+  }
+
+ private:
+  using Positions = std::unordered_map<const Node*, int>;
+
+  int last() const { return static_cast<int>(groups_.size()) - 1; }
+
+  static int latest_of(const Positions& positions, const std::vector<Value>& inputs) {
+    int latest = -1;
+    for (const Value& input : inputs) {
+      const auto found = positions.find(input.node);
+      if (found != positions.end()) latest = std::max(latest, found->second);
+    }
+    return latest;
+  }
+
+  // A deferred node is added when its first user is, or else at the region's end.
+  void add_region(const Region* region) {
+    for (const bool takes_deferred : {false, true}) {
+      for (Node* node : by_region_[region]) {
+        if (takes_deferred || !deferred_.contains(node)) add_node(*node);
+      }
+    }
+  }
+
+  void add_node(Node& node) {
+    if (!added_.insert(&node).second) return;
+    for (const Value& input : node.inputs) {
+      if (deferred_.contains(input.node)) add_node(*input.node);
+    }
+    if (node.is<op::Update>()) {
+      for (Node* reader : deferred_readers_[node.inputs[1].node]) add_node(*reader);
+    }
+    if (!is_in_backward_pass_ && module_.graph.origin(node.origin).is_backward) {
+      is_in_backward_pass_ = true;
+      first_open_ = last() + 1;
+    }
+    const auto* attention = node.as<op::Attention>();
+    if (node.is<op::Lookup>()) {
+      // What uses its result must come in a later group than what makes its operands.
+      lookup_after_[&node] =
+          std::max(latest_of(group_of_, node.inputs), latest_of(lookup_after_, node.inputs));
+    } else if (node.is<op::Result>() ||
+               (attention != nullptr && attention->part == AttentionPart::kLogSum)) {
+      group_of_[&node] = latest_of(group_of_, node.inputs);
+    } else if (node.is<op::Attention, op::Collective>()) {
+      groups_.emplace_back(LoneNode{&node});
+      note(node, node.inputs, last());
+    } else if (node.is<op::Loop, op::If>()) {
+      add_control(node);
+    } else {
+      for (const LoopNest& nest : nests_of(node)) add_step(nest);
+    }
+  }
+
+  void add_control(Node& node) {
+    const auto add_edge = [&](RegionEdge::Kind kind) {
+      groups_.emplace_back(RegionEdge{&node, kind});
+      first_open_ = last() + 1;
+    };
+    add_edge(RegionEdge::Kind::kOpen);
+    if (const auto* branches = node.as<op::If>()) {
+      add_region(branches->if_true);
+      add_edge(RegionEdge::Kind::kElse);
+      add_region(branches->if_false);
+    } else {
+      add_region(node.as<op::Loop>()->body);
+    }
+    add_edge(RegionEdge::Kind::kClose);
+    note(node, node.inputs, last());
+  }
+
+  void add_step(const LoopNest& next) {
+    const Step& step = next.steps[0];
+    int latest = latest_of(group_of_, step.inputs);
+    if (step.node->is<op::Update>()) {
+      const Value& old = step.node->inputs[1];
+      latest = std::max({latest, latest_of(last_reader_, {old}), latest_of(group_of_, {old})});
+    }
+    const int first = std::max(first_open_, latest_of(lookup_after_, step.inputs) + 1);
+    const auto nest_at = [&](int index) {
+      return index < first ? nullptr : std::get_if<LoopNest>(&groups_[index]);
+    };
+    if (LoopNest* producer = nest_at(latest); producer != nullptr && try_join(*producer, next))
+      return note(*step.node, step.inputs, latest);
+    LoopNest* sibling = last() == latest ? nullptr : nest_at(last());
+    if (sibling == nullptr || !shares_input(*sibling, step) || !try_join(*sibling, next))
+      groups_.emplace_back(next);
+    note(*step.node, step.inputs, last());
+  }
+
+  // A Concat's group is that of its latest piece.
+  void note(const Node& node, const std::vector<Value>& inputs, int group) {
+    group_of_[&node] = std::max(group_of_[&node], group);
+    for (const Value& input : inputs)
+      last_reader_[input.node] = std::max(last_reader_[input.node], group);
+  }
+
+  bool try_join(LoopNest& nest, const LoopNest& next) const {
+    if (with_user_.contains(&next.anchor()) && nest.anchor().is<op::Contract>()) return false;
+    const auto has_ended = [&](const Step& step) {
+      return module_.last_in_kernel.contains(step.node) &&
+             element_count(next.space) > step.node->elements();
+    };
+    if (std::ranges::any_of(nest.steps, has_ended)) return false;
+    std::optional<LoopNest> result = fused(nest, next);
+    if (!result || !fits_one_kernel(*result)) return false;
+    nest = std::move(*result);
+    return true;
+  }
+
+  bool fits_one_kernel(const LoopNest& nest) const {
+    const PassOptions& limits = module_.options;
+    const LaneCode code = lane_code_of(nest, uses_, module_.storage);
+    std::int64_t operands = 0;
+    std::int64_t bytes = 0;
+    for (const LaneCode::Operand& operand : code.operands) {
+      if (feeds_product(operand.use)) continue;
+      ++operands;
+      bytes += size_of(operand.type) * row_span(operand.value.view, nest.along);
+    }
+    const bool reduces_rows = nest.has_rows() && !nest.anchor().is<op::Contract>();
+    const bool rows_fit =
+        bytes <= limits.row_bytes && std::ranges::count(nest.along, true) < limits.most_dims;
+    return operands <= limits.most_operands &&
+           std::ssize(code.program) <= limits.most_instructions && (!reduces_rows || rows_fit);
+  }
+
+  const Module& module_;
+  UseCounts uses_;
+  std::map<const Region*, std::vector<Node*>> by_region_;
+  std::unordered_set<const Node*> with_user_, deferred_, added_;
+  std::unordered_map<const Node*, std::vector<Node*>> deferred_readers_;
+  std::vector<FusedGroup> groups_;
+  Positions group_of_, lookup_after_, last_reader_;
+  int first_open_ = 0;  // no step joins a group before this one
+  bool is_in_backward_pass_ = false;
+};
+
+}  // namespace
+
+Fusion fuse(const Module& module, const std::vector<Node*>& nodes) {
+  return Fuser(module, nodes).run();
+}
+
+}  // namespace tvp

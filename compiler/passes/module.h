@@ -1,0 +1,39 @@
+#pragma once
+
+#include "compiler/ir/tensor/graph.h"
+#include "compiler/passes/storage_types.h"
+#include "compiler/program/sharing.h"
+
+namespace tvp {
+
+// All that the passes know of a machine and of the user's choices.
+struct PassOptions {
+  Precision precision = Precision::kDeclared;
+  Sharing::Ranks ways = {1, 1};  // in which the batch, and the weights, are split over chips
+  bool has_lookup_units = false;
+  bool separates_reductions = false;
+
+  // What one kernel can hold.
+  std::int64_t most_operands = 8, most_instructions = 64, most_dims = 8;
+  std::int64_t longest_row = 1 << 16;          // in elements, of a reduction or scan on its own
+  std::int64_t row_bytes = 1 << 20;            // of a row of all its operands together
+  std::int64_t longest_product_row = 1 << 12;  // that is reduced on a product's tiles
+};
+
+// A graph on its way through the passes. What a pass learns goes in a table here, and not in nodes.
+struct Module {
+  Module(Graph& program, const PassOptions& given)
+      : graph(program), options(given), storage(given.precision) {}
+
+  Graph& graph;
+  PassOptions options;
+
+  // From partition: how the chips share each array that is not whole on all of them.
+  std::unordered_map<const Node*, Sharing::Blocks> blocks;
+  // From keep_precise_values.
+  StorageTypes storage;
+  // From separate_reductions: the reductions that end a kernel, and the maps that are done again.
+  std::unordered_set<const Node*> last_in_kernel, recomputed;
+};
+
+}  // namespace tvp

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "compiler/passes/module.h"
+
+// The passes over the tensor IR, in the order in which they run. Each is a function of that name,
+// in a file of that name, which opens by saying what it does.
+#define TVP_TENSOR_PASSES(PASS) \
+  PASS(lower_double_products)   \
+  PASS(split_long_rows)         \
+  PASS(evaluate_constants)      \
+  PASS(partition)               \
+  PASS(keep_precise_values)     \
+  PASS(find_lookups)            \
+  PASS(separate_reductions)
+
+namespace tvp {
+
+#define TVP_DECLARE_PASS(name) void name(Module& module);
+TVP_TENSOR_PASSES(TVP_DECLARE_PASS)
+#undef TVP_DECLARE_PASS
+
+// Runs them all, and tells `after_each` the name of each when it is done.
+void run_tensor_passes(Module& module, const std::function<void(std::string_view)>& after_each);
+
+}  // namespace tvp

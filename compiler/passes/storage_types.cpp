@@ -1,0 +1,18 @@
+#include "compiler/passes/storage_types.h"
+
+#include "compiler/ir/tensor/ops.h"
+
+namespace tvp {
+
+ElementType StorageTypes::of(const Node& node) const {
+  using enum ElementType;
+  if (const Node& owner = owner_of(node); &owner != &node) return of(owner);
+  if (node.storage.type) return *node.storage.type;
+  if (node.is_collective(CollectiveKind::kAllGather)) return of(*node.inputs[0].node);
+  if (is_half(node.type) && widens_halves(precision_)) return kF32;
+  if (node.type != kF32 || is_wide(node)) return node.type;
+  if (precision_ == Precision::kFp8 && node.is<op::Input>()) return kF8;
+  return precision_ == Precision::kBf16 && (node.is_static || !is_precise(node)) ? kBf16 : kF32;
+}
+
+}  // namespace tvp

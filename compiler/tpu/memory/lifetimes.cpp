@@ -1,0 +1,71 @@
+#include "compiler/tpu/memory/lifetimes.h"
+
+namespace tvp {
+namespace {
+
+bool reads_result_of(const Kernel& reader, const Kernel& writer) {
+  return std::ranges::any_of(writer.operands, [&](const KernelOperand& stored) {
+    return stored.use == Use::kStore &&
+           std::ranges::count(reader.operands, stored.array, &KernelOperand::array) > 0;
+  });
+}
+
+// What is used both inside a loop and outside it must outlast every iteration.
+void extend_over_loops(const KernelProgram& program, std::vector<Lifetime>& lifetimes) {
+  for (int first = 0; first < std::ssize(program.kernels); ++first) {
+    if (!program.kernels[first].is<kernel::Loop>()) continue;
+    const int end = program.end_of_region(first);
+    for (int position = first; position < end; ++position) {
+      for (const KernelOperand& operand : program.kernels[position].operands) {
+        if (operand.array < 0) continue;
+        Lifetime& life = lifetimes[operand.array];
+        if (life.from > first && life.until < end) continue;
+        life.from = std::min(life.from, first);
+        life.until = std::max(life.until, end);
+      }
+    }
+  }
+}
+
+// Other chips write a collective's results, and may be ahead of this one. But no chip ends a
+// collective before all of its group have started it. So when they write, this chip has started the
+// group's collective before, and the memory is reserved from then on.
+void reserve_for_other_chips(const KernelProgram& program, const Starts& starts,
+                             std::vector<Lifetime>& lifetimes) {
+  std::array<int, 2> previous_start = {-1, -1};
+  for (const int position : starts.order) {
+    const Kernel& kernel = program.kernels[position];
+    const auto* collective = kernel.as<kernel::Collective>();
+    if (collective == nullptr) continue;
+    const int from =
+        std::exchange(previous_start.at(collective->level), starts.after[position]) + 1;
+    for (const KernelOperand& operand : kernel.operands) {
+      if (operand.use == Use::kStore) lifetimes[operand.array].from = from;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Lifetime> find_lifetimes(const KernelProgram& program, const Starts& starts) {
+  std::vector<Lifetime> lifetimes(program.arrays.size());
+  for (int position = 0; position < std::ssize(program.kernels); ++position) {
+    const Kernel& kernel = program.kernels[position];
+    for (const KernelOperand& operand : kernel.operands) {
+      if (operand.array < 0) continue;
+      Lifetime& life = lifetimes[operand.array];
+      life.from = std::min(life.from, starts.after[position] + 1);
+      life.until = position;
+      life.is_exchanged = life.is_exchanged || kernel.is<kernel::Collective>();
+      if (operand.use != Use::kStore || life.first_writer != Lifetime::kNone) continue;
+      life.first_writer = position;
+      life.is_preloaded = kernel.is<kernel::Copy>();
+      life.starts_apart = position > 0 && !reads_result_of(kernel, program.kernels[position - 1]);
+    }
+  }
+  extend_over_loops(program, lifetimes);
+  reserve_for_other_chips(program, starts, lifetimes);
+  return lifetimes;
+}
+
+}  // namespace tvp

@@ -1,0 +1,155 @@
+#include "compiler/tpu/tasks/nest_task.h"
+
+#include <ranges>
+
+#include "compiler/tpu/tasks/tile_emitter.h"
+
+namespace tvp {
+namespace {
+
+class NestLoops {
+ public:
+  NestLoops(const KernelSite& site, const KernelSchedule& schedule)
+      : stream_(site.stream),
+        code_(stream_.code()),
+        kernel_(site.kernel),
+        nest_(*kernel_.as<kernel::Nest>()),
+        tiling_(schedule.tiling),
+        grid_(kernel_, tiling_, cores()),
+        emitter_(site),
+        tile_(Tile::first(tiling_.tile)),
+        buffers_(kernel_.operands.size()) {
+    for (int d = 0; d < nest_.rank(); ++d) {
+      const Expr& size = sizes_.emplace_back(code_.let(kernel_.extent(d, nest_.space[d])));
+      counts_.push_back(grid_.counts[d] == 1 ? 1 : code_.let(pieces_in(size, tiling_.tile[d])));
+      if (!size.is_constant()) tile_.extent[d] = size;
+    }
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      const KernelOperand& operand = kernel_.operands[i];
+      if (!emitter_.is_in_place(i))
+        buffers_[i] = emitter_.add_buffer(fmt::format("#{}", i), schedule.buffers[i],
+                                          Footprint(kernel_, operand).dim_strides(tiling_.tile),
+                                          operand.type, true);
+    }
+  }
+
+  // Each core takes a consecutive share of the tiles.
+  void emit() {
+    if (grid_.tiles == 1) return code_.when_zero(stream_.core(), [&] { emit_tile(0, 0); });
+    const Expr tiles = code_.let(tiles_along(tiling_.order));
+    const Expr share = code_.let(pieces_in(tiles, cores()));
+    const Expr first = code_.let(stream_.core() * share);
+    code_.loop(first, smaller(first + share, tiles),
+               [&](const Expr& number) { emit_tile(number, number - first); });
+  }
+
+ private:
+  std::int64_t cores() const { return static_cast<std::int64_t>(stream_.chip().cores); }
+
+  std::size_t index_of(Use use) const { return kernel_.find(use) - kernel_.operands.data(); }
+
+  Expr tiles_along(const Axes& dims) const {
+    Expr count = 1;
+    for (const int d : dims) count = count * counts_[d];
+    return count;
+  }
+
+  // Sets the tile's place along `dims` from its number among their tiles.
+  void locate(const Axes& dims, Expr number) {
+    for (const int d : std::views::reverse(dims)) {
+      if (counts_[d].is(1)) continue;
+      const std::int64_t size = tile_.full_size[d];
+      tile_.start[d] = code_.let(number % counts_[d] * size);
+      number = number / counts_[d];
+      if (!(sizes_[d] % size).is(0))
+        tile_.extent[d] = code_.let(smaller(sizes_[d] - tile_.start[d], size));
+    }
+  }
+
+  // Brings in the operands of the product, or of the lane program, that differ from the last
+  // step's.
+  void fetch(bool for_product, const Expr& number, const Expr& tiles_done) {
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      const KernelOperand& operand = kernel_.operands[i];
+      if (!is_read(operand.use) || feeds_product(operand.use) != for_product) continue;
+      if (emitter_.is_in_place(i)) {
+        buffers_[i] = emitter_.in_place(i, tile_);
+        continue;
+      }
+      const Expr period = grid_.changes_with_k(operand.use)
+                              ? 1
+                              : tiles_along(grid_.dims_without_change(Footprint(kernel_, operand)));
+      code_.when_zero(period.is(1) ? 0 : smaller(number % period, tiles_done), [&] {
+        emitter_.turn({&buffers_[i]});
+        emitter_.move(i, buffers_[i], tile_,
+                      operand.use == Use::kGathered ? &buffers_[index_of(Use::kIndices)] : nullptr);
+      });
+    }
+  }
+
+  void multiply(const Expr& number, const Expr& tiles_done) {
+    const Axes summed = nest_.dims_with(Role::kK);
+    const Expr steps = code_.let(tiles_along(summed));
+    code_.loop(0, steps, [&](const Expr& step) {
+      locate(summed, step);
+      fetch(true, number, tiles_done);
+      emitter_.multiply({nest_.roles, nest_.product.value(), tiling_.mxu_parts,
+                         code_.let(1 - smaller(step, 1)), code_.let((step + 1) / steps)},
+                        tile_, buffers_[index_of(Use::kLeft)], buffers_[index_of(Use::kRight)],
+                        buffers_[index_of(nest_.program.empty() ? Use::kStore : Use::kSums)]);
+    });
+  }
+
+  void run_lane_program() {
+    std::vector<const TileBuffer*> operands;
+    for (const TileBuffer& buffer : buffers_) operands.push_back(&buffer);
+    // A product has summed its k away by now.
+    Axes dims = all_axes(nest_.rank());
+    std::erase_if(dims, [&](int d) { return nest_.product && nest_.roles[d] == Role::kK; });
+    emitter_.run(
+        {nest_.program, dims, nest_.product ? nest_.product_rows : nest_.dims_with(Role::kK)},
+        tile_, operands);
+  }
+
+  void emit_tile(const Expr& number, const Expr& tiles_done) {
+    locate(tiling_.order, number);
+    std::vector<TileBuffer*> results;
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      if (is_read(kernel_.operands[i].use)) continue;
+      if (emitter_.is_in_place(i)) buffers_[i] = emitter_.in_place(i, tile_);
+      results.push_back(&buffers_[i]);
+    }
+    emitter_.turn(results);
+    if (nest_.product) multiply(number, tiles_done);
+    if (!nest_.program.empty()) {
+      fetch(false, number, tiles_done);
+      run_lane_program();
+    }
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      if (kernel_.operands[i].use == Use::kStore && !emitter_.is_in_place(i))
+        emitter_.move(i, buffers_[i], tile_);
+    }
+  }
+
+  CommandStream& stream_;
+  task::Builder& code_;
+  const Kernel& kernel_;
+  const kernel::Nest& nest_;
+  const Tiling& tiling_;
+  TileGrid grid_;
+  TileEmitter emitter_;
+  Tile tile_;
+  std::vector<TileBuffer> buffers_;   // for each operand
+  std::vector<Expr> sizes_, counts_;  // along each dimension: of positions, and of tiles
+};
+
+}  // namespace
+
+void add_nest_task(const KernelSite& site, const KernelSchedule& schedule) {
+  site.stream.code().begin_task(
+      fmt::format("{}, tile {}", site.name, to_string(schedule.tiling.tile)), site.layer);
+  NestLoops(site, schedule).emit();
+  site.stream.code().end_task();
+}
+
+}  // namespace tvp

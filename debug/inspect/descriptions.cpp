@@ -1,0 +1,129 @@
+#include "debug/inspect/descriptions.h"
+
+#include <fmt/ranges.h>
+
+#include "models/isa/layouts.h"
+#include "models/isa/register_map.h"
+#include "models/isa/riscv.h"
+#include "models/tpu/scalar/control_registers.h"
+
+namespace tvp::debug {
+namespace {
+
+std::string csr_name(std::int32_t number) {
+  const auto* found = std::ranges::find(kNamedCsrs, number, &NamedCsr::number);
+  return found == kNamedCsrs.end() ? fmt::format("{:#x}", number) : std::string(found->name);
+}
+
+std::string operands_of(const riscv::Instruction& instruction, std::uint64_t pc) {
+  using enum riscv::Form;
+  const std::string_view rd = register_name(instruction.rd % riscv::kDiscarded);
+  const std::string_view rs1 = register_name(instruction.rs1);
+  const std::string_view rs2 = register_name(instruction.rs2);
+  const std::int32_t immediate = instruction.immediate;
+  switch (riscv::form_of(instruction.op)) {
+    case kRegisters: return fmt::format(" {},{},{}", rd, rs1, rs2);
+    case kImmediate: return fmt::format(" {},{},{}", rd, rs1, immediate);
+    case kShift: return fmt::format(" {},{},{:#x}", rd, rs1, immediate);
+    case kLoad: return fmt::format(" {},{}({})", rd, immediate, rs1);
+    case kStore: return fmt::format(" {},{}({})", rs2, immediate, rs1);
+    case kBranch: return fmt::format(" {},{},{:x}", rs1, rs2, pc + immediate);
+    case kUpper: return fmt::format(" {},{:#x}", rd, static_cast<std::uint32_t>(immediate) >> 12);
+    case kJump: return fmt::format(" {},{:x}", rd, pc + immediate);
+    case kAtomic:
+      return fmt::format(".{}{} {},{}({})", immediate == 4 ? 'w' : 'd',
+                         std::array{"", ".rl", ".aq", ".aqrl"}[instruction.bits >> 25 & 3], rd,
+                         instruction.op == riscv::Op::kLr ? "" : fmt::format("{},", rs2), rs1);
+    case kCsr: return fmt::format(" {},{},{}", rd, csr_name(immediate), rs1);
+    case kCsrImmediate: return fmt::format(" {},{},{}", rd, csr_name(immediate), instruction.rs1);
+    default: return "";
+  }
+}
+
+bool is_all_zero(const std::byte* bytes, std::size_t count) {
+  return std::all_of(bytes, bytes + count, [](std::byte byte) { return byte == std::byte{}; });
+}
+
+std::string fields_text(const isa::Layout& layout, const std::byte* bytes);
+
+std::string element_text(const isa::Field& field, const std::byte* bytes) {
+  if (field.layout != nullptr) return "{" + fields_text(*field.layout, bytes) + "}";
+  std::uint64_t value = 0;
+  std::memcpy(&value, bytes, field.bytes);
+  if (const isa::Enumeration* names = field.enumeration;
+      names != nullptr && value < names->values.size() && !names->values[value].empty())
+    return std::string(names->values[value]);
+  if (field.is_signed)
+    return std::to_string(riscv::sign_extend(value, static_cast<int>(8 * field.bytes)));
+  return field.bytes == 8 || field.name == "offset" ? fmt::format("{:#x}", value)
+                                                    : std::to_string(value);
+}
+
+std::string fields_text(const isa::Layout& layout, const std::byte* bytes) {
+  std::vector<std::string> fields;
+  for (const isa::Field& field : layout.fields) {
+    const std::byte* first = bytes + field.offset;
+    std::size_t used = std::max<std::size_t>(field.count, 1);
+    while (used > 0 && is_all_zero(first + (used - 1) * field.bytes, field.bytes)) --used;
+    // Zero is a value like any other for a type or a step.
+    if (field.enumeration != nullptr && field.count == 0 && field.name != "op") used = 1;
+    if (used == 0 || field.name == "pc" || field.name == "bytes") continue;
+    std::vector<std::string> elements;
+    for (std::size_t i = 0; i < used; ++i)
+      elements.push_back(element_text(field, first + i * field.bytes));
+    const std::string text = fmt::to_string(fmt::join(elements, " "));
+    fields.push_back(
+        field.name == "header"
+            ? text.substr(1, text.size() - 2)
+            : fmt::format("{}={}", field.name, field.count > 0 ? "[" + text + "]" : text));
+  }
+  return fmt::to_string(fmt::join(fields, " "));
+}
+
+}  // namespace
+
+std::string_view register_name(int number) {
+  constexpr std::array kNames = {"zero", "ra", "sp",  "gp",  "tp", "t0", "t1", "t2",
+                                 "s0",   "s1", "a0",  "a1",  "a2", "a3", "a4", "a5",
+                                 "a6",   "a7", "s2",  "s3",  "s4", "s5", "s6", "s7",
+                                 "s8",   "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
+  return kNames.at(number);
+}
+
+std::string disassemble(const riscv::Instruction& instruction, std::uint64_t pc) {
+  return std::string(riscv::name_of(instruction.op)) + operands_of(instruction, pc);
+}
+
+std::string describe_register(std::uint64_t address) {
+  static const std::vector<isa::RegisterBlock> blocks = isa::core_blocks();
+  for (const isa::RegisterBlock& block : blocks) {
+    for (const isa::Register* where : block.registers) {
+      const std::uint64_t offset = address - block.base - where->offset;
+      if (offset >= where->count * where->stride || offset % where->stride >= where->bytes)
+        continue;
+      return fmt::format(
+          "{}{}{}", where->name,
+          where->count > 1 ? fmt::format("[{}]", offset / where->stride) : "",
+          offset % where->stride > 0 ? fmt::format("+{}", offset % where->stride) : "");
+    }
+  }
+  const std::uint64_t staged = address - isa::kIssuePort - isa::kStageOffset;
+  return staged < isa::kMaxCommandBytes ? fmt::format("STAGE+{}", staged)
+                                        : fmt::format("{:#x}", address);
+}
+
+std::string describe_descriptor(const Job& job) {
+  return fields_text(isa::layout_of(job.header()), job.descriptor.data());
+}
+
+std::string describe_interrupt_source(std::uint64_t source) {
+  if (source < isa::kFirstCoreSource)
+    return fmt::format("source {} ({})", source, source == isa::kUartSource ? "UART" : "a device");
+  const std::uint64_t index = source - isa::kFirstCoreSource;
+  return fmt::format(
+      "source {} ({} of core {})", source,
+      std::array{"ECC", "command error", "flag alarm"}.at(index % isa::kSourcesPerCore),
+      index / isa::kSourcesPerCore);
+}
+
+}  // namespace tvp::debug

@@ -1,0 +1,135 @@
+#include "models/tpu/chip/chip.h"
+
+#include "models/isa/address_map.h"
+#include "models/memory/sram_timing.h"
+#include "models/tpu/sparsecore/sparse_engine.h"
+#include "support/input_error.h"
+
+namespace tvp {
+
+Chip::Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const Clock& clock,
+           bool timing_only, ArrayBackend* array_backend, const HbmProbes& probes)
+    : sc_module(name),
+      context_(config, clock, timing_only, array_backend),
+      bus_("bus", 2),
+      crossbar_("crossbar", context_.clock),
+      host_("host", context_),
+      board_("board", context_),
+      hbm_(context_.config.hbm, context_.clock, context_.counters, probes,
+           {.base = isa::kHbm, .log = &context_.ecc}) {
+  context_.report_fault = [this](Fault fault) { host_.report(std::move(fault)); };
+  context_.ecc.on_poison_consumed = [this](std::uint64_t address, const char* consumer) {
+    host_.report({Fault::Kind::kUncorrectable,
+                  fmt::format("{} reached {}", kUncorrectableError, consumer), std::nullopt,
+                  address});
+  };
+  context_.debug_transport = [this](Payload& payload) {
+    return host_socket().get_base_interface().transport_dbg(payload);
+  };
+  host_.dma().bind_chip(bus_.input(1));
+  host_.drop_commands = [this] {
+    for (const auto& core : cores_) core->drop_commands();
+  };
+  host_.clear_state = [this] {
+    for (const auto& core : cores_) core->reset();
+    board_.reset();
+  };
+  bus_.map(isa::kHostRegisters, isa::kRegisterPageSize, host_.registers());
+  const auto attach = [this](std::uint64_t base, Memory& memory) {
+    bus_.map(base, memory.size(), memory.socket());
+    crossbar_.map(base, memory.size(), memory.bulk_socket());
+    memories_.push_back(&memory);
+  };
+  attach(isa::kHbm, hbm_.memory());
+  if (config.cmem.size > 0) {
+    cmem_ = std::make_unique<Memory>(
+        "cmem", context_.clock,
+        Memory::Options{.size = config.cmem.size,
+                        .ecc = {config.cmem.ecc, isa::kCmem, &context_.ecc}},
+        std::make_unique<SramTiming>(SramConfig{.read_ports = config.cmem.ports,
+                                                .write_ports = config.cmem.ports,
+                                                .read_width = config.cmem.read_width,
+                                                .write_width = config.cmem.write_width,
+                                                .ports_belong_to_cores = true}));
+    attach(isa::kCmem, *cmem_);
+  }
+
+  std::vector<SyncFlags*> flags;
+  for (std::uint64_t id = 0; id < config.cores; ++id) {
+    TensorCore& core = *cores_.emplace_back(std::make_unique<TensorCore>(
+        fmt::format("core{}", id).c_str(), context_, id, crossbar_, board_));
+    bus_.map(isa::in_core(id, 0), isa::kCoreWindowSize, core.host_socket());
+    host_.add_core(core.scalar());
+    flags.push_back(&core.flags());
+    memories_.insert(memories_.end(), {&core.smem(), &core.vmem()});
+  }
+  for (SyncFlags* own : flags) own->connect(flags);
+
+  for (std::uint64_t id = 0; id < config.sparsecore.count; ++id) {
+    const std::uint64_t owner = id % config.cores;
+    CommandUnit& unit = *sparsecores_.emplace_back(std::make_unique<CommandUnit>(
+        fmt::format("sparsecore{}", id).c_str(), context_, *flags[owner],
+        std::make_unique<SparseEngine>(config.sparsecore, owner)));
+    cores_[owner]->map_queue(isa::kFirstSparseQueue + id, unit);
+    unit.bind_memory(crossbar_.input());
+  }
+}
+
+void Chip::join(Fabric& fabric, int node) {
+  static_assert(IciPort::kAddressBits == isa::kChipShift);
+  context_.number = node;
+  context_.slice_size = fabric.nodes();
+  ici_ = std::make_unique<IciPort>(fmt::format("{}_ici", basename()).c_str(), context_.clock,
+                                   fabric, node);
+  crossbar_.map(bit(isa::kChipShift), kMostNodes * bit(isa::kChipShift), ici_->outbound());
+  ici_->bind_inbound(crossbar_.input());
+  ici_->on_signal = [this](const RemoteSignal& signal) {
+    context_.tell(&Observer::on_arrival, context_, signal);
+    if (signal.amount > 0) context_.flag_sources[signal.flag] = Activity::kNetwork;
+    for (std::size_t core = 0; signal.amount > 0 && core < cores_.size(); ++core) {
+      if (signal.core == core || signal.core == isa::kEveryCore)
+        cores_[core]->flags().signal_from_afar(signal.flag, signal.amount);
+    }
+  };
+}
+
+void Chip::begin_run(bool timing_only, std::uint64_t free_hbm_bytes) {
+  context_.timing_only = timing_only;
+  context_.counters.layers.clear();
+  context_.flag_sources = {};
+  context_.ecc.counts = {};
+  for (const auto& core : cores_) core->clear_counters();
+  hbm_.begin(free_hbm_bytes);
+}
+
+void Chip::plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed) {
+  std::mt19937_64 seeds(seed);
+  for (PlannedFault fault : faults) {
+    fault.at += context_.clock.now();
+    for (Memory* memory : memories_) {
+      if (fault.some_address() - memory->base() < memory->size())
+        memory->plan_fault(fault, seeds());
+    }
+  }
+}
+
+std::optional<DramStats> Chip::finish_memories() {
+  for (Memory* memory : memories_) {
+    require(memory->finish_faults(),
+            "the rates plant more than {} faults, or {} columns, rows and banks, in {}",
+            FaultSchedule::kMostFaults, FaultSchedule::kMostRegions, memory->name());
+  }
+  std::optional<DramStats> stats = hbm_.finish();
+  if (stats && stats->violations > 0)
+    host_.report({Fault::Kind::kProtocol, "an HBM command breaks " + stats->first_violations[0]});
+  return stats;
+}
+
+std::vector<Fault> Chip::describe_waits() const {
+  std::vector<Fault> waits;
+  for (const auto& core : cores_) core->describe_waits(waits);
+  for (const auto& unit : sparsecores_) unit->describe_waits(waits);
+  return waits;
+}
+
+}  // namespace tvp

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "models/fabric/fabric.h"
+#include "models/memory/hbm.h"
+#include "models/tpu/chip/tensor_core.h"
+#include "models/tpu/host/host_port.h"
+
+namespace tvp {
+
+// A TPU chip: TensorCores, SparseCores, CMEM and HBM on a crossbar, behind a host port.
+class Chip : public sc_core::sc_module {
+ public:
+  // With `timing_only`, commands that are not live move no data. The cycles are the same.
+  Chip(const sc_core::sc_module_name& name, const ChipConfig& config, const Clock& clock,
+       bool timing_only, ArrayBackend* array_backend = nullptr, const HbmProbes& probes = {});
+
+  // Reaches the host registers, HBM, CMEM and each core's window.
+  TargetSocket& host_socket() { return bus_.input(0); }
+  // For the copies that the host orders.
+  HostDma::HostSocket& dma_socket() { return host_.dma().host_socket(); }
+  sc_core::sc_out<bool>& interrupt() { return host_.interrupt; }
+
+  // Gives the chip its ICI ports, as that node of the fabric.
+  void join(Fabric& fabric, int node);
+
+  ChipContext& context() { return context_; }
+  Board& board() { return board_; }
+  ScalarCore& core(std::size_t id) { return cores_.at(id)->scalar(); }
+  const std::optional<Fault>& fault() const { return host_.fault(); }
+  // Where each running core is, and who waits on what: one entry each.
+  std::vector<Fault> describe_waits() const;
+
+  // Before a run: clears the counters, and the first `free_hbm_bytes` of HBM for its program.
+  void begin_run(bool timing_only, std::uint64_t free_hbm_bytes);
+  // Their times count from now.
+  void plan_faults(std::span<const PlannedFault> faults, std::uint64_t seed);
+  // After the run. Returns the detailed HBM model's statistics; what it finds wrong is a fault.
+  std::optional<DramStats> finish_memories();
+
+ private:
+  ChipContext context_;
+  Bus bus_;
+  Crossbar crossbar_;
+  HostPort host_;
+  Board board_;
+  Hbm hbm_;
+  std::unique_ptr<Memory> cmem_;
+  std::vector<std::unique_ptr<TensorCore>> cores_;
+  std::vector<std::unique_ptr<CommandUnit>> sparsecores_;
+  std::unique_ptr<IciPort> ici_;
+  std::vector<Memory*> memories_;  // that can have faults
+};
+
+}  // namespace tvp
