@@ -32,6 +32,12 @@ if(TVP_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
+# pip builds in a new folder each time, so ccache is given paths that are relative to the sources.
+find_program(CCACHE ccache)
+if(SKBUILD AND CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
 include(GNUInstallDirs)
 set(TVP_SDK_FOLDER share/tensorvp/sdk)
 
@@ -67,6 +73,7 @@ add_subdirectory(debug)
 add_subdirectory(platforms)
 add_subdirectory(api)
 add_subdirectory(tools)
+add_subdirectory(python)
 include(cmake/Packaging.cmake)
 
 if(TVP_DESIGN)

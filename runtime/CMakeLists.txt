@@ -31,6 +31,8 @@ tvp_library(tvp_run
   FOLDERS run campaign sweep validate
   USES tvp_report tvp_testbench tvp_workload)
 
+tvp_library(tvp_worker FOLDERS worker USES tvp_run)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)

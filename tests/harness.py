@@ -14,6 +14,7 @@ from onnx import helper, numpy_helper
 ROOT = Path(__file__).parent.parent
 REFERENCE = Path(os.environ.get("TENSORVP_REFERENCE_DIR", "/nonexistent"))
 PROGRAM = Path(os.environ.get("TENSORVP", ROOT / "build/bin/tensorvp")).absolute()
+PACKAGE_FOLDER = PROGRAM.parent.parent / "python"
 IS_SANITIZED = "ASAN_OPTIONS" in os.environ  # which reserves terabytes of addresses
 
 

@@ -1,6 +1,6 @@
 tvp_library(tvp_tools
   FOLDERS memory network pod report
-  USES tvp_run)
+  USES tvp_run tvp_worker)
 
 # The whole program but its design, which tvp_add_design() replaces.
 tvp_sources_in(cli_sources cli)

@@ -72,11 +72,13 @@ std::string run_point(const SweepPlan& plan, std::size_t number, const SweepOpti
   options.workload.workload = shared.workloads.at(0);
   const std::vector<std::string> notes = apply_point(plan.at(number), plan, options);
   options.csv = options.html = "";
-  options.skips_unused_values = true;
+  options.skips_unused_values = !shared.computes_values;
   if (!options.outputs.empty()) options.outputs += fmt::format("/point{}", number);
   OutputFiles files;
-  const Json json = run(options, files).json;
+  const RunOutcome outcome = run(options, files);
+  const Json& json = outcome.json;
   files.commit();
+  if (shared.on_point) shared.on_point(number, outcome);
   Json row = point_json(json);
   for (const std::string& note : notes) row["notes"].push_back(note);
   return journal_entry(std::move(row), json, fingerprints);
@@ -94,14 +96,14 @@ void fill_row(const ForkedJobs::Ended& ended, const std::string& outputs, Json& 
 }
 
 // Gives each point a row, filled if the journal's result still holds. Returns the other points.
-std::vector<std::size_t> resume_points(const SweepPlan& plan, const Journal& journal,
+std::vector<std::size_t> resume_points(const SweepPlan& plan, const std::optional<Journal>& journal,
                                        ResumeCheck& resume, Json& rows) {
   std::vector<std::size_t> to_run;
   for (std::size_t number = 0; number < plan.size(); ++number) {
     const Point point = plan.at(number);
     Json& row = rows.emplace_back(Json{{"set", Json::object()}});
     for (const auto& [key, value] : point) row["set"][key] = value;
-    const std::string* earlier = journal.find(resume.key_of(point, number));
+    const std::string* earlier = journal ? journal->find(resume.key_of(point, number)) : nullptr;
     if (earlier != nullptr && resume.still_holds(*earlier)) {
       row.update(row_of_entry(*earlier));
     } else {
@@ -116,14 +118,14 @@ std::vector<std::size_t> resume_points(const SweepPlan& plan, const Journal& jou
 void sweep(const SweepOptions& options, const RunListener& listener, const SweepDelivery& deliver) {
   const RunOptions& shared = options.run;
   const SweepPlan plan(options.workloads, options.points, options.varied);
-  require(shared.workload.tensors.empty(),
+  require(shared.workload.tensors.empty() || options.on_point,
           "a sweep takes its inputs from files, which its journal can check");
   check_sweep(plan, options);
   Fingerprints fingerprints;
   for (const auto& [path, stamp] : recorded_inputs()) fingerprints.of(path);
   ForkedJobs jobs(
       [&](std::size_t number) { return run_point(plan, number, options, fingerprints); });
-  Cluster* cluster = join_cluster();
+  Cluster* cluster = options.on_point ? nullptr : join_cluster();
   const std::size_t at_once = options.jobs > 0     ? options.jobs
                               : cluster != nullptr ? 1
                                                    : usable_cores();
@@ -132,7 +134,8 @@ void sweep(const SweepOptions& options, const RunListener& listener, const Sweep
     return cluster->finish();
   }
 
-  Journal journal(journal_path(options));
+  std::optional<Journal> journal;
+  if (!options.on_point) journal.emplace(journal_path(options));
   ResumeCheck resume(options, fingerprints);
   Json rows = Json::array();
   const std::vector<std::size_t> to_run = resume_points(plan, journal, resume, rows);
@@ -147,8 +150,8 @@ void sweep(const SweepOptions& options, const RunListener& listener, const Sweep
     fill_row(ended, shared.outputs, rows[ended.number]);
     // A point that never ran may fare better at the next start: its missing file may be there
     // then, or the host may have more memory.
-    if (ended.status == ForkedJobs::Ended::kReturned)
-      journal.add(resume.key_of(plan.at(ended.number), ended.number), ended.text);
+    if (journal && ended.status == ForkedJobs::Ended::kReturned)
+      journal->add(resume.key_of(plan.at(ended.number), ended.number), ended.text);
     ++done;
     listener.progress(static_cast<double>(done) / static_cast<double>(plan.size()),
                       fmt::format("{} of {} points", done, plan.size()));
@@ -165,7 +168,7 @@ void sweep(const SweepOptions& options, const RunListener& listener, const Sweep
     files.add(shared.html, [&](std::ostream& out) { write_page("sweep", json, out); });
   json["resumed"] = resumed;
   deliver(files, std::move(json), sweep_text(plan.keys(), rows), simulating.seconds());
-  journal.remove();
+  if (journal) journal->remove();
 }
 
 }  // namespace tvp

@@ -6,6 +6,8 @@
 
 namespace tvp {
 
+struct RunOutcome;
+
 // The options of `tensorvp sweep`.
 struct SweepOptions {
   RunOptions run;  // what all points share; its `csv` and `html` are the sweep's own
@@ -16,6 +18,11 @@ struct SweepOptions {
   std::uint64_t jobs = 0;           // at a time; 0 for the host's cores
   // The long names of the options that the user gave, since a varied key must not replace one.
   std::set<std::string> given_options;
+
+  bool computes_values = false;  // even where no figure or file needs them
+  // Is handed each point's whole outcome, in that point's own process. A journal cannot keep those,
+  // nor can they reach the caller from another rank, so such a sweep has no journal and no MPI.
+  std::function<void(std::size_t number, const RunOutcome& outcome)> on_point = nullptr;
 };
 
 }  // namespace tvp

@@ -114,6 +114,10 @@ def make_seeds(folder):
         "shards": [b'{"metadata": {}, "weight_map": {"w": "model.safetensors"}}'],
         "safetensors": [(folder / "weights").read_bytes()],
         "results": [(folder / "run.json").read_bytes()],
+        "request": [
+            bytes(64) + b'{"do": "load", "arguments": ["run", "m.onnx"], "unload": [1], '
+            b'"inputs": [{"name": "x", "type": "float32", "shape": [2, 3], "offset": 0}]}'
+        ],
         "registers": scripts_of(digits),
         "gdb": [
             b"qSupported:swbreak+\nqXfer:features:read:target.xml:0,ff\n?\ng\np20\nP5=0100000000000000\nHg1\nT1\nqfThreadInfo\nqRcmd,68656c70\nD",

@@ -19,6 +19,7 @@
 #include "runtime/files/topology_file.h"
 #include "runtime/sweep/sweep_plan.h"
 #include "runtime/validate/measurement.h"
+#include "runtime/worker/channel.h"
 #include "runtime/workload/build_executable.h"
 #include "support/files.h"
 #include "support/input_error.h"
@@ -96,6 +97,14 @@ void compile_file(const std::string& file) {
   build_executable({.workload = file, .timing_only = true}, tpu());
 }
 
+// A worker's request, whose JSON follows 64 bytes of tensors.
+void read_request(const std::string& file) {
+  const worker::Request request(map_file(file), 64);
+  request.get<std::vector<std::string>>("arguments");
+  request.get<std::vector<std::uint64_t>>("unload");
+  for (const auto& [name, tensor] : request.tensors("inputs")) tensor.reals();
+}
+
 struct Reader {
   std::string file;
   std::function<void(const std::string&)> read;
@@ -119,6 +128,7 @@ const std::map<std::string, Reader>& readers() {
        {"input.npy",
         [](File file) { as_declared(read_tensor_file(file), ElementType::kF16, "x"); }}},
       {"npz", {"input.npz", [](File file) { read_npz(file); }}},
+      {"request", {"input.request", read_request}},
       {"onnx", {"input.onnx", compile_file}},
       {"elf", {"input.elf", compile_file}},
       {"ptx", {"input.ptx", read_ptx}},

@@ -15,6 +15,7 @@ from typing import Any
 import chat
 import compare
 import compare_llm
+from launches import median_launch_seconds
 
 HERE = Path(__file__).parent
 
@@ -281,6 +282,9 @@ def main() -> None:
     met += bench_scaling() + bench_hbm(models[0], args.rounds) + bench_rtl(args.rounds)
     met += bench_embeddings(args.rounds) + bench_pods(args.rounds)
     met += [bench_scalar_core(args.rounds), *bench_gpu(args.rounds), *bench_language_models()]
+    met.append(
+        check("a warm Session: a digit from Python, ms", "", 1e3 * median_launch_seconds(), 2)
+    )
     if not args.no_scalesim:
         met.append(bench_scalesim(args.scalesim_python, args.rounds))
     sys.exit(0 if all(met) else 1)

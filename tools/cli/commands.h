@@ -70,10 +70,19 @@ struct Arguments : RunOptions {
                       simulate_seconds);
   }
   std::size_t jobs_at_once() const { return jobs > 0 ? jobs : usable_cores(); }
+  SweepOptions sweep_options() const {
+    SweepOptions options = sweep;
+    options.run = static_cast<const RunOptions&>(*this);
+    options.json = json;
+    options.jobs = jobs;
+    options.given_options = given_options;
+    return options;
+  }
 };
 
-// Reads the command line, and runs its command.
-int dispatch(int argc, char** argv);
+// Reads the command line, and runs its command, or hands the arguments to `instead`.
+int dispatch(int argc, const char* const* argv,
+             const std::function<void(const Arguments&)>& instead = nullptr);
 
 // Each throws InputError.
 ExitCode run_command(const Arguments& arguments);
@@ -89,6 +98,8 @@ ExitCode pod_command(const Arguments& arguments);
 ExitCode mma_command(const Arguments& arguments);
 ExitCode platforms_command(const Arguments& arguments);
 ExitCode operators_command(const Arguments& arguments);
+// `tensorvp worker SOCKET` is for the Python package, so --help does not list it.
+ExitCode worker_command(std::string_view socket);
 
 // Ends a command: its files appear, with the JSON if that was asked for, and its text is printed
 // unless the JSON takes standard output.

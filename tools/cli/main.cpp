@@ -11,6 +11,7 @@
 int sc_main(int argc, char** argv) {
   try {
     tvp::record_input("/proc/self/exe");
+    if (argc == 3 && std::string_view(argv[1]) == "worker") return tvp::worker_command(argv[2]);
     return tvp::dispatch(argc, argv);
   } catch (const tvp::InputError& error) {
     tvp::tell("error", error.what());

@@ -288,7 +288,8 @@ void reserve_named_outputs(const Arguments& arguments) {
 
 }  // namespace
 
-int dispatch(int argc, char** argv) {
+int dispatch(int argc, const char* const* argv,
+             const std::function<void(const Arguments&)>& instead) {
   Arguments arguments;
   for (int i = 0; i < argc; ++i)
     arguments.cosim.command_line += (i == 0 ? "" : " ") + shell_quoted(argv[i]);
@@ -403,7 +404,9 @@ int dispatch(int argc, char** argv) {
     if (!command->parsed()) continue;
     arguments.given_options = given_options(*command);
     reserve_named_outputs(arguments);
-    return carry_out(arguments);
+    if (!instead) return carry_out(arguments);
+    instead(arguments);
+    return kDone;
   }
   throw InputError("give a command, one of {}; see --help", fmt::join(names, ", "));
 }
