@@ -32,7 +32,7 @@ struct HbmBase::State {
 };
 
 HbmBase::HbmBase(const sc_core::sc_module_name& name, const Platform& platform)
-    : sc_module(name), state_(std::make_unique<State>(platform)) {
+    : sc_module(name), state_(std::make_unique<State>(detail::tpu(platform))) {
   const tvp::HbmConfig& config = detail::Inside::of(platform).chip.hbm;
   detail::insist(config.model != tvp::HbmModel::kDetailed || config.queue <= kMostThreadsOfABlock,
                  "with hbm.model=detailed, an Hbm takes an hbm.queue of up to {}, and not {}",
@@ -117,8 +117,9 @@ struct RouterBase::State {
 
 RouterBase::RouterBase(const sc_core::sc_module_name& name, const Platform& platform,
                        const RouterOptions& options)
-    : sc_module(name),
-      state_(detail::guarded([&] { return std::make_unique<State>(platform, options); })) {}
+    : sc_module(name), state_(detail::guarded([&] {
+        return std::make_unique<State>(detail::tpu(platform), options);
+      })) {}
 
 RouterBase::~RouterBase() = default;
 

@@ -66,7 +66,7 @@ struct DriverBase::State {
 
 DriverBase::DriverBase(const sc_core::sc_module_name& name, const Platform& platform,
                        const DriverOptions& options)
-    : sc_module(name), state_(std::make_unique<State>(platform, options)) {
+    : sc_module(name), state_(std::make_unique<State>(detail::tpu(platform), options)) {
   state_->driver.interrupt(interrupt);
 }
 

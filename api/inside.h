@@ -1,10 +1,12 @@
 #pragma once
 
-#include <tensorvp/platform.h>
+#include <tensorvp/executable.h>
+#include <tensorvp/result.h>
 
-#include "compiler/program/program.h"
-#include "platforms/platform.h"
+#include "runtime/files/workload_options.h"
+#include "runtime/session/result.h"
 #include "support/input_error.h"
+#include "support/input_files.h"
 
 namespace tensorvp {
 
@@ -17,6 +19,20 @@ struct Program::State {
   tvp::Program program;
 };
 
+struct Array::State {
+  tvp::Tensor tensor;
+};
+
+struct Executable::State {
+  Platform platform;
+  std::shared_ptr<const tvp::Executable> executable;
+};
+
+struct Result::State {
+  tvp::Result result;
+  std::vector<tvp::MemoryFile> dumps;
+};
+
 namespace detail {
 
 // What the public handles stand for.
@@ -24,7 +40,26 @@ struct Inside {
   static const tvp::Platform& of(const Platform& handle) { return handle.state_->platform; }
   static const tvp::Program& of(const Program& handle) { return handle.state_->program; }
   static const std::string& path_of(const Program& handle) { return handle.state_->path; }
+  static const tvp::Tensor& of(const Array& handle) { return handle.state_->tensor; }
+  static const std::shared_ptr<const tvp::Executable>& of(const Executable& handle) {
+    return handle.state_->executable;
+  }
+
+  static Array array_of(tvp::Tensor tensor) {
+    return Array(std::make_shared<const Array::State>(std::move(tensor)));
+  }
+  static Result result_of(tvp::Result result, std::vector<tvp::MemoryFile> dumps) {
+    return Result(std::make_shared<const Result::State>(std::move(result), std::move(dumps)));
+  }
 };
+
+tvp::NamedTensors tensors_of(const NamedArrays& arrays);
+tvp::ElementType type_named(const std::string& name);
+std::vector<Tensor> public_tensors(const std::vector<tvp::ProgramTensor>& tensors);
+
+inline tvp::SliceOptions options_of(const Slice& slice) {
+  return {slice.shape, slice.is_twisted, slice.parallel, slice.faults};
+}
 
 // Runs `work`, and turns its refusal into the public kind.
 template <class Work>
@@ -34,6 +69,13 @@ decltype(auto) guarded(Work&& work) {
   } catch (const tvp::InputError& error) {
     throw Error(error.what());
   }
+}
+
+// The same for work with files. A later call may then write a file that this one has read.
+template <class Work>
+decltype(auto) guarded_with_files(Work&& work) {
+  const tvp::InputScope scope;
+  return guarded(std::forward<Work>(work));
 }
 
 template <class... Args>
@@ -46,9 +88,14 @@ inline constexpr std::size_t kSocketDepth = 256;
 
 inline bool is_all_memory(std::uint64_t /*address*/) { return true; }
 
+inline const Platform& tpu(const Platform& platform) {
+  guarded([&] { Inside::of(platform).as_tpu("a module of the library"); });
+  return platform;
+}
+
 // The RTL is part of the program, and not of the library.
 inline const tvp::ChipConfig& modelled_chip(const Platform& platform) {
-  insist(Inside::of(platform).mxu_model == "tlm",
+  insist(Inside::of(tpu(platform)).mxu_model == "tlm",
          "the library has mxu.model=tlm alone; the RTL runs in 'tensorvp run'");
   return Inside::of(platform).chip;
 }

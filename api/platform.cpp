@@ -4,9 +4,8 @@
 #include "platforms/keys.h"
 
 namespace tensorvp {
-namespace {
 
-std::vector<Tensor> public_tensors(const std::vector<tvp::ProgramTensor>& tensors) {
+std::vector<Tensor> detail::public_tensors(const std::vector<tvp::ProgramTensor>& tensors) {
   std::vector<Tensor> list;
   for (const tvp::ProgramTensor& tensor : tensors)
     list.push_back({tensor.name, tensor.shape, std::string(name_of(tensor.stored)), tensor.address,
@@ -15,12 +14,9 @@ std::vector<Tensor> public_tensors(const std::vector<tvp::ProgramTensor>& tensor
   return list;
 }
 
-}  // namespace
-
 Platform::Platform(const std::string& name_or_file, const std::vector<std::string>& overrides)
-    : state_(std::make_shared<State>(detail::guarded([&] {
-        return tvp::Platform(tvp::load_platform(name_or_file, overrides).as_tpu("the library"));
-      }))) {}
+    : state_(std::make_shared<State>(detail::guarded_with_files(
+          [&] { return tvp::load_platform(name_or_file, overrides); }))) {}
 
 std::string Platform::name() const { return state_->platform.name; }
 
@@ -34,12 +30,22 @@ std::string Platform::value(const std::string& key) const {
   throw Error(fmt::format("there is no platform key '{}'", key));
 }
 
-Program::Program(const std::string& path)
-    : state_(std::make_shared<State>(path, detail::guarded([&] { return tvp::read_elf(path); }))) {}
+Program::Program(const std::string& path) {
+  tvp::ProgramFile file = detail::guarded_with_files([&] { return tvp::read_elf(path); });
+  detail::insist(file.workload == "{}" && file.program.stages.empty(),
+                 "{}: a job, a topology, and a program for a slice or for timing only need a "
+                 "Session; load it as an Executable",
+                 path);
+  state_ = std::make_shared<State>(path, std::move(file.program));
+}
 
-std::vector<Tensor> Program::inputs() const { return public_tensors(state_->program.inputs); }
+std::vector<Tensor> Program::inputs() const {
+  return detail::public_tensors(state_->program.inputs);
+}
 
-std::vector<Tensor> Program::outputs() const { return public_tensors(state_->program.outputs); }
+std::vector<Tensor> Program::outputs() const {
+  return detail::public_tensors(state_->program.outputs);
+}
 
 std::uint64_t Program::address_of(const std::string& symbol, unsigned core) const {
   return detail::guarded([&] {

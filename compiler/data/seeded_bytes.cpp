@@ -19,10 +19,9 @@ float seeded_value(std::uint64_t seed, std::uint64_t position) {
 
 }  // namespace
 
-GeneratedBytes seeded_bytes(ElementType stored, std::int64_t rows, std::int64_t width,
-                            std::uint64_t seed, float centre, float spread) {
+GeneratedBytes SeededBytes::generator() const {
   const std::uint64_t bytes = size_of(stored);
-  const auto make = [=](std::uint64_t offset, std::span<std::byte> out) {
+  const auto make = [*this, bytes](std::uint64_t offset, std::span<std::byte> out) {
     std::array<float, 256> values;
     for (std::size_t done = 0; done < out.size() / bytes; done += values.size()) {
       const std::size_t count = std::min(values.size(), out.size() / bytes - done);

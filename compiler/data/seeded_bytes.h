@@ -5,8 +5,15 @@
 
 namespace tvp {
 
-// A matrix that is made on touch, of numbers from `centre` - `spread` up to `centre` + `spread`.
-GeneratedBytes seeded_bytes(ElementType stored, std::int64_t rows, std::int64_t width,
-                            std::uint64_t seed, float centre, float spread);
+// A matrix that is made when it is touched, of numbers from `centre` - `spread` up to `centre` +
+// `spread`.
+struct SeededBytes {
+  ElementType stored = ElementType::kF32;
+  std::int64_t rows = 0, width = 0;
+  std::uint64_t seed = 0;
+  float centre = 0, spread = 0;
+
+  GeneratedBytes generator() const;
+};
 
 }  // namespace tvp

@@ -7,11 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "compiler/data/tensor.h"
+#include "compiler/data/seeded_bytes.h"
 #include "compiler/program/sharing.h"
 #include "compiler/program/symbol_table.h"
 #include "models/numerics/matrix_product.h"
-#include "support/generated_bytes.h"
 
 namespace tvp {
 
@@ -26,9 +25,9 @@ struct ProgramTensor {
   bool is_live = false;
   // Inputs only: its values index an axis of this size. 0 if they do not.
   std::int64_t index_limit = 0;
-  // These two are for jobs, which are never stored as programs. An input may be made on touch, and
-  // an output may be some rows of the matrix at `address`.
-  std::optional<GeneratedBytes> generated = std::nullopt;
+  // Of a job: an input may be made when it is touched, and an output may be some rows of the matrix
+  // at `address`.
+  std::optional<SeededBytes> generated = std::nullopt;
   std::vector<std::int64_t> picked_rows = {};
   Sharing::Blocks blocks = {};
   // Outputs only: where the run leaves an int64 that says how much of the first axis it has filled.
@@ -99,8 +98,8 @@ struct Program {
   std::vector<PackedConstant> constants;  // for faults, which go by name
   // Inputs that decide a shape, with the values that were compiled in.
   std::map<std::string, std::vector<double>> fixed_inputs;
-  // For a slice, which is never stored as a program either. Every chip has the same addresses. The
-  // weights that chips share are loaded as inputs are.
+  // On a slice, every chip has the same addresses. The weights that chips share are loaded as
+  // inputs are.
   Sharing sharing;
   std::vector<std::pair<ProgramTensor, Tensor>> shared_weights;
   // Address and size of bytes that move, and whose values nothing uses: what fills a collective's

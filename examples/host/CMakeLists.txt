@@ -4,7 +4,7 @@ project(tensorvp_examples LANGUAGES CXX)
 
 find_package(tensorvp REQUIRED)
 
-foreach(example blocks own_device serve)
+foreach(example blocks own_device serve session)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE tensorvp::tensorvp)
 endforeach()

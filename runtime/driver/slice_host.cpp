@@ -34,13 +34,13 @@ void SliceHost::load_code(const SharedBytes& ram) {
 
 void SliceHost::generate(const ProgramTensor& where) {
   const std::int64_t bytes = size_of(where.stored), elements = element_count(where.shape);
+  const GeneratedBytes whole = where.generated.value().generator();
   const auto sharing = std::make_shared<const Sharing>(program_->sharing);
   for (const auto& entry : drivers_) {
-    const auto fill = [=, chip = entry.first, blocks = where.blocks,
-                       make = where.generated.value().fill](std::int64_t offset,
-                                                            std::span<std::byte> out) {
-      const auto copy = [&](std::int64_t local, std::int64_t whole, std::int64_t count) {
-        make(whole * bytes, out.subspan(local * bytes - offset, count * bytes));
+    const auto fill = [=, chip = entry.first, blocks = where.blocks, make = whole.fill](
+                          std::int64_t offset, std::span<std::byte> out) {
+      const auto copy = [&](std::int64_t local, std::int64_t first, std::int64_t count) {
+        make(first * bytes, out.subspan(local * bytes - offset, count * bytes));
       };
       sharing->for_each_stretch(blocks, elements, chip, copy, offset / bytes,
                                 (offset + std::ssize(out)) / bytes);
@@ -48,7 +48,7 @@ void SliceHost::generate(const ProgramTensor& where) {
     entry.second->generate(
         where.address,
         {static_cast<std::uint64_t>(sharing->local_elements(where.blocks, elements) * bytes),
-         where.generated.value().row_bytes, fill});
+         whole.row_bytes, fill});
   }
 }
 

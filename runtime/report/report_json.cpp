@@ -10,9 +10,9 @@
 namespace tvp {
 namespace {
 
-// Every key with the value that it had, in a form that a platform file and --set take.
+// A platform file with every key at the value that it had.
 Json resolved_keys(Platform platform) {
-  Json keys = Json::object();
+  Json keys = {{"format", 1}, {"kind", platform.is_gpu ? "gpu" : "tpu"}};
   for (const Key& key : keys_of(platform)) {
     keys.get_ref<Json::object_t&>().emplace_back(
         key.name, key.choices.empty()

@@ -47,6 +47,8 @@ struct Executable {
   NamedTensors inputs;                    // checked, and in their declared types
   std::vector<MemoryFile> memory_inputs;  // of firmware
   std::uint64_t seed = 1;
+  // A job's code and inputs were made together, so its launches take no other inputs.
+  bool has_own_inputs = false;
 
   // For the report.
   std::optional<CollectiveCall> collective;

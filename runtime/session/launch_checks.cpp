@@ -39,6 +39,9 @@ void check_device_outputs(const Program& program, const LaunchOptions& options) 
   for (const auto& [name, tensor] : options.device_outputs) {
     const auto output = std::ranges::find(program.outputs, name, &ProgramTensor::name);
     require(output != program.outputs.end(), "there is no output '{}'", name);
+    require(output->length_address == 0,
+            "output '{}' has a length that only the run tells, so no device tensor can take it",
+            name);
     require(output->declared == tensor.type && output->shape == tensor.shape,
             "output '{}' is {}{}, and its device tensor is {}{}", name, name_of(output->declared),
             to_string(output->shape), name_of(tensor.type), to_string(tensor.shape));
@@ -48,6 +51,8 @@ void check_device_outputs(const Program& program, const LaunchOptions& options) 
 void complete_inputs(Launch& launch) {
   const Executable& executable = *launch.executable;
   NamedTensors& inputs = launch.options.inputs;
+  require(inputs.empty() || !executable.has_own_inputs,
+          "a job names its own inputs; a launch gives it none");
   inputs = checked_inputs(executable.program, std::move(inputs));
   inputs.insert(executable.inputs.begin(), executable.inputs.end());
   if (launch.options.timing_only && executable.llm && !executable.llm->trains &&

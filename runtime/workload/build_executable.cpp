@@ -44,9 +44,10 @@ Executable build_executable(const WorkloadOptions& options, const Platform& plat
   Executable executable = builder_for(options.workload, platform)(options, platform);
   Program& program = executable.program;
   executable.workload = options.workload;
-  executable.seed = options.seed;
-  executable.is_timing_only = options.timing_only && !program.firmware && !executable.gpu;
-  if (program.platform.empty()) {
+  const bool was_compiled_earlier = !program.platform.empty();
+  if (!was_compiled_earlier || !executable.has_own_inputs) executable.seed = options.seed;
+  if (options.timing_only && !program.firmware && !executable.gpu) executable.is_timing_only = true;
+  if (!was_compiled_earlier) {
     program.platform = platform.name;
     program.platform_keys = keys_relied_on(platform);
   }

@@ -2,6 +2,7 @@
 #include "platforms/program_fit.h"
 #include "runtime/files/input_tensors.h"
 #include "runtime/workload/builder_steps.h"
+#include "runtime/workload/executable_file.h"
 #include "runtime/workload/workload_kinds.h"
 #include "support/files.h"
 #include "support/input_error.h"
@@ -27,21 +28,26 @@ void prepare_firmware(const WorkloadOptions& options, const Platform& platform,
 }
 
 Executable build_from_elf(const WorkloadOptions& options, const Platform& platform) {
-  Executable executable;
-  executable.slice = slice_for_model(options, platform);
-  const Program& program = executable.program = read_elf(options.workload);
+  Executable executable = read_executable(options, platform);
+  const Program& program = executable.program;
   in_context(options.workload, [&] {
     refuse_onnx_options(options);
     require(options.precision.empty() || !program.firmware, "--precision is not for firmware");
     require(options.precision.empty() || options.precision == program.precision,
             "it was compiled with --precision {}", program.precision);
-    require(!executable.slice || program.firmware,
-            "a compiled program runs on one chip; give the model itself");
+    require(!options.wants_listing || program.firmware,
+            "a compiled program has no listing; give its source, or use objdump");
     check_fits(program, platform);
+    if (!executable.has_own_inputs) return;
+    refuse_inputs_of_job(options);
+    require(options.seed == WorkloadOptions().seed || options.seed == executable.seed,
+            "its data was drawn with --seed {}; for faults, give --fault-seed", executable.seed);
   });
+  if (executable.is_timing_only && !options.timing_only)
+    executable.notes.emplace_back("it was compiled with --timing-only, so it computes no values");
   if (program.firmware) {
     prepare_firmware(options, platform, executable);
-  } else {
+  } else if (!executable.has_own_inputs) {
     executable.inputs = given_inputs(options);
   }
   return executable;

@@ -28,6 +28,7 @@ Executable build_embedding_job(const WorkloadOptions& options, const Platform& p
   executable.program = std::move(job.program);
   executable.program.precision = precision;
   executable.inputs = std::move(job.inputs);
+  executable.has_own_inputs = true;
   for (const ProgramTensor& output : executable.program.outputs) {
     if (!output.picked_rows.empty())
       executable.notes.push_back(fmt::format(

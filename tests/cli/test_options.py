@@ -14,6 +14,7 @@ def test_a_leading_zero_is_not_octal(tvp):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
+        ("operators --seed=1", "takes no --seed"),
         ("run gemm:8x8x8 --seed=-1", "not a whole number"),
         ("run gemm:8x8x8 --max-cycles=18446744073709551617", "not a whole number"),
         ("run gemm:8x8x8 --gdb=-65535", "from 0 to 65535"),

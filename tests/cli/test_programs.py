@@ -96,7 +96,7 @@ def test_a_truncated_program_is_refused(tvp, share):
 
 def test_a_later_format_is_refused(tvp):
     program = Gemm(tvp)
-    program.path.write_bytes(program.bytes.replace(b'"format":1', b'"format":9'))
+    program.path.write_bytes(program.bytes.replace(b'"format":2', b'"format":9'))
     assert "program format 9" in tvp.refusal("run", program.path)
 
 

@@ -1,7 +1,9 @@
+import json
 import os
 import pty
 import subprocess
 
+import pytest
 from harness import PROGRAM, ROOT, make_model, node, normal
 
 
@@ -55,3 +57,13 @@ def test_the_demo_classifies_real_digits(tvp):
     inputs = [f"--input={name}={folder / name}.npy" for name in ("images", "labels")]
     accuracy = tvp.run(folder / "digits.onnx", {}, *inputs).outputs[0]
     assert 97 < accuracy < 100
+
+
+@pytest.mark.parametrize("platform, key", [("tpu-v6e", "dma.latency=77"), ("gpu-t4", "clock=1GHz")])
+def test_the_resolved_platform_repeats_the_run(tvp, platform, key):
+    first = tvp.json("run", "gemm:96x64x64", "-p", platform, "--set", key)
+    assert first["version"] == tvp.call("--version").stdout.strip()
+    (tvp.folder / "chip.yaml").write_text(json.dumps(first["resolved_platform"]))
+    again = tvp.json("run", "gemm:96x64x64", "-p", "chip.yaml")
+    for field in "cycles", "energy", "layers", "resolved_platform":
+        assert again[field] == first[field]

@@ -69,6 +69,18 @@ def make_seeds(folder):
     small = "--set=vmem.size=256KiB", "--set=cmem.size=1MiB"
     digits = made("digits.elf", "compile", ROOT / "examples/digits/digits.onnx", *small, "-o")
     product = made("gemm.elf", "compile", "gemm:4x4x4", "-o")
+    (folder / "bags.yaml").write_text(
+        "{kind: embedding, table: {rows: 4000000, dim: 32}, ids: {count: 8}, bag_size: 4, "
+        "gradient: seeded, optimizer: {name: sgd, learning_rate: 0.1}}"
+    )
+    (folder / "layers.csv").write_text("Layer,M,N,K\na,4,5,6\nb,4,5,6\n")
+    programs = [
+        product,
+        made("p.elf", "compile", "bags.yaml", "-o"),
+        made("p.elf", "compile", "layers.csv", "-o"),
+        made("p.elf", "compile", "allreduce:64", "--slice=2x1x1", "-o"),
+        *files("tests/formats/*.elf"),
+    ]
     tvp.call("run", "gemm:4x4x4", "--json=run.json", "--memory-trace=run.trace")
     jobs = files("examples/embedding/*.yaml", "examples/gpu/*.yaml", "examples/llm/*.yaml")
     jobs += from_the_manual("embeddings", "gpus", "language-models")
@@ -107,7 +119,7 @@ def make_seeds(folder):
             for file in sorted(DATA.glob("node/*/model.onnx"))
             if len(model := file.read_bytes()) < 4096
         ],
-        "elf": [product, (BUILD / "tests/fuzz/accesses.elf").read_bytes()],
+        "elf": [*programs, (BUILD / "tests/fuzz/accesses.elf").read_bytes()],
         "ptx": files("examples/gpu/*.ptx"),
         "config": files("examples/llm/*/config.json"),
         "generation": [b'{"repetition_penalty": 1.1, "do_sample": true, "eos_token_id": [1, 2]}'],

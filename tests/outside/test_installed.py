@@ -71,5 +71,9 @@ def test_the_outside_examples_build_and_run(prefix, tmp_path):
     assert re.findall(r"sum (\d+)", served) == [str(256**3 * value**2) for value in range(1, 6)]
     assert served.count("reset and relaunch") == 1
     assert f"is {zlib.crc32(b'123456789'):08x}\n" in run(tmp_path, "./own_device")
+    for platform in ("tpu-v4", "gpu-a100"):
+        launched = run(tmp_path, "./session", platform)
+        assert re.findall(r"c\[0\] is (\d+)", launched) == ["16", "32"]
+        assert "on the chip: 4096\n" in launched and "after 100 cycles" in launched
     blocks = run(tmp_path, "./blocks")
     assert "MXU: 19 22 43 50 " in blocks and "two hops away: 42 " in blocks

@@ -362,6 +362,12 @@ int dispatch(int argc, const char* const* argv,
   add_workload_options(compile, arguments.workload);
   compile.add_option("-o,--output", arguments.program_file, "The program to write")
       ->type_name("FILE.elf");
+  add_slice_options(compile, arguments.slice);
+  compile.add_option("--faults", arguments.faults, "Route around this file's dead chips and links")
+      ->type_name("FILE")
+      ->needs("--slice");
+  compile.add_flag("--timing-only", arguments.workload.timing_only,
+                   "Leave out the weights that no address depends on");
   compile.add_flag(
       "--listing", arguments.workload.wants_listing,
       "Print the graph, and each kernel's tiles, buffers and VPU code; for a GPU, the PTX");

@@ -18,7 +18,7 @@ class Error : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// A checked description of a chip.
+// A checked description of a TPU or a GPU. Only a Session takes a GPU.
 class Platform {
  public:
   // A preset or a platform file, and KEY=VALUE overrides, as `-p` and `--set` take them.
@@ -46,7 +46,7 @@ struct Tensor {
   std::uint64_t bytes;
 };
 
-// An ELF file: a model from `tensorvp compile`, or firmware.
+// An ELF file for a Driver: firmware, or a model that `tensorvp compile` has compiled for one chip.
 class Program {
  public:
   explicit Program(const std::string& path);

@@ -3,3 +3,4 @@
 #include <tensorvp/blocks.h>
 #include <tensorvp/chip.h>
 #include <tensorvp/driver.h>
+#include <tensorvp/session.h>

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "compiler/data/deferred_tensor.h"
+#include "compiler/data/seeded_bytes.h"
 #include "models/isa/commands.h"
-#include "support/generated_bytes.h"
 
 namespace tvp {
 
@@ -18,7 +18,7 @@ struct Matrix {
   std::optional<std::uint64_t> seed = std::nullopt;  // without one, it holds `fill`
   float fill = 0;
 
-  GeneratedBytes generated(ElementType stored) const;
+  SeededBytes generated(ElementType stored) const;
 };
 
 struct EmbeddingUpdate {

@@ -41,8 +41,8 @@ class ZipfRanks {
 
 }  // namespace
 
-GeneratedBytes Matrix::generated(ElementType stored) const {
-  return seeded_bytes(stored, rows, width, seed.value_or(0), seed ? 0 : fill, seed ? 1 : 0);
+SeededBytes Matrix::generated(ElementType stored) const {
+  return SeededBytes(stored, rows, width, seed.value_or(0), seed ? 0 : fill, seed ? 1 : 0);
 }
 
 std::vector<std::int64_t> seeded_ids(std::int64_t count, std::int64_t rows, double exponent,

@@ -103,9 +103,9 @@ Residents::Resident Weights::loaded(const Parameter& parameter, const std::strin
   if (job_.checkpoint.is_empty()) {
     const bool is_gain = spec.name.ends_with("norm.weight");
     resident.tensor.generated =
-        seeded_bytes(stored, element_count(spec.shape) / spec.shape.back(), spec.shape.back(),
-                     seed_of(spec.name, job_.seed), is_gain ? 1 : 0,
-                     is_quantised(stored) ? largest_of(stored) : spread_of(spec));
+        SeededBytes(stored, element_count(spec.shape) / spec.shape.back(), spec.shape.back(),
+                    seed_of(spec.name, job_.seed), is_gain ? 1 : 0,
+                    is_quantised(stored) ? largest_of(stored) : spread_of(spec));
   } else {
     resident.contents = [stored, given = job_.checkpoint.weight(spec.name, spec.shape)] {
       return is_quantised(stored) ? quantise(given, stored) : given;
@@ -122,7 +122,7 @@ Value Weights::add_scales(const Parameter& parameter, ElementType stored) {
   resident.use = Residents::Use::kWeights;
   if (job_.checkpoint.is_empty()) {
     resident.tensor.generated =
-        seeded_bytes(kF32, 1, spec.shape[0], 0, spread_of(spec) / largest_of(stored), 0);
+        SeededBytes(kF32, 1, spec.shape[0], 0, spread_of(spec) / largest_of(stored), 0);
   } else {
     resident.contents =
         std::bind_front(scales_of, job_.checkpoint.weight(spec.name, spec.shape), stored);
@@ -159,8 +159,8 @@ Value Weights::companion(const Parameter& parameter, const std::string& suffix, 
   resident.is_output = is_output;
   if (use == Residents::Use::kOptimizer)
     resident.tensor.generated =
-        seeded_bytes(kF32, element_count(parameter.spec.shape) / parameter.spec.shape.back(),
-                     parameter.spec.shape.back(), 0, 0, 0);
+        SeededBytes(kF32, element_count(parameter.spec.shape) / parameter.spec.shape.back(),
+                    parameter.spec.shape.back(), 0, 0, 0);
   return residents_.input(graph_, std::move(resident));
 }
 

@@ -24,6 +24,7 @@ class LoadStoreUnit {
   // Returns when its turn comes.
   Cycles occupy(Cycles now, Ticks ticks);
   void invalidate_l1() { l1_.tags.clear(); }
+  void invalidate_tlb() { tlb_.clear(); }
   // While that is full, no global access issues.
   void heed_dram_queue() {
     if (chip_.dram.in_progress() >= chip_.dram_queue) close_until(chip_.clock.now() + kWindow);

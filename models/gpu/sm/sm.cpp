@@ -34,6 +34,11 @@ Sm::Sm(ChipContext& chip, std::uint32_t number, std::uint64_t register_bytes)
   }
 }
 
+void Sm::begin_job() {
+  memory_.invalidate_tlb();
+  first_scheduler_ = 0;
+}
+
 void Sm::begin_launch(RunningLaunch& running, Cycles now) {
   running_ = &running;
   counters_ = &running.counters;

@@ -13,6 +13,8 @@ class Sm {
   Sm(const Sm&) = delete;
   Sm& operator=(const Sm&) = delete;
 
+  // A new job maps its own buffers.
+  void begin_job();
   void begin_launch(RunningLaunch& running, Cycles now);
   void end_launch(Cycles now);
   // The next of the grid, if there is one and there is room.

@@ -193,8 +193,8 @@ void Uart::update() {
 }
 
 void Uart::receive(std::string_view text) {
-  line_.erase(0, std::exchange(taken_, 0));
-  line_ += text;
+  line_ = text;
+  taken_ = 0;
   update();
 }
 

@@ -15,6 +15,7 @@ class Uart {
   Uart(std::function<void(char)> send, std::function<void(bool)> set_interrupt);
 
   TargetSocket& socket() { return registers_; }
+  // In place of any text that the far end has left to send.
   // The far end sends only while the program looks for data, and while the receiver has room. So
   // neither an overrun nor the FIFO reset with which a driver starts loses any of this.
   void receive(std::string_view text);

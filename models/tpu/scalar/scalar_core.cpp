@@ -42,6 +42,8 @@ void ScalarCore::launch(std::uint64_t entry, std::function<void()> on_halt) {
   hart_.reset(entry, chip_.clock.now() + std::llround(chip_.config.launch_latency *
                                                       static_cast<double>(chip_.config.clock)));
   hart_.x[10] = id_;  // as boot loaders pass it
+  // An earlier program may have been given direct access to the bytes that are now watched.
+  if (watched_) hart_.store_windows.drop(*watched_, *watched_ + 7);
   is_ending_ = is_in_instruction_ = false;
   failure_.reset();
   being_entered_.reset();
