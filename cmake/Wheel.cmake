@@ -15,6 +15,8 @@ target_link_options(tensorvp PRIVATE LINKER:--disable-new-dtags)
 # These packages' headers are compiled into the program.
 set(compiled_in nlohmann-json3-dev libcli11-dev libabsl-dev $<$<BOOL:${TVP_RTL}>:verilator>)
 install(CODE "
-  set(program \"$<TARGET_FILE:tensorvp>\")
-  set(packages ${compiled_in})
-  include(\"${CMAKE_CURRENT_LIST_DIR}/BundleLibraries.cmake\")" COMPONENT wheel)
+  block()
+    set(program \"$<TARGET_FILE:tensorvp>\")
+    set(packages ${compiled_in})
+    include(\"${CMAKE_CURRENT_LIST_DIR}/BundleLibraries.cmake\")
+  endblock()" COMPONENT wheel)

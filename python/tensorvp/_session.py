@@ -111,7 +111,7 @@ class Program:
     def run(self, inputs: object = None, **options: Unpack[LaunchOptions]) -> Result:
         """Launches it. Inputs of new shapes compile it again, and the last few versions are kept.
 
-        The keywords are `timing_only`, `max_cycles`, `check_hazards`, and the `faults` of memories.
+        The keywords are `timing_only`, `max_cycles`, `check_hazards`, and `faults` of memories.
         """
         arguments = arguments_of("run()", options, LaunchOptions.__annotations__)
         is_as_loaded = inputs is None and self._first is not None

@@ -27,6 +27,9 @@ SessionOptions session_options_for(const RunOptions& options, const Platform& pl
           .probes = {options.checks_memory, nullptr}};
 }
 
+constexpr const char* kAlwaysComputes =
+    "firmware and GPUs always compute their values, so --timing-only changes nothing";
+
 }  // namespace
 
 ServedSession::ServedSession(const RunOptions& options)
@@ -40,7 +43,10 @@ ServedSession::ServedSession(const RunOptions& options, const Platform& platform
 
 void ServedSession::load(WorkloadOptions workload, Reply& reply) {
   workload.slice = {wiring_.shape, wiring_.is_twisted, workload.slice.parallel, wiring_.faults};
-  const ExecutableId id = session_.load(build_executable(workload, session_.platform()));
+  Executable executable = build_executable(workload, session_.platform());
+  if (workload.timing_only && !executable.is_timing_only)
+    executable.notes.emplace_back(kAlwaysComputes);
+  const ExecutableId id = session_.load(std::move(executable));
   const Program& program = session_.executable(id).program;
   Json shapes = Json::object();
   for (const ProgramTensor& input : program.inputs) shapes[input.name] = input.shape;
@@ -65,7 +71,9 @@ void ServedSession::launch(ExecutableId id, const RunOptions& options, const Run
     });
     launch.faults = read_faults(file, session_.platform(), executable);
   }
-  const Result result = session_.run(id, std::move(launch));
+  Result result = session_.run(id, std::move(launch));
+  if (options.workload.timing_only && !result.timing_only)
+    result.notes.emplace_back(kAlwaysComputes);
   const Report report(result);
   add_result(report, report_json(report), report_text(report), reply);
 }

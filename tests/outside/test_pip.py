@@ -63,6 +63,7 @@ def test_digits_and_resnet(environments, source, tmp_path):
     command = environment / "bin/tensorvp", "run", "gemm:64x64x64", "-p", "tpu-v6e"
     assert "on tpu-v6e" in run(tmp_path, *command)
 
+    run(tmp_path, environment / "bin/pip", "install", "--upgrade", "setuptools")  # for PyTorch
     (packages,) = environment.glob("lib/python*/site-packages")
     (packages / "pytorch.pth").write_text(str(BORROWED / packages.relative_to(environment)))
     run(tmp_path, environment / "bin/pip", "install", "--no-index", "tensorvp[torch,pandas]")

@@ -19,7 +19,7 @@ def test_bfloat16_goes_in_and_comes_out():
 @pytest.mark.parametrize(
     ("dtype", "precision", "platform"),
     [
-        ("float8_e4m3fn", "fp8", "tpu-v7"),
+        ("float8_e4m3fn", "fp8", "tpu-v7x"),
         ("float8_e4m3fn", "fp8", "gpu-h100"),
         ("float8_e5m2", "bf16", "tpu-v4"),
         ("int4", "int8", "tpu-v4"),

@@ -82,6 +82,14 @@ def test_it_goes_on_after_errors(session):
     assert checked.json["hazards"] == [] and np.array_equal(checked.output, expected)
 
 
+def test_a_gpu_says_that_it_cannot_skip_its_values():
+    with tensorvp.Session("gpu-a100") as session:
+        early = session.load("gemm:8x8x8", timing_only=True).run()
+        late = session.load("gemm:8x8x8").run(timing_only=True)
+    for result in early, late:
+        assert result.outputs and "--timing-only changes nothing" in " ".join(result.notes)
+
+
 def test_paths_start_from_the_current_folder(session, tvp, monkeypatch):
     monkeypatch.chdir(tvp.folder)
     program = session.load(tvp.save(LAYER))
