@@ -26,9 +26,11 @@ PassOptions pass_options_for(const Target& target, const CompileOptions& options
   // Rows of sums must fit, with their operands, in VMEM and in one MXU.
   const std::int64_t product_row =
       std::min(row_bytes, static_cast<std::int64_t>(target.chip.mxu.accumulator_size)) / 256;
-  const Slice* slice = options.is_partitioned ? nullptr : options.slice;
+  const Slice* slice = options.slice;
   return {.precision = options.precision,
           .ways = {slice == nullptr ? 1 : slice->data, slice == nullptr ? 1 : slice->tensor},
+          .shardings = options.shardings,
+          .partial_sum_type = options.partial_sum_type,
           .has_lookup_units = target.chip.sparsecore.count > 0,
           .separates_reductions = target.profile.has_reduction_passes,
           .most_operands = isa::kMaxVectorOperands,

@@ -16,7 +16,9 @@ struct CompileOptions {
   const Slice* slice = nullptr;
   std::uint32_t first_layer = 0;         // the number that its commands give it
   std::uint64_t reserved_hbm_bytes = 0;  // for the inputs that have an address
-  bool is_partitioned = false;           // the graph is one chip's already
+  // See PassOptions.
+  std::unordered_map<const Node*, Sharing::Blocks> shardings = {};
+  std::optional<ElementType> partial_sum_type = std::nullopt;
 };
 
 // Rewrites the graph on the way. Throws InputError if it cannot run on the target.

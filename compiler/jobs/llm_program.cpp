@@ -14,9 +14,10 @@ class JobAssembler {
                const CompileOptions& options)
       : target_(target),
         options_(options),
+        residents_(split),
         context_{job, split, options.precision, target_.profile.tiles_attention, residents_} {
     target_.chip.hbm.stack_size = bit(56);  // so that a job that is too large learns its size
-    options_.is_partitioned = true;
+    options_.partial_sum_type = context_.activation_type();
   }
 
   void add_serving() {
@@ -51,6 +52,7 @@ class JobAssembler {
     if (whole_.launches.size() > 1) return std::move(whole_);
     const Program& only = whole_.steps[0];
     std::tie(whole_.ram, whole_.entry, whole_.hbm) = std::tie(only.ram, only.entry, only.hbm);
+    whole_.shared_weights = only.shared_weights;
     whole_.steps.clear();
     whole_.launches.clear();
     return std::move(whole_);
@@ -74,6 +76,7 @@ class JobAssembler {
     }
     if (options_.listing != nullptr) *options_.listing += fmt::format("== {}\n", title);
     options_.reserved_hbm_bytes = residents_.bytes();
+    options_.shardings = residents_.take_shardings();
     options_.first_layer = static_cast<std::uint32_t>(whole_.layers.size());
     Program& step = whole_.steps.emplace_back(compile(graph, target_, options_));
     step.inputs.clear();
@@ -111,7 +114,7 @@ double forward_macs(const Job& job) {
 }
 
 void list_residents(const Residents& residents, JobProgram& result) {
-  for (const auto& [tensor, own_shape, use, contents, is_output] : residents.all()) {
+  for (const auto& [tensor, use, contents, is_output] : residents.all()) {
     if (contents) result.contents[tensor.name] = contents;
     if (contents || tensor.generated)
       result.program.inputs.emplace_back(tensor).declared = tensor.stored;

@@ -46,7 +46,7 @@ JobFacts least_hbm_use(const Job& job, const Split& split, Precision precision,
   const ElementType type = activation_type_for(precision);
   double weights = 0, optimizer = 0, cache = 0, dumped = 0;
   for (const auto& [name, spec] : weight_specs(model, split.tensor)) {
-    const double elements = as_real(element_count(shared_out(spec, split).own_shape(split)));
+    const double elements = as_real(split.elements_on_a_chip(spec.shape, blocks_of(spec, split)));
     const ElementType stored = stored_type_of(spec, job, type);
     weights += elements * as_real(size_of(stored));
     // Two moments, and a master copy of a weight that is narrower.

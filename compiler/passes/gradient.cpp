@@ -23,9 +23,9 @@ Axes repeated_axes(const View& view) {
 
 class Backward {
  public:
-  Backward(Graph& graph, bool recomputes) : graph_(graph), recomputes_(recomputes) {}
+  Backward(Graph& graph, const BackwardOptions& options) : graph_(graph), options_(options) {}
 
-  void run(const Value& loss, double seed, const std::vector<Node*>& parameters,
+  void run(const Value& loss, const std::vector<Node*>& parameters,
            const std::function<void(Node&, const Value&)>& on_gradient) {
     std::vector<Node*> nodes = upstream_of({loss.node});
     std::ranges::stable_sort(nodes, {}, &Node::origin);
@@ -36,7 +36,7 @@ class Backward {
           std::ranges::any_of(node->inputs, is_active))
         active_.insert(node);
     }
-    deposit(loss, full(graph_, loss.type(), loss.shape(), seed));
+    deposit(loss, full(graph_, loss.type(), loss.shape(), 1));
     for (Node* node : std::views::reverse(nodes)) {
       if (!pieces_.contains(node)) continue;
       enter("backward", node->origin);
@@ -57,9 +57,8 @@ class Backward {
   }
 
   Node* again(Node* node) {
-    const bool is_cheap = node->is<op::Map>() || node->is_collective(CollectiveKind::kAllGather);
     if (node->inputs.empty() || node->is_static || graph_.has_hint(*node, Hint::kCheckpoint) ||
-        (!is_cheap && !recomputes_))
+        (!node->is<op::Map>() && !options_.recomputes))
       return node;
     if (const auto found = copies_.find(node); found != copies_.end()) return found->second;
     std::vector<Value> inputs = node->inputs;
@@ -179,15 +178,7 @@ class Backward {
       const Value whole = gradient.view.is_dense() ? gradient : materialise(gradient);
       return {whole.node, concat->placements[i]};
     }
-    const auto* collective = node.as<op::Collective>();
-    if (collective == nullptr || collective->kind == CollectiveKind::kReduceScatter)
-      throw std::logic_error("an operation has no gradient rule");
-    const ElementType type = node.storage.type.value();
-    if (collective->kind == CollectiveKind::kAllReduce)
-      return all_reduce(gradient, collective->level, type);
-    const std::int64_t shard = node.inputs[i].elements();
-    return reduce_scatter(reshape(gradient, {node.elements() / shard, shard}), collective->level,
-                          type);
+    throw std::logic_error("an operation has no gradient rule");
   }
 
   void apply_rule(Node& node, const Value& gradient) {
@@ -199,13 +190,19 @@ class Backward {
       return;
     }
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      if (active_.contains(node.inputs[i].node))
-        deposit(node.inputs[i], through(node, i, gradient));
+      const Value& input = node.inputs[i];
+      if (!active_.contains(input.node)) continue;
+      // Nodes run in the order of their origins, so a new one puts this gradient last.
+      if (options_.puts_weights_last && node.is<op::Contract>() && input.node->is<op::Input>()) {
+        entered_ = {};
+        enter("backward", node.origin);
+      }
+      deposit(input, through(node, i, gradient));
     }
   }
 
   Graph& graph_;
-  bool recomputes_;
+  BackwardOptions options_;
   std::unordered_set<const Node*> active_;
   std::unordered_map<const Node*, std::map<View, Value>> pieces_;
   std::unordered_map<const Node*, Node*> copies_;
@@ -214,10 +211,10 @@ class Backward {
 
 }  // namespace
 
-void differentiate(const Value& loss, double seed, const std::vector<Node*>& parameters,
-                   bool recomputes,
+void differentiate(const Value& loss, const std::vector<Node*>& parameters,
+                   const BackwardOptions& options,
                    const std::function<void(Node& parameter, const Value& gradient)>& on_gradient) {
-  Backward(loss.graph(), recomputes).run(loss, seed, parameters, on_gradient);
+  Backward(loss.graph(), options).run(loss, parameters, on_gradient);
 }
 
 }  // namespace tvp

@@ -6,10 +6,17 @@
 
 namespace tvp {
 
+// How the chips of a slice share the graph's inputs.
+using Shardings = std::unordered_map<const Node*, Sharing::Blocks>;
+
 // All that the passes know of a machine and of the user's choices.
 struct PassOptions {
   Precision precision = Precision::kDeclared;
   Sharing::Ranks ways = {1, 1};  // in which the batch, and the weights, are split over chips
+  Shardings shardings = {};      // if it is empty, the partitioner chooses
+  // If set, the partitioner may regroup any sum to save communication, and chips exchange the terms
+  // of products in this type. If not, only products are summed over chips: each at once, in fp32.
+  std::optional<ElementType> partial_sum_type = std::nullopt;
   bool has_lookup_units = false;
   bool separates_reductions = false;
 

@@ -8,9 +8,9 @@
 // in a file of that name, which opens by saying what it does.
 #define TVP_TENSOR_PASSES(PASS) \
   PASS(lower_double_products)   \
+  PASS(partition)               \
   PASS(split_long_rows)         \
   PASS(evaluate_constants)      \
-  PASS(partition)               \
   PASS(keep_precise_values)     \
   PASS(find_lookups)            \
   PASS(separate_reductions)
@@ -20,6 +20,9 @@ namespace tvp {
 #define TVP_DECLARE_PASS(name) void name(Module& module);
 TVP_TENSOR_PASSES(TVP_DECLARE_PASS)
 #undef TVP_DECLARE_PASS
+
+// split_long_rows for the static nodes only. The partitioner needs their values early.
+void split_long_static_rows(Module& module);
 
 // Runs them all, and tells `after_each` the name of each when it is done.
 void run_tensor_passes(Module& module, const std::function<void(std::string_view)>& after_each);

@@ -45,13 +45,11 @@ Value with_whole_rows(Value x, VectorOp op, const std::vector<bool>& along) {
   return x;
 }
 
-}  // namespace
-
-void split_long_rows(Module& module) {
+void split_rows(Module& module, bool only_static) {
   const std::int64_t limit = module.options.longest_row, most_dims = module.options.most_dims;
   for (Node* node : module.graph.needed_nodes()) {
     // Constants are split too: one long chain of additions would lose its later terms.
-    if (!node->is<op::Reduce, op::Scan>()) continue;
+    if (!node->is<op::Reduce, op::Scan>() || (only_static && !node->is_static)) continue;
     const bool scans = node->is<op::Scan>();
     const VectorOp op = node->vector_op();
     const std::vector<bool> along = node->along();
@@ -77,5 +75,11 @@ void split_long_rows(Module& module) {
     module.graph.replace(*node, x);
   }
 }
+
+}  // namespace
+
+void split_long_rows(Module& module) { split_rows(module, false); }
+
+void split_long_static_rows(Module& module) { split_rows(module, true); }
 
 }  // namespace tvp

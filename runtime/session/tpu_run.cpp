@@ -86,7 +86,7 @@ class TpuRun {
     for (const StepLaunch& next : program_.launches) {
       if (!is_done_) break;
       const Program& step = program_.steps[next.step];
-      if (std::exchange(loaded, next.step) != next.step) system_.host.load(step);
+      if (std::exchange(loaded, next.step) != next.step) load(step);
       system_.host.load_code(step.ram_for(next));
       play(step, next.arguments);
     }

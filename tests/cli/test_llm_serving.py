@@ -51,6 +51,13 @@ def test_logits_and_tokens(tvp, family, options):
     assert error_of(model, prompt, serve(tvp, prompt, *FP32, *options)) < 1e-5
 
 
+def test_each_chip_finds_the_best_of_its_many_logits(tvp):
+    model, prompt = save_model(tvp, num_hidden_layers=1, vocab_size=40000), 400 * prompt_of(32, 3)
+    result = serve(tvp, prompt, *FP32, "--parallel", "tensor=2", "--check-hazards", generate=2)
+    assert error_of(model, prompt, result) < 1e-5
+    assert set(result.outputs[0].ravel() // 20000) == {0, 1}
+
+
 @pytest.mark.parametrize("family", ["llama", "mistral"])
 @pytest.mark.parametrize(("batch", "length"), [(1, 1), (3, 2), (1, 16), (1, 301)])
 @pytest.mark.parametrize("options", [SMALL_TILES, settings(cores=3, mxu__count=3, dma__count=1)])

@@ -79,11 +79,12 @@ def test_every_way_gives_the_same_step(tvp, name, options, recompute):
     )
 
 
-def test_many_tokens_go_in_pieces(tvp):
+@pytest.mark.parametrize("recompute", [False, True])
+def test_many_tokens_go_in_pieces(tvp, recompute):
     save_model(tvp, num_hidden_layers=1, vocab_size=200)
     prompt = prompt_of(4, 1100)
     assert_same(
-        train(tvp, prompt, *FP32, "--parallel", "tensor=2", recompute=True),
+        train(tvp, prompt, *FP32, "--parallel", "tensor=2", "--check-hazards", recompute=recompute),
         train(tvp, prompt, *FP32),
     )
 

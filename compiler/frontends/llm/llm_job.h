@@ -6,6 +6,7 @@
 #include "compiler/data/deferred_tensor.h"
 #include "compiler/frontends/llm/checkpoint.h"
 #include "compiler/frontends/llm/model_config.h"
+#include "compiler/frontends/llm/split.h"
 
 namespace tvp::llm {
 
@@ -31,14 +32,5 @@ struct Job {
   std::int64_t batch() const { return prompt.shape()[0]; }
   std::int64_t length() const { return prompt.shape()[1]; }
 };
-
-// How a job is shared over chips.
-struct Split {
-  std::int64_t data = 1, tensor = 1;
-  bool shards_weights = false;  // over the data groups
-};
-
-// The levels of a Sharing.
-inline constexpr int kDataLevel = 0, kTensorLevel = 1;
 
 }  // namespace tvp::llm

@@ -3,13 +3,11 @@
 #include "models/isa/address_map.h"
 
 namespace tvp::llm {
-namespace {
 
-std::uint64_t own_bytes(const Residents::Resident& resident) {
-  return element_count(resident.own_shape) * size_of(resident.tensor.stored);
+std::uint64_t Residents::own_bytes(const Resident& resident) const {
+  const ProgramTensor& tensor = resident.tensor;
+  return split_.elements_on_a_chip(tensor.shape, tensor.blocks) * size_of(tensor.stored);
 }
-
-}  // namespace
 
 Value Residents::input(Graph& graph, Resident resident) {
   const ElementType stored = resident.tensor.stored;
@@ -17,7 +15,8 @@ Value Residents::input(Graph& graph, Resident resident) {
   const auto [entry, is_new] = addresses_.emplace(resident.tensor.name, isa::kHbm + bytes_);
   resident.tensor.address = entry->second;
   Value value = graph.add_input({.name = resident.tensor.name, .address = entry->second},
-                                holds_reals ? ElementType::kF32 : stored, resident.own_shape);
+                                holds_reals ? ElementType::kF32 : stored, resident.tensor.shape);
+  shardings_[value.node] = resident.tensor.blocks;
   value.node->storage = {stored, stored == ElementType::kF32};
   if (is_new)
     bytes_ = std::min(

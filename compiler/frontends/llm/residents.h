@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
-#include "compiler/ir/tensor/graph.h"
+#include "compiler/frontends/llm/split.h"
+#include "compiler/passes/module.h"
 #include "compiler/program/program.h"
 
 namespace tvp::llm {
@@ -14,21 +16,29 @@ class Residents {
 
   struct Resident {
     ProgramTensor tensor;  // the whole, with the blocks that chips share
-    Shape own_shape;       // on one chip
     Use use = Use::kOther;
     // What the host puts there, unless that is generated, or the steps write it first.
     std::function<Tensor()> contents = nullptr;
     bool is_output = false;
   };
 
+  explicit Residents(const Split& split) : split_(split) {}
+
   // An input of the graph. The tensor gets its address when its name is first seen.
   Value input(Graph& graph, Resident resident);
+  // Of the inputs that were made since the last call.
+  Shardings take_shardings() { return std::exchange(shardings_, {}); }
 
   const std::vector<Resident>& all() const { return residents_; }
+  // On one chip.
   std::uint64_t bytes() const { return bytes_; }
   std::uint64_t bytes_for(Use use) const;
 
  private:
+  std::uint64_t own_bytes(const Resident& resident) const;
+
+  Split split_;
+  Shardings shardings_;
   std::vector<Resident> residents_;
   std::map<std::string, std::uint64_t> addresses_;
   std::uint64_t bytes_ = 0;

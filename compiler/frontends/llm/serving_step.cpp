@@ -19,7 +19,9 @@ Value penalised(const StepContext& context, const Value& logits,
                 const std::optional<Value>& newest) {
   const Job& job = context.job;
   const std::int64_t vocabulary = job.model.vocabulary;
-  Residents::Resident marks = context.by_sequence("seen_ids", logits.shape(), ElementType::kBool);
+  Residents::Resident marks =
+      context.by_sequence("seen_ids", logits.shape(), ElementType::kBool,
+                          splits_vocabulary(job.model, context.split.tensor) ? 1 : -1);
   marks.contents = [prompt = job.prompt, vocabulary] {
     return ids_in(prompt.values(), vocabulary);
   };
@@ -38,7 +40,7 @@ Value penalised(const StepContext& context, const Value& logits,
 void add_serving_step(const StepContext& context, const Expr& step, Graph& graph) {
   const Job& job = context.job;
   const bool is_prefill = step.is(0);
-  const std::int64_t batch = context.own_batch(), count = is_prefill ? job.length() : 1;
+  const std::int64_t batch = job.batch(), count = is_prefill ? job.length() : 1;
   const auto output = [&](const std::string& name, const Shape& shape, ElementType stored) {
     Residents::Resident resident = context.by_sequence(name, shape, stored);
     resident.is_output = true;
@@ -51,12 +53,9 @@ void add_serving_step(const StepContext& context, const Expr& step, Graph& graph
   const Value ids = is_prefill ? context.prompt(graph) : slice_at(tokens, 1, step - 1, 1);
   const Value hidden = model.decode(ids);
   const Value last = model.final_norm(slice(hidden, 0, count - 1, batch, count));
-  Value logits = stored_as(model.head()(last), ElementType::kF32);
+  const Value logits = stored_as(model.head()(last), ElementType::kF32);
 
   model.begin("next_token", "ArgMax");
-  if (model.splits_vocabulary())
-    logits = reshape(transpose(all_gather(logits, kTensorLevel, context.split.tensor), {1, 0, 2}),
-                     {batch, job.model.vocabulary});
   const Value scores =
       job.repetition_penalty == 1
           ? logits

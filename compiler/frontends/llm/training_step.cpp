@@ -12,7 +12,7 @@ namespace {
 
 // The VPU takes a row at once, so logits are summed in stretches of at most this many.
 constexpr std::int64_t kLongestStretch = 16384;
-// With recomputation, only so many tokens' logits exist at a time.
+// With recomputation, only so many tokens' logits exist on a chip at a time.
 constexpr std::int64_t kTokensAtOnce = 4096;
 // A gradient's sum over the chips runs beside the backward pass of so many weights.
 constexpr std::size_t kUpdatesBehind = 4;
@@ -30,47 +30,48 @@ Value log_sum_exp(const Value& x, const Axes& axes) {
   return log(reduce(VectorOp::kAdd, exp(x - largest), axes)) + largest;
 }
 
-// The sum of these tokens' cross entropies.
-Value cross_entropy(const StepContext& context, Transformer& model, const Value& logits,
-                    const Value& targets) {
-  const std::int64_t width = logits.size(1);
-  std::int64_t stretches = ceil_div(width, kLongestStretch);
-  while (width % stretches != 0) ++stretches;
+// The sum of these tokens' cross entropies. No stretch crosses the border between two parts of a
+// split vocabulary.
+Value cross_entropy(const StepContext& context, const Value& logits, const Value& targets) {
+  const std::int64_t width = logits.size(1), ranks = context.split.tensor;
+  const std::int64_t step = splits_vocabulary(context.job.model, ranks) ? ranks : 1;
+  std::int64_t stretches = ceil_div(width / step, kLongestStretch) * step;
+  while (width % stretches != 0) stretches += step;
   const Value parts = regroup(logits, 1, 1, {stretches, width / stretches});
   const Value ids =
       reshape(cast(iota(logits.graph(), width), ElementType::kI32), {stretches, width / stretches});
-  const Value own_targets = reshape(model.own_ids(targets), {targets.elements(), 1, 1});
-  const auto of_all_chips = [&](const Value& x) {
-    const Value own = with_hint(stored_as(x, ElementType::kF32), Hint::kCheckpoint);
-    return model.splits_vocabulary() ? all_gather(own, kTensorLevel, context.split.tensor)
-                                     : unsqueeze(own, 0);
+  const auto kept = [](const Value& x) {
+    return with_hint(stored_as(x, ElementType::kF32), Hint::kCheckpoint);
   };
-  const Value sums = of_all_chips(log_sum_exp(parts, {2}));
-  const Value chosen = of_all_chips(
-      reduce(VectorOp::kAdd, select(equal(ids, own_targets), parts, scalar_like(parts, 0)), {2}));
+  const Value is_target = equal(ids, reshape(targets, {targets.elements(), 1, 1}));
+  const Value sums = kept(log_sum_exp(parts, {2}));
+  const Value chosen =
+      kept(reduce(VectorOp::kAdd, select(is_target, parts, scalar_like(parts, 0)), {2}));
   const Value each =
-      reshape(log_sum_exp(sums, {0, 2}) - reduce(VectorOp::kAdd, chosen, {0, 2}), targets.shape());
+      reshape(log_sum_exp(sums, {1}) - reduce(VectorOp::kAdd, chosen, {1}), targets.shape());
   return reduce(VectorOp::kAdd, select(less(targets, 0), scalar_like(each, 0), each), {0});
 }
 
-// This chip's share of the mean over all sequences.
+// The mean over all sequences. Logits are made for some tokens of each data group at a time.
 Value forward(const StepContext& context, Transformer& model, Graph& graph) {
   const Job& job = context.job;
   const Value hidden = model.decode(context.prompt(graph));
-  const std::int64_t tokens = hidden.size(0), at_once = job.recomputes ? kTokensAtOnce : tokens;
+  const std::int64_t groups = context.split.data, tokens = hidden.size(0) / groups;
+  const std::int64_t at_once = job.recomputes ? kTokensAtOnce : tokens;
   const Value targets =
       reshape(context.sequences(graph, "targets",
                                 [prompt = job.prompt] { return targets_of(prompt.values()); }),
-              {tokens});
-  const Value normal = model.final_norm(hidden);
+              {groups, tokens});
+  const Value normal = regroup(model.final_norm(hidden), 0, 1, {groups, tokens});
   const std::function<Value(const Value&)> head = model.head();
   Value total;
   for (std::int64_t first = 0; first < tokens; first += at_once) {
     const std::int64_t count = std::min(at_once, tokens - first);
     model.begin("lm_head", "MatMul");
-    const Value logits = head(slice(normal, 0, first, count));
+    const Value logits = regroup(head(slice(normal, 1, first, count)), 0, 2, {groups * count});
     model.begin("loss", "CrossEntropy");
-    const Value sum = cross_entropy(context, model, logits, slice(targets, 0, first, count));
+    const Value sum =
+        cross_entropy(context, logits, reshape(slice(targets, 1, first, count), {groups * count}));
     total = first == 0 ? sum : total + sum;
   }
   return total * (1 / static_cast<double>(job.batch() * (job.length() - 1)));
@@ -101,16 +102,6 @@ void update(const StepContext& context, Weights& weights, const Parameter& param
         write_into(weights.companion(parameter, ".grad", Residents::Use::kOther, true), gradient));
 }
 
-// Over the chips that have the same weights. A sharded weight's rule has done so for its data
-// group.
-Value sum_over_chips(const Split& split, const Parameter& parameter, Value gradient) {
-  const ElementType type = parameter.values.node->storage.type.value();
-  if (split.tensor > 1 && parameter.spec.split_axis < 0)
-    gradient = all_reduce(gradient, kTensorLevel, type);
-  return split.data > 1 && !parameter.is_sharded ? all_reduce(gradient, kDataLevel, type)
-                                                 : gradient;
-}
-
 }  // namespace
 
 TrainingArguments training_arguments(const AdamW& optimizer, std::int64_t step) {
@@ -126,13 +117,10 @@ TrainingArguments training_arguments(const AdamW& optimizer, std::int64_t step) 
 void add_training_step(const StepContext& context, const TrainingArguments& arguments,
                        Graph& graph) {
   const Split& split = context.split;
-  const Value losses =
-      context.residents.input(graph, {.tensor = {.name = "loss", .shape = {context.job.steps}},
-                                      .own_shape = {context.job.steps},
-                                      .is_output = true});
+  const Value losses = context.residents.input(
+      graph, {.tensor = {.name = "loss", .shape = {context.job.steps}}, .is_output = true});
   Transformer model(context, graph, "", {context.job.length()});
   const Value loss = forward(context, model, graph);
-  const Value mean_loss = split.data > 1 ? all_reduce(loss, kDataLevel, ElementType::kF32) : loss;
 
   std::vector<Node*> nodes;
   for (const auto& [name, parameter] : model.weights().parameters())
@@ -144,16 +132,15 @@ void add_training_step(const StepContext& context, const TrainingArguments& argu
       update(context, model.weights(), *waiting.front().first, waiting.front().second, arguments);
     }
   };
-  // Each chip of a tensor group has the same loss.
-  differentiate(loss, 1 / static_cast<double>(split.tensor), nodes, context.job.recomputes,
+  differentiate(loss, nodes,
+                {.recomputes = context.job.recomputes, .puts_weights_last = split.tensor > 1},
                 [&](Node& node, const Value& gradient) {
-                  const Parameter& parameter = model.weights().parameters().at(node.name());
-                  waiting.emplace_back(&parameter, sum_over_chips(split, parameter, gradient));
+                  waiting.emplace_back(&model.weights().parameters().at(node.name()), gradient);
                   update_all_but(split.data * split.tensor > 1 ? kUpdatesBehind : 0);
                 });
   update_all_but(0);
   model.begin("loss", "CrossEntropy");
-  keep_written(write_into(slice_at(losses, 0, arguments[0], 1), mean_loss));
+  keep_written(write_into(slice_at(losses, 0, arguments[0], 1), loss));
 }
 
 }  // namespace tvp::llm

@@ -14,11 +14,8 @@ namespace {
 
 using enum ElementType;
 
-// So many tokens are summed over a tensor group in pieces, each beside the next one's product.
-constexpr std::int64_t kFewestInAPiece = 512, kMostPieces = 4;
-
-Value times_transposed(const Value& x, const Value& matrix, const Parameter& parameter) {
-  const Value sums = contract(unsqueeze(x, 1), matrix, 1);
+Value times_transposed(const Value& x, const Parameter& parameter) {
+  const Value sums = contract(unsqueeze(x, x.rank() - 1), parameter.values, 1);
   return parameter.scales ? sums * *parameter.scales : sums;
 }
 
@@ -30,21 +27,18 @@ Value silu(const Value& x) {
 
 }  // namespace
 
-Residents::Resident StepContext::by_sequence(const std::string& name, const Shape& own_shape,
-                                             ElementType stored) const {
-  Shape whole = own_shape;
-  whole[0] *= split.data;
+Residents::Resident StepContext::by_sequence(const std::string& name, const Shape& shape,
+                                             ElementType stored, int tensor_axis) const {
   return {{.name = name,
-           .shape = whole,
+           .shape = shape,
            .declared = is_float(stored) ? kF32 : kI64,
            .stored = stored,
-           .blocks = {split.data > 1 ? element_count(own_shape) : 0, 0}},
-          own_shape};
+           .blocks = split.blocks(shape, true, tensor_axis)}};
 }
 
 Value StepContext::sequences(Graph& graph, const std::string& name,
                              std::function<Tensor()> ids) const {
-  Residents::Resident resident = by_sequence(name, {own_batch(), job.length()}, kI32);
+  Residents::Resident resident = by_sequence(name, {job.batch(), job.length()}, kI32);
   resident.tensor.is_live = true;
   resident.contents = std::move(ids);
   return residents.input(graph, std::move(resident));
@@ -96,46 +90,14 @@ void Transformer::begin(const std::string& name, const std::string& op) {
   graph_.begin_origin({prefix_ + shorter, op});
 }
 
-bool Transformer::splits_vocabulary() const {
-  return llm::splits_vocabulary(model_, context_.split.tensor);
-}
-
-Value Transformer::own_ids(const Value& ids) {
-  if (!splits_vocabulary()) return ids;
-  const std::int64_t ranks = context_.split.tensor;
-  Shape firsts;
-  for (std::int64_t rank = 0; rank < ranks; ++rank)
-    firsts.push_back(model_.vocabulary / ranks * rank);
-  if (!first_id_)
-    first_id_ = context_.residents.input(
-        graph_, {.tensor = {.name = "first_id",
-                            .shape = {ranks},
-                            .stored = kI32,
-                            .is_live = true,
-                            .blocks = {0, 1}},
-                 .own_shape = {1},
-                 .contents = [=] { return make_tensor(firsts, {ranks}); }});
-  return ids - first_id_.value();
-}
-
-// An id of another chip's share gives zeros here.
 Value Transformer::embed(const Value& ids) {
   begin("embed_tokens", "Gather");
-  const Value table = weights_.gathered(weights_.parameter(kTableName));
-  const Value own = own_ids(reshape(ids, {ids.elements()}));
-  const auto look_up = [&](const Value& at) {
-    Value rows = gather(table, at, 0);
-    if (!context_.job.trains || !model_.padding_id) return rows;
-    const Value frozen = with_hint(materialise(rows), Hint::kStopGradient);
-    return select(equal(reshape(ids, {ids.elements(), 1}),
-                        scalar_like(ids, static_cast<double>(*model_.padding_id))),
-                  frozen, rows);
-  };
-  if (!splits_vocabulary()) return look_up(own);
-  const Value nearest = minimum(maximum(own, 0), static_cast<double>(table.size(0) - 1));
-  const Value rows = look_up(nearest);
-  return all_reduce(select(unsqueeze(equal(own, nearest), 1), rows, scalar_like(rows, 0)),
-                    kTensorLevel, context_.activation_type());
+  Value rows = gather(weights_.parameter(kTableName).values, reshape(ids, {ids.elements()}), 0);
+  if (!context_.job.trains || !model_.padding_id) return rows;
+  const Value frozen = with_hint(materialise(rows), Hint::kStopGradient);
+  return select(equal(reshape(ids, {ids.elements(), 1}),
+                      scalar_like(ids, static_cast<double>(*model_.padding_id))),
+                frozen, rows);
 }
 
 Value Transformer::norm(const Value& x, const std::string& name) {
@@ -150,29 +112,12 @@ Value Transformer::with_bias(const Value& x, const std::string& name) {
 
 Value Transformer::project(const Value& x, const std::string& name) {
   begin(name, "MatMul");
-  const Parameter& matrix = weights_.parameter(name + ".weight");
-  return with_bias(times_transposed(x, weights_.gathered(matrix), matrix), name);
+  return with_bias(times_transposed(x, weights_.parameter(name + ".weight")), name);
 }
 
 Value Transformer::add_projection(const Value& residual, const Value& x, const std::string& name) {
   begin(name, "MatMul");
-  const std::int64_t ranks = context_.split.tensor, tokens = x.size(0);
-  const Parameter& parameter = weights_.parameter(name + ".weight");
-  const Value matrix = weights_.gathered(parameter);
-  const std::int64_t pieces =
-      ranks == 1 ? 1 : std::clamp<std::int64_t>(tokens / kFewestInAPiece, 1, kMostPieces);
-  std::vector<Value> sums;
-  for (std::int64_t first = 0, size = ceil_div(tokens, pieces); first < tokens; first += size) {
-    const Value own =
-        times_transposed(slice(x, 0, first, std::min(size, tokens - first)), matrix, parameter);
-    sums.push_back(ranks == 1 ? own : all_reduce(own, kTensorLevel, context_.activation_type()));
-  }
-  if (sums.size() > 1) begin(name + ".join", "Concat");
-  for (std::int64_t first = 0; Value & sum : sums) {
-    sum = sum + slice(residual, 0, first, sum.size(0));
-    first += sum.size(0);
-  }
-  return with_bias(concat(sums, 0), name);
+  return with_bias(times_transposed(x, weights_.parameter(name + ".weight")) + residual, name);
 }
 
 // x is [sequences, positions, heads, group, size].
@@ -198,7 +143,7 @@ Value Transformer::with_cache(const Value& x, const std::string& name, std::int6
   if (context_.job.trains) return reshape(x, {batch, count_, heads, size});
   Residents::Resident resident = context_.by_sequence(
       name, {batch, heads, context_.job.length() + context_.job.steps - 1, size},
-      context_.activation_type());
+      context_.activation_type(), 1);
   resident.use = Residents::Use::kCache;
   const Value cache =
       transpose(context_.residents.input(graph_, std::move(resident)), {0, 2, 1, 3});
@@ -227,8 +172,7 @@ Value Transformer::add_attention(const Value& x, const std::string& layer, std::
   const Value normal = norm(x, layer + "input_layernorm");
   const auto heads_of = [&](const std::string& name, std::int64_t group) {
     const Value all = project(normal, fmt::format("{}self_attn.{}_proj", layer, name));
-    return reshape(all, {x.size(0) / count_, count_, model_.key_heads / context_.split.tensor,
-                         group, model_.head_size});
+    return reshape(all, {x.size(0) / count_, count_, model_.key_heads, group, model_.head_size});
   };
   const Value plain_q = heads_of("q", model_.group());
   begin(layer + "q_rotary", "Rotary");
@@ -266,9 +210,7 @@ Value Transformer::decode(const Value& ids) {
 std::function<Value(const Value&)> Transformer::head() {
   begin("lm_head", "MatMul");
   const Parameter& parameter = weights_.parameter(model_.is_tied ? kTableName : kHeadName);
-  return [&parameter, matrix = weights_.gathered(parameter)](const Value& x) {
-    return times_transposed(x, matrix, parameter);
-  };
+  return [&parameter](const Value& x) { return times_transposed(x, parameter); };
 }
 
 }  // namespace tvp::llm

@@ -19,10 +19,10 @@ struct StepContext {
   Residents& residents;
 
   ElementType activation_type() const { return activation_type_for(precision); }
-  std::int64_t own_batch() const { return job.batch() / split.data; }
-  // A tensor of this chip's sequences, which are its first axis.
-  Residents::Resident by_sequence(const std::string& name, const Shape& own_shape,
-                                  ElementType stored) const;
+  // A tensor whose first axis is the sequences, which the data groups split. A tensor group splits
+  // `tensor_axis`, if there is one.
+  Residents::Resident by_sequence(const std::string& name, const Shape& shape, ElementType stored,
+                                  int tensor_axis = -1) const;
   // The same, for one that the host writes.
   Value sequences(Graph& graph, const std::string& name, std::function<Tensor()> ids) const;
   Value prompt(Graph& graph) const;
@@ -39,8 +39,7 @@ struct Positions {
   Expr past() const { return offset + earliest; }
 };
 
-// The model's forward pass, as one chip computes it. A tensor group shares heads, the MLP's width
-// and the vocabulary, as in Megatron-LM.
+// The model's forward pass.
 class Transformer {
  public:
   // Its layers' names start with `prefix`.
@@ -49,12 +48,9 @@ class Transformer {
   // From ids of [sequences, positions] to the last layer's [tokens, hidden].
   Value decode(const Value& ids);
   Value final_norm(const Value& x) { return norm(x, "model.norm"); }
-  // A function from normalised tokens to this chip's logits, which gathers its weights once.
+  // A function from normalised tokens, along any leading axes, to their logits.
   std::function<Value(const Value&)> head();
 
-  bool splits_vocabulary() const;
-  // The ids, counted from this chip's first.
-  Value own_ids(const Value& ids);
   void begin(const std::string& name, const std::string& op);
   Weights& weights() { return weights_; }
 
@@ -80,7 +76,6 @@ class Transformer {
   Positions positions_;
   std::int64_t count_;
   Value key_positions_, cosines_, sines_, query_cosines_, query_sines_;
-  std::optional<Value> first_id_;
 };
 
 }  // namespace tvp::llm

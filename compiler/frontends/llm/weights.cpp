@@ -65,19 +65,11 @@ Tensor scales_of(const Tensor& matrix, ElementType stored) {
 
 }  // namespace
 
-Parameter shared_out(const WeightSpec& spec, const Split& split) {
-  Parameter parameter = {spec, spec.shape};
-  const bool is_split = spec.split_axis >= 0 && split.tensor > 1;
-  if (is_split) parameter.shape[spec.split_axis] /= split.tensor;
-  parameter.is_sharded = split.shards_weights && split.data > 1 && spec.shape.size() == 2 &&
-                         parameter.shape[0] % split.data == 0;
-  const std::int64_t rows = element_count(spec.shape) /
-                            (is_split && spec.split_axis == 0 ? split.tensor : 1) /
-                            (parameter.is_sharded ? split.data : 1);
-  parameter.blocks = {parameter.is_sharded ? rows : 0, !is_split              ? 0
-                                                       : spec.split_axis == 0 ? rows
-                                                                              : parameter.shape[1]};
-  return parameter;
+Sharing::Blocks blocks_of(const WeightSpec& spec, const Split& split) {
+  const std::int64_t parts = split.data * (spec.split_axis == 0 ? split.tensor : 1);
+  const bool is_sharded =
+      split.shards_weights && spec.shape.size() == 2 && spec.shape[0] % parts == 0;
+  return split.blocks(spec.shape, is_sharded, spec.split_axis);
 }
 
 ElementType stored_type_of(const WeightSpec& spec, const Job& job, ElementType type) {
@@ -90,8 +82,7 @@ Residents::Resident Weights::shaped_like(const Parameter& parameter, const std::
   return {{.name = parameter.spec.name + suffix,
            .shape = parameter.spec.shape,
            .stored = stored,
-           .blocks = parameter.blocks},
-          parameter.own_shape(split_)};
+           .blocks = blocks_of(parameter.spec, split_)}};
 }
 
 Residents::Resident Weights::loaded(const Parameter& parameter, const std::string& suffix,
@@ -117,8 +108,7 @@ Residents::Resident Weights::loaded(const Parameter& parameter, const std::strin
 Value Weights::add_scales(const Parameter& parameter, ElementType stored) {
   const WeightSpec& spec = parameter.spec;
   Residents::Resident resident =
-      shaped_like(shared_out({spec.name, {spec.shape[0]}, spec.split_axis == 0 ? 0 : -1}, split_),
-                  ".scales", kF32);
+      shaped_like({{spec.name, {spec.shape[0]}, spec.split_axis == 0 ? 0 : -1}}, ".scales", kF32);
   resident.use = Residents::Use::kWeights;
   if (job_.checkpoint.is_empty()) {
     resident.tensor.generated =
@@ -133,17 +123,11 @@ Value Weights::add_scales(const Parameter& parameter, ElementType stored) {
 const Parameter& Weights::parameter(const std::string& name) {
   if (const auto known = parameters_.find(name); known != parameters_.end()) return known->second;
   const WeightSpec& spec = specs_.at(name);
-  Parameter parameter = shared_out(spec, split_);
+  Parameter parameter = {spec};
   const ElementType stored = stored_type_of(spec, job_, type_);
   parameter.values = residents_.input(graph_, loaded(parameter, "", stored));
   if (is_quantised(stored)) parameter.scales = add_scales(parameter, stored);
   return parameters_.emplace(spec.name, std::move(parameter)).first->second;
-}
-
-Value Weights::gathered(const Parameter& parameter) const {
-  return parameter.is_sharded
-             ? reshape(all_gather(parameter.values, kDataLevel, split_.data), parameter.shape)
-             : parameter.values;
 }
 
 Value Weights::master_copy(const Parameter& parameter) {

@@ -6,25 +6,14 @@
 
 namespace tvp::llm {
 
-// One chip's share of a weight.
 struct Parameter {
   WeightSpec spec;
-  Shape shape;  // of its tensor rank's part, which the data group may share further
-  bool is_sharded = false;
-  Sharing::Blocks blocks = {};
   Value values = {};
   std::optional<Value> scales = std::nullopt;  // of each row, if it is quantised
-
-  Shape own_shape(const Split& split) const {
-    Shape own = shape;
-    own[0] /= is_sharded ? split.data : 1;
-    return own;
-  }
 };
 
-// Without its values. Vectors, and matrices that do not divide, stay whole in each chip of a data
-// group.
-Parameter shared_out(const WeightSpec& spec, const Split& split);
+// Vectors, and matrices that do not divide, stay whole in each chip of a data group.
+Sharing::Blocks blocks_of(const WeightSpec& spec, const Split& split);
 // Vectors are fp32, and matrices `type` unless the job quantises them.
 ElementType stored_type_of(const WeightSpec& spec, const Job& job, ElementType type);
 
@@ -42,8 +31,6 @@ class Weights {
 
   bool has(const std::string& name) const { return specs_.contains(name); }
   const Parameter& parameter(const std::string& name);
-  // The tensor rank's whole part. Each use gathers it anew.
-  Value gathered(const Parameter& parameter) const;
   const std::map<std::string, Parameter>& parameters() const { return parameters_; }
 
   // In fp32: the weight itself, and zeros of its shape.

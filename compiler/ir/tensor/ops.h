@@ -73,12 +73,6 @@ Value with_hint(const Value& x, Hint hint);
 // the new contents.
 Value write_into(const Value& place, const Value& x);
 
-// Over the ranks of one level of a slice. Sums are taken in `type`. A gathered value has the ranks
-// along a new first axis, and a scattered one loses that axis.
-Value all_gather(const Value& x, int level, std::int64_t ranks);
-Value all_reduce(const Value& x, int level, ElementType type);
-Value reduce_scatter(const Value& x, int level, ElementType type);
-
 // Elementwise, with broadcasting. Operands have one arithmetic type; a number takes the other's.
 Value map(VectorOp op, std::vector<Value> operands);
 Value cast(const Value& x, ElementType type);

@@ -1,4 +1,4 @@
-// The operations that say where a value lies: in which type, in which array, and on which chips.
+// The operations that say where a value lies: in which type, and in which array.
 #include "compiler/ir/tensor/ops.h"
 
 namespace tvp {
@@ -8,21 +8,12 @@ bool is_whole_array(const Value& x) {
   return x.view.is_dense() && x.elements() == x.node->elements() && !x.node->is_static;
 }
 
-Value add_collective(CollectiveKind kind, const Value& x, int level, const Shape& shape) {
-  Node& node = x.graph().add({op::Collective{kind, level},
-                              x.type(),
-                              {element_count(shape)},
-                              {reshape(x, {x.elements()})},
-                              x.node->storage});
-  return {&node, View::dense(shape)};
-}
-
 }  // namespace
 
 Value stored_as(const Value& x, ElementType type) {
   const std::optional<ElementType>& stored = x.node->storage.type;
   if (is_whole_array(x) && stored == type) return x;
-  const bool is_free = is_whole_array(x) && !x.node->is<op::Input, op::Collective>() && !stored;
+  const bool is_free = is_whole_array(x) && !x.node->is<op::Input>() && !stored;
   Value own = is_free ? x : materialise(x);
   own.node->is_static = false;
   own.node->storage = {type, type == ElementType::kF32};
@@ -52,20 +43,6 @@ Value write_into(const Value& place, const Value& x) {
                               {broadcast_to(x, place.shape()), flat(old)},
                               old.storage});
   return {&node, place.view};
-}
-
-Value all_gather(const Value& x, int level, std::int64_t ranks) {
-  return add_collective(CollectiveKind::kAllGather, is_whole_array(x) ? x : materialise(x), level,
-                        joined({ranks}, x.shape()));
-}
-
-Value all_reduce(const Value& x, int level, ElementType type) {
-  return add_collective(CollectiveKind::kAllReduce, stored_as(x, type), level, x.shape());
-}
-
-Value reduce_scatter(const Value& x, int level, ElementType type) {
-  return add_collective(CollectiveKind::kReduceScatter, stored_as(x, type), level,
-                        part(x.shape(), 1, x.rank()));
 }
 
 }  // namespace tvp

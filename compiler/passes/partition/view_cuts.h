@@ -17,8 +17,11 @@ struct Cut {
   bool operator==(const Cut&) const = default;
 };
 
-// Nothing unless each rank has the same part of the view, along one dimension.
+// Returns nullopt unless each rank has the same part of the view, along one dimension.
 std::optional<Cut> cut_of(const View& view, std::int64_t block, std::int64_t ways);
+// Whether a view with that cut keeps it for every run-time shift and size that an array of so many
+// `elements` allows.
+bool holds_at_run_time(const View& view, const Cut& cut, std::int64_t block, std::int64_t elements);
 // One rank's positions, as a view of its own elements.
 View local_view(View view, const Cut& cut, std::int64_t block, std::int64_t ways);
 

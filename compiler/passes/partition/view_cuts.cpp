@@ -1,4 +1,4 @@
-#include "compiler/passes/view_cuts.h"
+#include "compiler/passes/partition/view_cuts.h"
 
 namespace tvp {
 
@@ -24,6 +24,19 @@ std::optional<Cut> cut_of(const View& view, std::int64_t block, std::int64_t way
     if (!slides && lowest >= 0 && highest < block) return Cut{dim, block / stride};
   }
   return std::nullopt;
+}
+
+// A view that reaches from the first block to the last cannot be shifted out of its blocks without
+// leaving the array.
+bool holds_at_run_time(const View& view, const Cut& cut, std::int64_t block,
+                       std::int64_t elements) {
+  for (const Limit& limit : view.limits) {
+    if (limit.dim == cut.dim || std::abs(view.strides[limit.dim]) >= block) return false;
+  }
+  std::int64_t lowest = view.offset, highest = view.offset;
+  for (int dim = 0; dim < view.rank(); ++dim)
+    (view.strides[dim] < 0 ? lowest : highest) += view.strides[dim] * (view.shape[dim] - 1);
+  return view.shift.is(0) || (lowest < block && highest >= elements - block);
 }
 
 View local_view(View view, const Cut& cut, std::int64_t block, std::int64_t ways) {

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compiler/passes/partition/partial_sums.h"
+
+// A rule for each kind of operation. It picks a cut from those of the node's inputs, and leaves the
+// node as one rank's part of the work; or, if no cut suits it, it makes the inputs whole.
+namespace tvp {
+
+// For a node whose inputs all have its space: a map, a scan or a product.
+void split_loops(Node& node, Shares& shares, PartialSums& sums);
+void split_reduction(Node& node, Shares& shares, PartialSums& sums);
+void split_attention(Node& node, Shares& shares);
+
+void split_gather(Node& node, Shares& shares, PartialSums& sums);
+
+void split_concat(Node& node, Shares& shares);
+void split_update(Node& node, Shares& shares);
+// For a collective of the level before.
+void split_collective(Node& node, Shares& shares);
+
+}  // namespace tvp
