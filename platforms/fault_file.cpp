@@ -93,7 +93,7 @@ class EntryReader {
     if (!copies_.empty()) return;
     throw InputError(
         "there is no tensor '{}' in HBM; the nearest is '{}'. Inputs, outputs and weights have "
-        "names there, but no weight that was folded into another",
+        "names there, but no weight that the compiler merged into another",
         name, nearest_name(name, names));
   }
 

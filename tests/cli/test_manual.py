@@ -61,8 +61,18 @@ def lay_out(tvp, page):
     (folder / "hello.c").write_text('#include <stdio.h>\nint main(void) { puts("hello"); }')
     (folder / "table.bin").write_bytes(bytes(64))
     (folder / "points.csv").write_text("mxu.rows,mxu.cols\n64,64\n128,128\n")
-    for name in set(re.findall(r" (\w+\.yaml)", "\n".join(commands(page)))):
+    for name in set(re.findall(r"[ ,](\w+\.yaml)", "\n".join(commands(page)))):
         (folder / name).write_text(blocks(page, "yaml")[0])
+
+
+def unprinted(page, printed):
+    """The lines that a page shows as the output of its commands, and that those did not give."""
+    shown = re.findall(r"^```sh\n[^`]*```\n\n```text\n(.*?)^```", page.read_text(), re.S | re.M)
+    return [it for it in "".join(shown).splitlines() if it.strip() != "..." and it not in printed]
+
+
+def test_a_stale_output_is_noticed():
+    assert "Hello from core 0 of 2." in unprinted(ROOT / "docs/tutorial-software.md", [])
 
 
 @pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
@@ -74,11 +84,14 @@ def test_commands(tvp, page):
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
     }
+    printed = []
     for line in commands(page):
         done = subprocess.run(
             ["bash", "-c", line], cwd=tvp.folder, env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, f"{line}\n{done.stderr}"
+        printed += (done.stdout + done.stderr).splitlines()
+    assert unprinted(page, printed) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -105,3 +118,19 @@ def test_every_command_has_an_example(tvp):
     assert {"run", "sweep", "mma"} < set(names)
     for name in names:
         assert re.search(rf"Example.*tensorvp {name}", tvp.call(name, "--help").stdout, re.S)
+
+
+def test_the_pass_and_the_front_end_of_the_contributors_guide_compile():
+    files = [text for text in blocks(ROOT / "CONTRIBUTING.md", "cpp") if "#include" in text]
+    assert len(files) == 2
+    command = [
+        "g++",
+        "-std=c++20",
+        "-fsyntax-only",
+        "-DSC_CPLUSPLUS=201703L",
+        f"-I{ROOT}",
+        "-xc++",
+        "-",
+    ]
+    done = subprocess.run(command, input="".join(files), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

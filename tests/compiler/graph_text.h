@@ -24,7 +24,7 @@ inline Words all_matches(const std::string& text, const std::string& pattern) {
   return {std::sregex_token_iterator(text.begin(), text.end(), regex, 1), {}};
 }
 
-// Each node's operation, type and space, as in "map.add float32[4, 8]".
+// Each node's operation, type and space, as in "map.add float32[4,8]".
 inline Words operations_in(const Graph& graph) {
   verify(graph, "the test");
   return all_matches(to_string(graph), R"(%\d+ = ([^\]]*\]))");

@@ -21,8 +21,8 @@ TEST(LowerDoubleProducts, MultipliesAndSumsUnlessThePrecisionAllowsFloat32) {
     const Value x = graph.input("x", ElementType::kF64, {4, 4});
     graph.add_output("y", matmul(x, x));
     EXPECT_THAT(after(lower_double_products, graph, {.precision = precision}),
-                Contains(precision == Precision::kDeclared ? "reduce.add(2) float64[4, 4, 4]"
-                                                           : "contract(2) float32[4, 4, 4]"));
+                Contains(precision == Precision::kDeclared ? "reduce.add(2) float64[4,4,4]"
+                                                           : "contract(2) float32[4,4,4]"));
   }
 }
 
@@ -30,7 +30,7 @@ TEST(SplitLongRows, ReducesInStages) {
   Graph graph;
   graph.add_output("y", reduce(VectorOp::kMax, floats(graph, "x", {64}), {0}));
   EXPECT_THAT(after(split_long_rows, graph, {.longest_row = 16}),
-              ElementsAre("input float32[64]", "reduce.max(1) float32[4, 16]",
+              ElementsAre("input float32[64]", "reduce.max(1) float32[4,16]",
                           "reduce.max(0) float32[4]", "map.cast float32[1]"));
 }
 
@@ -55,7 +55,7 @@ TEST(EvaluateConstants, KeepsAllOfATableThatARunTimeScalarSlices) {
   Graph graph;
   graph.add_output("y", exp(slice_at(weights(graph, {5, 2}) * 3, 0, graph.add_argument(), 1)));
   EXPECT_THAT(after(evaluate_constants, graph),
-              ElementsAre("constant float32[10]", "map.exp float32[1, 2]"));
+              ElementsAre("constant float32[10]", "map.exp float32[1,2]"));
 }
 
 TEST(Partition, SplitsColumnsAndThenRowsWithOneAllReduce) {
@@ -64,9 +64,9 @@ TEST(Partition, SplitsColumnsAndThenRowsWithOneAllReduce) {
   graph.add_output("y", matmul(hidden, weights(graph, {128, 64})));
   EXPECT_THAT(
       after(partition, graph, {.ways = {2, 4}}),
-      ElementsAre("input float32[256]", "weight float32[2048]", "contract(2) float32[4, 32, 64]",
-                  "map.tanh float32[4, 32]", "weight float32[2048]",
-                  "contract(2) float32[4, 64, 32]", "all_reduce(level 1) float32[256]"));
+      ElementsAre("input float32[256]", "weight float32[2048]", "contract(2) float32[4,32,64]",
+                  "map.tanh float32[4,32]", "weight float32[2048]", "contract(2) float32[4,64,32]",
+                  "all_reduce(level 1) float32[256]"));
 }
 
 TEST(KeepPreciseValues, KeepsWhatAComparisonReadsAndNarrowsTheRest) {
@@ -86,7 +86,7 @@ TEST(FindLookups, TakesInTheMeanOfEachBag) {
   graph.add_output("y", mean(rows, {1}));
   EXPECT_THAT(
       after(find_lookups, graph, {.has_lookup_units = true}),
-      ElementsAre("input float32[100, 16]", "input int32[6, 4]", "lookup.mean float32[6, 16]"));
+      ElementsAre("input float32[100,16]", "input int32[6,4]", "lookup.mean float32[6,16]"));
 }
 
 TEST(SeparateReductions, MakesASoftmaxThreeKernels) {
@@ -102,7 +102,7 @@ TEST(Fusion, PutsABiasAndAnActivationOnTheSums) {
   Graph graph;
   const Value sums = matmul(floats(graph, "x", {4, 8}), weights(graph, {8, 2}));
   graph.add_output("y", tanh(sums + floats(graph, "bias", {2})));
-  EXPECT_THAT(kernel_titles(kernels_of(graph)), ElementsAre("product mnk [4, 2, 8]"));
+  EXPECT_THAT(kernel_titles(kernels_of(graph)), ElementsAre("product mnk [4,2,8]"));
 }
 
 TEST(Fusion, StopsAtWhatAKernelCanHold) {

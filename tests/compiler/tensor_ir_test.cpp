@@ -82,7 +82,7 @@ TEST_F(TensorVerifier, FindsAMissingInput) {
 TEST_F(TensorVerifier, FindsAnInputOfAnotherShape) {
   const Value y = exp(x_);
   y.node->inputs[0] = slice(x_, 0, 0, 2);
-  EXPECT_THAT(verifying(y), breaks_rule("an input has the shape [2, 8]"));
+  EXPECT_THAT(verifying(y), breaks_rule("an input has the shape [2,8]"));
 }
 
 TEST_F(TensorVerifier, FindsAValueThatEscapesItsRegion) {
@@ -122,10 +122,10 @@ TEST_F(KernelVerifier, PrintsEachKernelWithItsOperands) {
     v0 = load #0 : float32
     v1 = exp v0 : float32
     v2 = store v1 #1 : float32
-  kernel 1: product mnk [4, 2, 8]  ; input
-    #0 A float32 @1 strides [8, 0, 1]
-    #1 B float32 @2 strides [0, 1, 2]  ; w
-    #2 store float32 @3 strides [2, 1, 0]
+  kernel 1: product mnk [4,2,8]  ; input
+    #0 A float32 @1 strides [8,0,1]
+    #1 B float32 @2 strides [0,1,2]  ; w
+    #2 store float32 @3 strides [2,1,0]
 )");
 }
 

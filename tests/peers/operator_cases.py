@@ -330,7 +330,22 @@ def branch(d):
     return helper.make_graph(nodes, name, [], [output])
 
 
+def negating_body(d):
+    def declare(name, kind):
+        return helper.make_tensor_value_info(name, kind, [])
+
+    integer, boolean = TensorProto.INT64, TensorProto.BOOL
+    nodes = [
+        helper.make_node("Identity", ["goes"], ["goes_on"]),
+        helper.make_node("Neg", ["carried"], ["negated"]),
+    ]
+    carried, negated = map(helper.make_empty_tensor_value_info, ("carried", "negated"))
+    inputs = [declare("iteration", integer), declare("goes", boolean), carried]
+    return helper.make_graph(nodes, "body", inputs, [declare("goes_on", boolean), negated])
+
+
 case("If", lambda d: [d.bools(1)], then_branch=branch, else_branch=branch)
+case("Loop", lambda d: [np.array(3), np.array(True), d.any(d.n)], body=negating_body)
 
 
 def sequence_case(op, inputs, then):

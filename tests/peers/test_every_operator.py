@@ -1,5 +1,5 @@
 """Each operator beside ONNX Runtime, with no --precision: in each float type, small and large,
-with ordinary and extreme values, on the chip and in constant folding."""
+with ordinary and extreme values, on the chip and as constants."""
 
 import itertools
 import os
@@ -32,7 +32,7 @@ SLACK = dict.fromkeys(
 onnxruntime.set_default_logger_severity(4)
 
 
-def model_of(case, is_folded=False, widens=False):
+def model_of(case, is_constant=False, widens=False):
     """Returns the model and its inputs."""
     inputs, constants, nodes, results = {}, {}, [], []
     for step in case, *case.then:
@@ -42,7 +42,7 @@ def model_of(case, is_folded=False, widens=False):
             if value is not None:
                 array = np.asarray(value.array if isinstance(value, Fixed) else value)
                 array = np.float32(array) if widens and array.dtype == np.float16 else array
-                is_input = isinstance(value, np.ndarray | np.generic) and not is_folded
+                is_input = isinstance(value, np.ndarray | np.generic) and not is_constant
                 (inputs if is_input else constants)[names[-1]] = array
         domain, _, op = step.op.rpartition(".")
         results = [f"y{len(nodes)}_{i}" for i in range(step.outputs)]
@@ -87,10 +87,10 @@ def test_an_operator(tvp, op, kind):
         key = [seed, is_large, is_extreme, zlib.crc32(f"{op}{kind}".encode())]
         case = CASES[op](Draw(key, kind, is_large, is_extreme))
         expected = expected_outputs(case, kind)
-        for is_folded in False, True:
-            outputs = tvp.run(*model_of(case, is_folded)).outputs
+        for is_constant in False, True:
+            outputs = tvp.run(*model_of(case, is_constant)).outputs
             for ours, theirs in zip(outputs, expected, strict=True):
-                assert_agrees(op, ours, theirs, f"{seed=} {is_large=} {is_extreme=} {is_folded=}")
+                assert_agrees(op, ours, theirs, f"{seed=} {is_large=} {is_extreme=} {is_constant=}")
 
 
 def test_every_operator_has_a_case(tvp):

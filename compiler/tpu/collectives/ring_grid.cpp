@@ -7,7 +7,7 @@
 namespace tvp {
 namespace {
 
-// A line is folded into a ring as 0, 2, 4, ..., 5, 3, 1.
+// A line doubles back into a ring as 0, 2, 4, ..., 5, 3, 1.
 void add_axis(RingGrid& grid, int size, bool is_closed) {
   if (size == 1) return;
   RingGrid::Axis& axis = grid.axes.emplace_back(RingGrid::Axis{{}, is_closed});

@@ -13,7 +13,7 @@ namespace tvp {
 struct RingGrid {
   struct Axis {
     std::vector<int> order;  // the places along the axis, as the ring passes them
-    bool is_closed;          // or else folded, so that two of its steps share each link
+    bool is_closed;          // or else doubled back, so that two of its steps share each link
   };
 
   std::vector<Axis> axes;                // without those of one chip
