@@ -1,5 +1,6 @@
 """One compiled decode step serves every token, at the cost of the cache's real length."""
 
+import numpy as np
 import pytest
 from harness import settings
 from llm_models import llm_job, prompt_of, save_model
@@ -28,7 +29,7 @@ def test_a_token_costs_what_its_context_does(tvp, attention):
     few, many = macs_of_tokens(6), macs_of_tokens(200)
     assert few == many[: len(few)]
     # One more key, and one more value, for each of the hidden state's elements.
-    assert {after - before for before, after in zip(many, many[1:], strict=False)} == {2 * 256}
+    assert set(np.diff(many)) == {2 * 256}
 
 
 @pytest.mark.parametrize("attention", [[], UNTILED], ids=["tiled", "untiled"])

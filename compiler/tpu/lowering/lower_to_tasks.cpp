@@ -27,6 +27,7 @@ class TaskLowering {
                          options.slice == nullptr ? 1 : options.slice->topology.nodes(),
                          options.reserved_hbm_bytes);
     schedules_ = schedule_kernels(program, plan_, target);
+    engines_ = assign_dma_engines(program, plan_, stream_);
   }
 
   LoweredKernels run() {
@@ -49,8 +50,13 @@ class TaskLowering {
 
  private:
   KernelSite site_at(int position) {
-    return {stream_,  program_.kernels[position],         plan_,
-            position, fmt::format("kernel {}", position), options_.layers[position],
+    return {stream_,
+            program_.kernels[position],
+            plan_,
+            position,
+            fmt::format("kernel {}", position),
+            options_.layers[position],
+            engines_[position],
             preloads_};
   }
 
@@ -107,6 +113,7 @@ class TaskLowering {
   Starts starts_;
   MemoryPlan plan_;
   std::vector<KernelSchedule> schedules_;
+  std::vector<DmaEngines> engines_;
   std::size_t next_ = 0;       // in the order of starts
   std::vector<int> preloads_;  // tasks, which hold up all that computes
 };

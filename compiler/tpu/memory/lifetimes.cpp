@@ -3,13 +3,6 @@
 namespace tvp {
 namespace {
 
-bool reads_result_of(const Kernel& reader, const Kernel& writer) {
-  return std::ranges::any_of(writer.operands, [&](const KernelOperand& stored) {
-    return stored.use == Use::kStore &&
-           std::ranges::count(reader.operands, stored.array, &KernelOperand::array) > 0;
-  });
-}
-
 // What is used both inside a loop and outside it must outlast every iteration.
 void extend_over_loops(const KernelProgram& program, std::vector<Lifetime>& lifetimes) {
   for (int first = 0; first < std::ssize(program.kernels); ++first) {
@@ -46,6 +39,13 @@ void reserve_for_other_chips(const KernelProgram& program, const Starts& starts,
 }
 
 }  // namespace
+
+bool reads_result_of(const Kernel& reader, const Kernel& writer) {
+  return std::ranges::any_of(writer.operands, [&](const KernelOperand& stored) {
+    return stored.use == Use::kStore &&
+           std::ranges::count(reader.operands, stored.array, &KernelOperand::array) > 0;
+  });
+}
 
 std::vector<Lifetime> find_lifetimes(const KernelProgram& program, const Starts& starts) {
   std::vector<Lifetime> lifetimes(program.arrays.size());

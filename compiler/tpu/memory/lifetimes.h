@@ -20,6 +20,8 @@ struct Lifetime {
   bool is_used() const { return until >= 0; }
 };
 
+bool reads_result_of(const Kernel& reader, const Kernel& writer);
+
 std::vector<Lifetime> find_lifetimes(const KernelProgram& program, const Starts& starts);
 
 }  // namespace tvp

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "compiler/tpu/memory/memory_plan.h"
-#include "compiler/tpu/tasks/command_stream.h"
+#include "compiler/tpu/tasks/dma_engines.h"
 
 namespace tvp {
 
@@ -14,6 +13,7 @@ struct KernelSite {
   int position;
   std::string name;
   std::uint32_t layer;
+  DmaEngines dma;
   // Tasks that its MXU and VPU commands follow, whatever those read.
   std::vector<int> computes_after = {};
 

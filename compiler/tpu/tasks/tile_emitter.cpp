@@ -53,9 +53,9 @@ void TileEmitter::move(std::size_t operand, const TileBuffer& buffer, const Tile
   std::vector<task::Access> accesses = {KernelSite::access_to(moved), {buffer.buffer, !stores}};
   if (indices != nullptr) accesses.push_back({indices->buffer, false});
   const bool is_early = places_[operand].is_prefetched && indices == nullptr;
-  stream_.push(stores     ? stream_.stores()
-               : is_early ? stream_.prefetches()
-                          : stream_.loads(),
+  stream_.push(stores     ? site_.dma.stores
+               : is_early ? site_.dma.prefetches
+                          : site_.dma.loads,
                dma_command(site_.kernel, moved, addresses_[operand], tile, buffer.place.offset,
                            indices == nullptr ? nullptr : &indices->place),
                std::move(accesses));
