@@ -10,7 +10,7 @@
 namespace tvp::debug {
 
 // A stub for GDB, with cores as threads. It serves packets from inside the process that has come to
-// a stop, so the kernel and simulated time stand still meanwhile.
+// a stop, so SystemC and simulated time stand still meanwhile.
 class GdbServer : public Observer {
  public:
   GdbServer(std::uint16_t port, const Note& note) : connection_(port, note), note_(note) {}

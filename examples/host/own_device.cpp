@@ -37,7 +37,7 @@ class CrcUnit : public sc_core::sc_module {
         (payload.is_read() ? offset == kResult : offset == kData || offset == kFinish);
     payload.set_response_status(is_legal ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
     if (!is_legal) return;
-    // The core runs ahead of the kernel by `delay`.
+    // The core runs ahead of SystemC by `delay`.
     const sc_core::sc_time now = sc_core::sc_time_stamp() + delay;
     idle_at_ = std::max(idle_at_, now);
     if (offset == kData) {

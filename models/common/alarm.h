@@ -32,9 +32,9 @@ class Alarm {
 };
 
 // Rings all the alarms of a clock. A pod has half a million of them, and a process and an event
-// each would cost the kernel most of a run's time.
+// each would cost SystemC most of a run's time.
 //
-// A chip of a slice has its own, which runs ahead of the kernel while nothing else can reach the
+// A chip of a slice has its own, which runs ahead of SystemC while nothing else can reach the
 // chip. So a chip does many cycles' work while the host has it in its cache.
 class Calendar {
  public:
@@ -46,10 +46,10 @@ class Calendar {
   // Within a cycle, alarms ring in the order of these numbers, however early each was booked.
   std::uint64_t next_number() { return alarms_++; }
   void book(Alarm& alarm, Cycles cycle);
-  // Whatever lives in the kernel's time, such as a thread, holds the calendar to it.
+  // Whatever lives in SystemC's time, such as a thread, holds the calendar to it.
   void hold(int holders = 1) { holds_ += holders; }
   void release() { --holds_; }
-  // The kernel will stop after this cycle, and no chip may pass it.
+  // SystemC will stop after this cycle, and no chip may pass it.
   void end_after(Cycles cycle) { end_ = cycle; }
   Cycles last_rung() const { return last_rung_; }
 

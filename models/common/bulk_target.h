@@ -11,7 +11,7 @@
 namespace tvp {
 
 // The target's end of any number of four-phase hops. It collects a cycle's requests and offers
-// them in the next cycle, lowest port first, so the kernel's process order decides nothing.
+// them in the next cycle, lowest port first, so SystemC's process order decides nothing.
 class BulkTarget {
  public:
   struct Request {

@@ -17,7 +17,7 @@ class Clock {
   explicit Clock(std::uint64_t hertz)
       : hertz_(hertz), ticks_per_second_(sc_core::sc_time(1, sc_core::SC_SEC).value()) {}
 
-  // For one chip of a slice, whose alarms may ring up to `lookahead` cycles before the kernel's
+  // For one chip of a slice, whose alarms may ring up to `lookahead` cycles before SystemC's
   // time.
   Clock(const Clock& shared, Cycles lookahead);
 
@@ -70,7 +70,7 @@ class Clock {
   mutable std::shared_ptr<Calendar> calendar_;
 };
 
-// Lets the kernel catch up with a thread that has run ahead by `delay`.
+// Lets SystemC catch up with a thread that has run ahead by `delay`.
 inline void synchronise(sc_core::sc_time& delay) {
   sc_core::wait(delay);
   delay = sc_core::SC_ZERO_TIME;

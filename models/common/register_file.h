@@ -19,7 +19,7 @@ class RegisterFile {
     // May wait. Returns false to refuse the value.
     std::function<bool(std::uint64_t index, std::uint64_t value, sc_core::sc_time& delay)> write =
         nullptr;
-    // Others see or change it, so an access first lets the kernel catch up.
+    // Others see or change it, so an access first lets SystemC catch up.
     bool is_volatile = false;
     std::function<void(std::uint64_t index)> after_read = nullptr;
   };

@@ -7,7 +7,7 @@
 
 namespace tvp {
 
-// A row is reduced into this many interleaved partial results, which are then folded in halves.
+// A row is reduced into this many interleaved partial results, which are then combined in halves.
 inline constexpr std::size_t kReductionWays = 32;
 
 // c[i][j] = fma(a[i][k], b[k][j], c[i][j]) for k = 0, 1, ... Strides are in elements.

@@ -7,7 +7,7 @@
 #include "models/numerics/element_type.h"
 #include "models/numerics/vector_op.h"
 
-// Arithmetic on arrays of lanes, shared by the VPU and by constant folding. A lane holds a value
+// Arithmetic on arrays of lanes, for the VPU and the compiler's constants. A lane holds a value
 // while it is worked on: a float for float32 and the 16-bit floats, a double for float64, and an
 // int64, sign- or zero-extended, for every integer type and bool.
 namespace tvp {

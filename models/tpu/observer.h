@@ -21,7 +21,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // These are called from the core's thread, which may be ahead of the kernel.
+  // These are called from the core's thread, which may be ahead of SystemC.
   // While any observer follows a core, all hear of each of its instructions.
   virtual bool follows(const ScalarCore& /*core*/) const { return false; }
   virtual void before_instruction(ScalarCore& /*core*/) {}

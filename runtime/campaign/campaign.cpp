@@ -37,12 +37,16 @@ double distance(const Tensor& tensor, const Tensor& clean) {
   return difference == 0 ? 0 : std::isnan(difference) ? HUGE_VAL : std::sqrt(difference / norm);
 }
 
+// `clean_bytes` has each output of the clean run, after its size.
 Trial judge(const Result& result, const char* clean_bytes, double tolerance) {
   if (result.fault) return {Outcome::kDetected, 0};
   double error = 0;
   bool differs = false;
   for (const Tensor& output : result.outputs) {
-    const std::size_t size = output.bytes.size();
+    const auto size = load_unaligned<std::size_t>(clean_bytes);
+    clean_bytes += sizeof size;
+    // A fault can change how often a loop runs, and so the length of its scan output.
+    if (output.bytes.size() != size) return {Outcome::kSilentlyWrong, HUGE_VAL};
     if (size > 0 && std::memcmp(output.bytes.data(), clean_bytes, size) != 0) {
       differs = true;
       error = std::max(error,
@@ -96,8 +100,10 @@ struct Trials {
       throw InputError("{}: it fails without any fault: {}", executable->workload,
                        result.fault->message);
     std::string answer = as_text(result.cycles);
-    for (const Tensor& output : result.outputs)
+    for (const Tensor& output : result.outputs) {
+      answer += as_text(output.bytes.size());
       answer.append(reinterpret_cast<const char*>(output.bytes.data()), output.bytes.size());
+    }
     return answer;
   }
 

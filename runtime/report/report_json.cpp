@@ -56,12 +56,15 @@ Json layer_json(const LayerReport& one, const Report& report) {
 Json outputs_json(const Report& report) {
   Json outputs = Json::array();
   for (const ProgramTensor& output : report.program.outputs) {
-    // Only the values tell how long a loop's scan output has become.
     const std::vector<Tensor>& values = report.result.outputs;
+    const bool has_values = outputs.size() < values.size();
+    Json shape = has_values ? values[outputs.size()].shape : output.shape;
+    // Only the values tell how long a loop's scan output has become.
+    if (!has_values && output.length_address != 0) shape[0] = nullptr;
     outputs.push_back(
         {{"name", output.name},
          {"file", report.output_files.empty() ? Json() : Json(report.output_files[outputs.size()])},
-         {"shape", outputs.size() < values.size() ? values[outputs.size()].shape : output.shape},
+         {"shape", std::move(shape)},
          {"dtype", name_of(output.declared)}});
   }
   return outputs;

@@ -62,7 +62,7 @@ class KernelGraph {
     return layer_norm(dense(maximum(dense(middle, inner), 0), x.size(1)) + middle);
   }
 
-  // As torchvision's, with batch normalisation folded into the convolutions.
+  // As torchvision's, with batch normalisation merged into the convolutions.
   Value resnet(Value x, bool has_bottlenecks) {
     const auto unit = [&](const Value& in, std::int64_t filters, std::int64_t kernel,
                           std::int64_t stride) {

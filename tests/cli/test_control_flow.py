@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from control_flow import CASES, GOES_ON, branches, collatz, growing, loop, recurrence, subgraph
-from harness import make_model, node, normal, settings
+from harness import fault_file, make_model, node, normal, settings
+from onnx import TensorProto, helper
 from random_graphs import random_platform
 
 FP32 = "--precision", "fp32"
@@ -115,3 +116,80 @@ def test_a_scan_output_of_unknown_length_feeds_nothing(tvp):
     model = collatz(7, most=100)[0]
     model.graph.node.append(node("Neg", "path", "negated"))
     assert "can stop early" in tvp.refusal("run", tvp.save(model))
+
+
+def test_a_branch_that_decides_a_shape_can_be_read_too(tvp):
+    def sizes(op):
+        return subgraph([node(op, "given", "s")], "", "s:i")
+
+    nodes = [
+        node("If", "c", "chosen", then_branch=sizes("Identity"), else_branch=sizes("Neg")),
+        node("Abs", "chosen", "shape"),
+        node("Reshape", "x shape", "y"),
+    ]
+    inputs = {"x": normal(12), "c": np.array(False), "given": np.array([3, 4])}
+    result = tvp.run(make_model(nodes, inputs, "y chosen"), inputs)
+    assert_gives(result, [inputs["x"].reshape(3, 4), -inputs["given"]])
+
+
+def counting_rows(width):
+    """It stops after `limit` iterations of at most 16, and each gives a row of that width."""
+    steps = [
+        node("Cast", "i", "k", to=TensorProto.UINT8),
+        node("Less", "k limit", "go_on"),
+        node("Expand", "i width", "row"),
+    ]
+    body = subgraph(steps, "i:i go:b", "go_on:b row:i")
+    inputs = {"limit": np.array(6, np.uint8)}
+    constants = {"most": 16, "starts": True, "width": [width]}
+    return make_model([loop("most starts", "y", body)], inputs, constants=constants), inputs
+
+
+@pytest.mark.parametrize("width", [0, 3])
+def test_the_length_of_a_scan_output(tvp, width):
+    model, inputs = counting_rows(width)
+    assert_gives(tvp.run(model, inputs), [np.tile(np.arange(7)[:, None], width)])
+    timed = tvp.run(model, inputs, "--timing-only")
+    assert timed.report["outputs"][0]["shape"] == [None, width]
+
+
+def test_a_campaign_takes_another_length_for_a_wrong_result(tvp):
+    model, inputs = counting_rows(1)
+    faults = fault_file(tvp, "tensor: limit, byte: 0, bits: [2]")
+    report = tvp.json("campaign", tvp.save(model), *tvp.feed(inputs), faults, "--trials", 2)
+    assert report["ecc_off"]["silently_wrong"]["count"] == 2
+
+
+def test_data_that_only_decides_whether_a_loop_starts_is_not_compiled_in(tvp):
+    body = subgraph([GOES_ON, node("Neg", "x", "row")], "i:i go:b", "go_on:b row:f")
+    nodes = [node("Greater", "x zero", "starts"), loop("three starts", "y", body)]
+    constants = {"zero": np.float32(0), "three": 3}
+    model = make_model(nodes, {"x": np.array(0, np.float32)}, constants=constants)
+    tvp.json("compile", tvp.save(model), "-o", "loop.elf")
+    for x, rows in (2, 3), (-2, 0):
+        result = tvp.run("loop.elf", {"x": np.array(x, np.float32)})
+        assert_gives(result, [np.full(rows, -x, np.float32)])
+
+
+def test_a_bodys_input_hides_one_that_a_functions_caller_left_out(tvp):
+    steps = [GOES_ON, node("Clip", "v low", "v2"), node("Identity", "low", "low2")]
+    body = subgraph(steps, "i:i go:b v:f low:f", "go_on:b v2:f low2:f")
+    nodes = [
+        node("Constant", "", "n", value_int=2),
+        node("Constant", "", "zero", value_float=0.0),
+        loop("n - a zero", "b unused", body),
+    ]
+    inputs = {"x": normal(9)}
+    model = make_model([node("F", "x", "y", domain="local")], inputs)
+    model.functions.append(
+        helper.make_function("local", "F", ["a", "low"], ["b"], nodes, model.opset_import)
+    )
+    assert_gives(tvp.run(model, inputs), [np.maximum(inputs["x"], 0)])
+
+
+def test_an_error_deep_inside_loops_is_not_tried_again_at_each_level(tvp):
+    inner = node("MatMul", "v odd", "v2")
+    for _ in range(25):
+        inner = loop("two - v", "v2", subgraph([GOES_ON, inner], "i:i go:b v:f", "go_on:b v2:f"))
+    model = make_model([inner], {"v": normal(2, 3)}, "v2", {"two": 2, "odd": normal(4, 4)})
+    assert "cannot multiply" in tvp.refusal("run", tvp.save(model))

@@ -7,6 +7,7 @@
 
 #include "compiler/frontends/onnx/input_shapes.h"
 #include "compiler/frontends/onnx/operators.h"
+#include "compiler/ir/tensor/evaluate.h"
 #include "support/input_error.h"
 #include "support/text.h"
 
@@ -24,6 +25,10 @@ struct Scope {
   int depth = 0;
   std::optional<std::int64_t> opset = std::nullopt;
   std::unordered_map<std::string, std::variant<Binding, Unsupported>> names = {};
+
+  bool has(const std::string& name) const {
+    return names.contains(name) || (outer != nullptr && outer->has(name));
+  }
 
   const Binding& find(const std::string& name) const {
     const auto found = names.find(name);
@@ -59,8 +64,13 @@ class Importer {
     }
     for (const NodeDef& node : def.nodes) {
       require(++nodes_ <= kMaxInlinedNodes, "the model has more than {} nodes", kMaxInlinedNodes);
-      in_context(fmt::format("node '{}' ({})", node.name, node.op),
-                 [&] { run(with_callers_attributes(node, scope), scope); });
+      try {
+        run(with_callers_attributes(node, scope), scope);
+      } catch (const VaryingShapeError& error) {
+        throw VaryingShapeError("node '{}' ({}): {}", node.name, node.op, error.what());
+      } catch (const InputError& error) {
+        throw InputError("node '{}' ({}): {}", node.name, node.op, error.what());
+      }
     }
     Call::Inputs outputs;
     for (const std::string& name : def.outputs) outputs.emplace_back(scope.find(name));
@@ -110,7 +120,7 @@ class Importer {
 
   // An optional input of the enclosing function that its caller left out.
   bool is_omitted(const std::string& name, const Scope& scope) const {
-    if (scope.caller == nullptr) return false;
+    if (scope.caller == nullptr || scope.has(name)) return false;
     const std::vector<InputDef>& formal = model_.functions.at(scope.caller->op).inputs;
     const auto i =
         static_cast<std::size_t>(std::ranges::find(formal, name, &InputDef::name) - formal.begin());

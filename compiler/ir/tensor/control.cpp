@@ -8,6 +8,9 @@
 namespace tvp {
 namespace {
 
+// Exporters write the largest int64 for a loop that only its condition ends.
+constexpr std::int64_t kMostStackedRows = std::int64_t{1} << 24;
+
 // Builds a Loop or an If: its regions, the Variables that they write, and the node itself.
 class ControlBuilder {
  public:
@@ -47,7 +50,7 @@ class ControlBuilder {
     node_ = &graph_.add({std::move(operation), ElementType::kBool, {}, joined(operands, updates_)});
   }
 
-  // Of a Variable. Anything else is a value without elements, which needs no array.
+  // What a Variable holds afterwards. A value without elements never had one, and stays as it is.
   Value result(const Value& variable) const {
     if (variable.elements() == 0) return variable;
     Node& node = graph_.add({op::Result{},
@@ -79,10 +82,11 @@ void require_alike(const std::vector<Value>& first, const std::vector<Value>& se
                    std::string_view what) {
   require(first.size() == second.size(), "{} {} values and {}", what, first.size(), second.size());
   for (std::size_t i = 0; i < first.size(); ++i) {
-    require(first[i].type() == second[i].type() && first[i].shape() == second[i].shape(),
-            "{} {} {} and {} {} as value {}, which is not supported", what,
-            name_of(first[i].type()), to_string(first[i].shape()), name_of(second[i].type()),
-            to_string(second[i].shape()), i);
+    require(first[i].type() == second[i].type(), "{} {} and {} as value {}", what,
+            name_of(first[i].type()), name_of(second[i].type()), i);
+    if (first[i].shape() != second[i].shape())
+      throw VaryingShapeError("{} the shapes {} and {} as value {}, which is not supported", what,
+                              to_string(first[i].shape()), to_string(second[i].shape()), i);
   }
 }
 
@@ -123,7 +127,11 @@ LoopResults loop(const Value& count, const Value& starts, const std::vector<Valu
   require_alike(carried, next.carried, "the body takes and gives");
   builder.begin_own_origin();
   const Value goes_on = one_element(next.goes_on, kBool, "the body's condition");
-  operation.has_condition = uniform_value(goes_on).value_or(0) == 0;
+  // A stack's size is compiled in. If only a computed first condition is unknown, the stack is cut
+  // to its length afterwards, so that the data behind that condition need not be compiled in too.
+  const bool starts_by_data = !first.is_static() && !first.node->is<op::Input>();
+  operation.has_condition = uniform_value(goes_on).value_or(0) == 0 ||
+                            (!next.stacked.empty() && most.is_static() && starts_by_data);
 
   builder.leave();
   if (!operation.has_condition && uniform_value(first).value_or(0) == 0)
@@ -137,6 +145,8 @@ LoopResults loop(const Value& count, const Value& starts, const std::vector<Valu
   std::optional<Value> iterations;
   if (!next.stacked.empty()) {
     const std::int64_t rows = std::max<std::int64_t>(evaluate_shape_operand(most).integers()[0], 0);
+    if (rows > kMostStackedRows)
+      throw VaryingShapeError("its scan outputs need a trip count of at most {}", kMostStackedRows);
     for (const Value& value : next.stacked) {
       const Shape shape = joined({rows}, value.shape());
       const bool is_empty = element_count(shape) == 0;
@@ -152,7 +162,11 @@ LoopResults loop(const Value& count, const Value& starts, const std::vector<Valu
   carry_over(builder, carried, next.carried);
 
   builder.finish(std::move(operation), operands);
-  return {builder.results(carried), builder.results(stacks),
+  std::vector<Value> results = builder.results(carried);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (is_same_value(next.carried[i], carried[i])) results[i] = initial[i];
+  }
+  return {results, builder.results(stacks),
           iterations ? std::optional(builder.result(*iterations)) : std::nullopt};
 }
 

@@ -19,21 +19,19 @@ void become_constant(Node& node, SharedBytes data) {
   node.inputs.clear();
 }
 
-// An If whose result decides a shape has a condition that does. So the result becomes a copy of
-// what that branch gives.
+// If the result of an If decides a shape, so does its condition. The result becomes a constant:
+// what the chosen branch gives.
 void settle_branch(Node& result) {
   const Node& control = *result.inputs[0].node;
   const auto* branches = control.as<op::If>();
-  require(branches != nullptr, "a shape depends on the result of a loop");
+  if (branches == nullptr) throw VaryingShapeError("a shape depends on the result of a loop");
   const bool is_true = evaluate_shape_operand(control.inputs[0]).integers()[0] != 0;
-  for (const Value& update : std::span(control.inputs).subspan(1)) {
-    if (update.node->region != (is_true ? branches->if_true : branches->if_false) ||
-        &owner_of(*update.node) != &owner_of(result))
-      continue;
-    result.inputs = {update.node->inputs[0]};
-    result.operation = op::Map{};
-    return;
-  }
+  const auto gives_it = [&](const Value& update) {
+    return update.node->region == (is_true ? branches->if_true : branches->if_false) &&
+           &owner_of(*update.node) == &owner_of(result);
+  };
+  const Value& update = *std::find_if(control.inputs.begin() + 1, control.inputs.end(), gives_it);
+  become_constant(result, evaluate_shape_operand(update.node->inputs[0]).bytes);
 }
 
 // The last goes first, since settling it may leave earlier ones unneeded.
@@ -77,8 +75,8 @@ Tensor evaluate_shape_operand(const Value& value) {
   };
   check_size(value.shape());
   const std::vector<Node*> nodes = upstream_without_branches(*value.node);
-  require(std::ranges::none_of(nodes, &Node::is<op::Variable, op::Scalar>),
-          "a shape depends on a value that changes in a loop");
+  if (std::ranges::any_of(nodes, &Node::is<op::Variable, op::Scalar>))
+    throw VaryingShapeError("a shape depends on a value that changes in a loop");
   for (Node* node : nodes) {
     if (!node->is<op::Constant>()) check_size(node->space);
     const auto* input = node->as<op::Input>();

@@ -2,9 +2,16 @@
 
 #include "compiler/ir/tensor/constant_view.h"
 #include "compiler/ir/tensor/graph.h"
+#include "support/input_error.h"
 
 // Evaluation of constants: the only arithmetic that the host does. No --precision narrows it.
 namespace tvp {
+
+// A shape would have to change from one iteration of a loop to the next. A front end can catch
+// this, and unroll the loop.
+struct VaryingShapeError : InputError {
+  using InputError::InputError;
+};
 
 // The contents of a value that decides a shape. Inputs that it depends on become constants. Throws
 // InputError if one of those was not given, or if a loop computes it.

@@ -91,7 +91,7 @@ Value Graph::whole_array(const std::string& name, const Value& value) {
 void Graph::add_output(const std::string& name, const Value& value,
                        const std::optional<Value>& length) {
   Output& output = outputs_.emplace_back(Output{name, whole_array(name, value)});
-  if (length && value.elements() > 0) output.length = whole_array(name, *length);
+  if (length) output.length = whole_array(name, *length);
 }
 
 void Graph::begin_origin(Origin origin) {

@@ -41,8 +41,8 @@ void CollectiveTasks::plan(KernelProgram& program, const Starts& starts) {
                                  ElementType::kU8, View::dense({bytes})});
       program.arrays.push_back({"", ElementType::kU8, bytes});
     }
-    // A chip that is ahead may start this one as soon as all have started the group's last. So
-    // that one must not start until this one's memory is free.
+    // Once every chip has started the group's previous collective, one that is ahead may finish it
+    // and write this collective's arrays. So the previous one must wait until their memory is free.
     const int before = std::exchange(previous.at(level), position);
     for (const KernelOperand& operand : std::span(kernel.operands).subspan(1))
       opened_[before].push_back(KernelSite::access_to(operand));

@@ -59,7 +59,8 @@ class ImageWriter {
   void write(const task::Turn& /*turn*/) { throw VerifyError("a turn is left without waits"); }
   void write(const task::Drain& /*drain*/) { throw VerifyError("a drain is left without waits"); }
 
-  // A block of whole tasks can be of any length, and one inside a task cannot.
+  // A plain jump reaches across any block inside a task. A block of whole tasks may need a long
+  // one.
   void write(const task::For& loop) {
     code_.scope([&] {
       write(task::Declare{loop.index, loop.begin});

@@ -12,7 +12,7 @@
 
 namespace tvp {
 
-// The thread that runs a Hart. It runs ahead of the kernel by up to a quantum, and reaches
+// The thread that runs a Hart. It runs ahead of SystemC by up to a quantum, and reaches
 // memory through DMI where that is granted.
 class ScalarCore : public sc_core::sc_module, private HartPort {
  public:
@@ -35,7 +35,7 @@ class ScalarCore : public sc_core::sc_module, private HartPort {
   void set_line(Trap::Cause interrupt, bool level);
   // Stores to these eight bytes always go over the bus, so that observers hear of them.
   void watch_stores(std::uint64_t address) { watched_ = address; }
-  // From its own thread: lets the kernel reach the hart's cycle.
+  // From its own thread: lets SystemC reach the hart's cycle.
   void catch_up() override;
 
   std::uint64_t id() const { return id_; }

@@ -12,8 +12,9 @@ constexpr std::int64_t kMostUnrolledIterations = 1 << 16;
 std::vector<Value> tensors_of(std::span<const std::optional<Binding>> bindings) {
   std::vector<Value> values;
   for (const std::optional<Binding>& binding : bindings) {
-    require(!binding.value().sequence,
-            "a sequence that a branch or an iteration passes on at run time is not supported");
+    if (binding.value().sequence)
+      throw VaryingShapeError(
+          "a sequence that a branch or an iteration passes on at run time is not supported");
     values.push_back(binding.value().value);
   }
   return values;
@@ -53,7 +54,6 @@ class LoopImport {
       const std::vector<Value> outputs = tensors_of(run_body(iteration, bindings));
       Iteration next = {part(outputs, 1, 1 + carried_count()), outputs[0]};
       for (const std::size_t output : wanted_scans()) next.stacked.push_back(outputs[1 + output]);
-      require(next.stacked.empty() || call_.has(0), "its scan outputs need a trip count");
       return next;
     };
     const LoopResults results = loop(count_, starts_, tensors_of(initial_), body);
@@ -62,7 +62,8 @@ class LoopImport {
       call_.bind(output, {.value = results.stacked[i++], .length = results.iterations});
   }
 
-  // The trip count and each condition then decide shapes.
+  // Adds the body to the graph once for each iteration. So the compiler must work out the trip
+  // count and each condition, and the inputs that those depend on are compiled in.
   void unroll() {
     const std::int64_t most = evaluate_shape_operand(count_).integers()[0];
     const auto holds = [](const Value& condition) {
@@ -77,6 +78,7 @@ class LoopImport {
               kMostUnrolledIterations);
       const Call::Inputs outputs = run_body(iteration, carried);
       goes_on = tensors_of(std::span(outputs).first(1))[0];
+      evaluate_those_behind(goes_on, carried);
       carried = part(outputs, 1, 1 + carried_count());
       for (const std::size_t output : wanted_scans())
         rows[output].push_back(
@@ -91,6 +93,15 @@ class LoopImport {
 
  private:
   int carried_count() const { return static_cast<int>(initial_.size()); }
+
+  // As constants, they spare each condition from going through all iterations before it again.
+  static void evaluate_those_behind(const Value& condition, const Call::Inputs& carried) {
+    const std::vector<Node*> behind = upstream_of({condition.node});
+    for (const std::optional<Binding>& binding : carried) {
+      if (std::ranges::count(behind, binding.value().value.node) > 0)
+        evaluate_shape_operand(binding.value().value);
+    }
+  }
 
   std::vector<std::size_t> wanted_scans() const {
     std::vector<std::size_t> outputs;
@@ -134,12 +145,13 @@ void repeat(Call& call) {
   LoopImport loop(call);
   try {
     loop.run_on_chip();
-  } catch (const InputError& on_chip) {
+  } catch (const VaryingShapeError& on_chip) {
     try {
       loop.unroll();
-    } catch (const InputError& unrolled) {
-      if (std::string_view(on_chip.what()) == unrolled.what()) throw;
-      throw InputError("{}\n  and it cannot be unrolled: {}", on_chip.what(), unrolled.what());
+    } catch (const VaryingShapeError&) {
+      throw;  // a loop around this one may yet be unrolled
+    } catch (const InputError& error) {
+      throw InputError("{}, so it must be unrolled, and then: {}", on_chip.what(), error.what());
     }
     call.note(fmt::format("is unrolled, as the scalar core cannot run it: {}", on_chip.what()));
   }
