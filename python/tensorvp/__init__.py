@@ -8,9 +8,10 @@
 from pathlib import Path as _Path
 
 from ._errors import Error, InputError, SimulationError, WorkerError
+from ._program import Program
 from ._result import Result
 from ._run import run
-from ._session import Program, Session
+from ._session import Session
 from ._sweep import Point, Sweep, sweep
 
 __version__ = (_Path(__file__).parent / "VERSION").read_text().strip()

@@ -61,7 +61,10 @@ class Result(Reported):
         if len(self.outputs) == 1:
             return next(iter(self.outputs.values()))
         if self.json["timing_only"]:
-            raise InputError("the run computed no values; give timing_only=False")
+            raise InputError(
+                "the run computed no values; leave timing_only out of run(), and of the load() or "
+                "the compilation before it; a sweep needs inputs or timing_only=False"
+            )
         raise InputError(f"the run has {len(self.outputs)} outputs: {list(self.outputs)}")
 
     @property

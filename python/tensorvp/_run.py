@@ -4,11 +4,12 @@ import os
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from ._inputs import inputs_for
 from ._notebook import is_in_notebook
 from ._options import RunOptions, arguments_of
 from ._result import Result, result_of
 from ._worker import Worker
-from ._workloads import Workload, inputs_for, staged
+from ._workloads import Workload, staged
 
 
 def wants_timeline(options: Mapping[str, Any]) -> bool:

@@ -3,20 +3,25 @@
 import csv
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Unpack, overload
 
 from ._channel import Reply
-from ._errors import InputError, SimulationError, optional_module
+from ._errors import InputError, SimulationError, WorkerError, optional_module
+from ._inputs import inputs_for
 from ._options import File, SweepOptions, arguments_of, text_of
 from ._result import Reported, Result
 from ._run import wants_timeline
 from ._worker import Worker
-from ._workloads import Workload, inputs_for, staged
+from ._workloads import Workload, staged
 
 _FIGURES = "cycles", "seconds", "energy_joules", "area_mm2", "utilisation", "hbm_bytes"
+
+# The values as the caller gave them, by their keys and texts.
+_Given = dict[tuple[str, str], Any]
 
 
 class Point(Result):
@@ -49,6 +54,8 @@ class Point(Result):
             return self._reply
         if self._reply.fields:
             raise SimulationError(self.error, Result(self._reply))
+        if re.search(r"its process ended (by signal|with status) \d+", self.error):
+            raise WorkerError(self.error)
         raise InputError(self.error)
 
 
@@ -57,11 +64,11 @@ class Sweep(Reported, Sequence[Point]):
 
     __module__ = "tensorvp"
 
-    def __init__(self, reply: Reply, runs: Mapping[int, Reply], given: Mapping[str, Any]) -> None:
+    def __init__(self, reply: Reply, runs: Mapping[int, Reply], given: _Given) -> None:
         super().__init__(reply)
         self._points = []
         for number, row in enumerate(self.json["points"]):
-            values = {key: _value_of(text, given) for key, text in row["set"].items()}
+            values = {key: _value_of(key, text, given) for key, text in row["set"].items()}
             self._points.append(Point(values, row, runs.get(number)))
 
     @overload
@@ -90,22 +97,22 @@ class Sweep(Reported, Sequence[Point]):
         return pandas.DataFrame(rows)
 
 
-def _value_of(text: str, given: Mapping[str, Any]) -> Any:
+def _value_of(key: str, text: str, given: _Given) -> Any:
     """The value as the caller gave it. One from a file is a number if it looks like one."""
-    return given.get(text, int(text) if text.isdecimal() else text)
+    return given.get((key, text), int(text) if text.isdecimal() else text)
 
 
-def _text_of(key: str, value: object, given: dict[str, Any]) -> str:
+def _text_of(key: str, value: object, given: _Given) -> str:
     text = text_of(key, value).strip()
     if key == "parallel":
         text = text.replace(",", "+")
     if "," in text:
         raise InputError(f"{key} cannot be varied over '{text}', which has a comma")
-    given[text] = value
+    given[key, text] = value
     return text
 
 
-def _vary_arguments(vary: object, given: dict[str, Any]) -> Iterable[str]:
+def _vary_arguments(vary: object, given: _Given) -> Iterable[str]:
     if not isinstance(vary, Mapping):
         raise InputError(f"vary takes a dict of lists, not {vary!r}")
     for key, values in vary.items():
@@ -114,7 +121,7 @@ def _vary_arguments(vary: object, given: dict[str, Any]) -> Iterable[str]:
         yield f"--vary={key}={','.join(_text_of(key, value, given) for value in values)}"
 
 
-def _points_file(points: Any, given: dict[str, Any], files: ExitStack) -> str:
+def _points_file(points: Any, given: _Given, files: ExitStack) -> str:
     if isinstance(points, str | os.PathLike):
         return os.fsdecode(points)
     rows = list(points) if isinstance(points, Iterable) else []
@@ -147,7 +154,7 @@ def sweep(
     if not listed:
         raise InputError("a sweep needs a workload")
     given = inputs_for(listed[0], inputs)
-    values: dict[str, Any] = {}  # by their texts
+    values: _Given = {}
     arguments += _vary_arguments({} if vary is None else vary, values)
     runs: dict[int, Reply] = {}
     with ExitStack() as stack:

@@ -1,12 +1,11 @@
 """PyTorch modules, which reach the simulator through PyTorch's own exporter to ONNX."""
 
-import inspect
 import io
 import logging
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import InputError, optional_module
+from ._module_arguments import bound_arguments, constant_key, positional_names
 from ._tensors import as_tensor
 
 _CHATTY_LOGGERS = "torch", "torch.onnx", "torch.export", "torch.fx", "onnxscript", "onnx_ir"
@@ -30,22 +30,20 @@ def is_module(workload: object) -> bool:
 class ModuleCall:
     """The arguments of a module's forward(). Tensors become inputs, and the rest constants."""
 
-    def __init__(self, module: Any, given: object) -> None:
-        if given is None:
-            raise InputError("a PyTorch module needs its inputs, as in inputs=(x,)")
+    def __init__(self, module: Any, given: object, loaded: "ModuleCall | None" = None) -> None:
+        bound = bound_arguments(module, given, loaded._arguments if loaded else {})
+        self._arguments: Mapping[str, Any] = bound.arguments
         torch, tree = _modules()
-        if isinstance(given, Mapping):
-            positional, keywords = (), dict(given)
-        else:
-            positional, keywords = tuple(given) if isinstance(given, tuple | list) else (given,), {}
-        parameters = _positional_names(module, positional, keywords)
-        paths, self._structure = tree.tree_flatten_with_path((positional, keywords))
+        parameters = positional_names(bound)
+        paths, self._structure = tree.tree_flatten_with_path((bound.args, bound.kwargs))
         self._leaves = [leaf for _, leaf in paths]
         self._places: list[int] = []  # of the tensors among the leaves
         self.tensors: dict[str, Any] = {}
-        for place, ((_, argument, *inside), leaf) in enumerate(paths):
+        for place, ((group, argument, *inside), leaf) in enumerate(paths):
             key = _key_of(argument)
-            name = ".".join([parameters[int(key)] if positional else key, *map(_key_of, inside)])
+            name = ".".join(
+                [parameters[int(key)] if group.idx == 0 else key, *map(_key_of, inside)]
+            )
             if isinstance(leaf, np.ndarray):
                 type, data = as_tensor(name, leaf)
                 leaf = torch.from_numpy(data.copy()).view(getattr(torch, type))
@@ -53,10 +51,14 @@ class ModuleCall:
                 self._places.append(place)
                 self.tensors[name] = leaf
 
-    def constants(self) -> str:
-        """Stands for all that an export fixes, besides the tensors' shapes and types."""
+    def constants(self) -> Hashable | None:
+        """Stands for all that an export fixes, besides the tensors' shapes and types.
+
+        It is None if an argument is an object, whose contents cannot be compared.
+        """
         rest = [leaf for place, leaf in enumerate(self._leaves) if place not in self._places]
-        return f"{self._structure} {rest!r}"
+        keys = tuple(map(constant_key, rest))
+        return None if None in keys else (str(self._structure), tuple(self._places), keys)
 
     def export(self, module: Any, file: Path) -> None:
         """Exports it in eval mode. The weights go beside the file, so they may have any size."""
@@ -118,22 +120,6 @@ def _modules() -> tuple[Any, Any]:
 def _key_of(step: Any) -> str:
     """The index, key or attribute in one step of a path into nested containers."""
     return str(next(getattr(step, it) for it in ("idx", "key", "name") if hasattr(step, it)))
-
-
-def _positional_names(
-    module: Any, positional: Sequence[Any], keywords: dict[str, Any]
-) -> list[str]:
-    try:
-        signature = inspect.signature(module.forward)
-        bound = signature.bind(*positional, **keywords)
-    except (TypeError, ValueError) as error:
-        name = type(module).__name__
-        raise InputError(f"{name}: the inputs do not suit its forward(): {error}") from error
-    names = []
-    for name, value in bound.arguments.items():
-        is_rest = signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
-        names += [f"{name}.{number}" for number in range(len(value))] if is_rest else [name]
-    return names
 
 
 def _output_name(path: Sequence[Any], inputs: Mapping[str, Any]) -> str:

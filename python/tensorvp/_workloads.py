@@ -1,20 +1,21 @@
-"""Workloads and their inputs, as the words of a command line and tensors."""
+"""Workloads, as the words of a command line."""
 
+import copy
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ._channel import Reply
 from ._errors import InputError
+from ._inputs import Inputs
+from ._module_arguments import private_copy
 from ._options import File
-from ._tensors import Tensor, as_tensor
-from ._torch import ModuleCall, is_module
+from ._torch import is_module
 
 # Any stands for onnx.ModelProto and torch.nn.Module, whose packages need not be installed.
 Workload = File | Any
@@ -22,32 +23,21 @@ Workload = File | Any
 _LARGEST_PROTOBUF = 2**31 - 1
 
 
-@dataclass
-class Inputs:
-    tensors: dict[str, Tensor] = field(default_factory=dict)
-    arguments: list[str] = field(default_factory=list)  # for those in files
-    call: ModuleCall | None = None  # for a PyTorch module
+def kept(workload: Workload) -> Workload:
+    """A model in memory is copied, so that its owner's later changes do not reach it."""
+    onnx = sys.modules.get("onnx")
+    if onnx is not None and isinstance(workload, onnx.ModelProto):
+        return copy.deepcopy(workload)
+    return private_copy(workload) if is_module(workload) else workload
 
 
-def inputs_for(workload: Workload, given: object) -> Inputs:
-    if is_module(workload):
-        call = ModuleCall(workload, given)
-        return Inputs({name: as_tensor(name, it) for name, it in call.tensors.items()}, [], call)
-    if given is None:
-        return Inputs()
-    if isinstance(given, str | os.PathLike):
-        return Inputs(arguments=[f"--input={os.fsdecode(given)}"])
-    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
-        raise InputError(
-            "inputs takes a dict of arrays by their names, or the path of an .npz file"
-        )
-    inputs = Inputs()
-    for name, value in given.items():
-        if isinstance(value, str | os.PathLike):
-            inputs.arguments.append(f"--input={name}={os.fsdecode(value)}")
-        else:
-            inputs.tensors[name] = as_tensor(name, value)
-    return inputs
+def stamp_of(workload: Workload, folder: str) -> tuple[int, int] | None:
+    """It changes when the workload's file does. None if there is no such file."""
+    if isinstance(workload, str | os.PathLike):
+        with suppress(OSError, ValueError):
+            status = os.stat(os.path.join(folder, os.path.expanduser(workload)))
+            return status.st_size, status.st_mtime_ns
+    return None
 
 
 class Staged(NamedTuple):

@@ -1,12 +1,15 @@
 """tensorvp.sweep() gives the command line's rows, each with its whole result."""
 
 import os
+import signal
+from contextlib import suppress
 
 import numpy as np
 import pytest
 import tensorvp
 from harness import make_model, node, normal
 from onnx import TensorProto
+from processes import ENDLESS, SLOW, descendants
 
 GEMM = "gemm:256x256x256"
 LAYER = make_model(
@@ -84,3 +87,21 @@ def test_workloads_and_keys_that_change_together():
 def test_bad_input(keywords, message):
     with pytest.raises(tensorvp.InputError, match=message):
         tensorvp.sweep(GEMM, **keywords)
+
+
+def test_each_key_keeps_its_own_values():
+    (point,) = tensorvp.sweep(GEMM, {"mxu.rows": [64], "mxu.cols": ["64"]})
+    assert point.set == {"mxu.rows": 64, "mxu.cols": "64"}
+
+
+def test_a_point_whose_process_dies():
+    def kill_points(*_):
+        for worker in set(descendants(os.getpid())) - others:
+            for point in descendants(worker):
+                with suppress(ProcessLookupError):
+                    os.kill(point, signal.SIGKILL)
+
+    others = set(descendants(os.getpid()))
+    points = tensorvp.sweep(["gemm:8x8x8", ENDLESS], set=SLOW, jobs=2, progress=kill_points)
+    with pytest.raises(tensorvp.WorkerError, match="ended by signal 9"):
+        _ = points[1].cycles
