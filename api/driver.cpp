@@ -48,7 +48,14 @@ struct DriverBase::State {
 
   template <class T>
   std::vector<T> output(const std::string& name, tvp::ElementType type) {
-    const tvp::ProgramTensor& where = tensor_named(loaded().outputs, "output", name);
+    tvp::ProgramTensor where = tensor_named(loaded().outputs, "output", name);
+    if (where.length_address != 0) {  // a loop's scan output, which is as long as the loop ran
+      std::int64_t length = 0;
+      use([&](tvp::Driver& open) {
+        open.read(where.length_address, std::as_writable_bytes(std::span(&length, 1)));
+      });
+      where.shape[0] = std::clamp<std::int64_t>(length, 0, where.shape[0]);
+    }
     std::vector<std::byte> stored(where.stored_bytes());
     use([&](tvp::Driver& open) { open.read(where.address, stored); });
     const tvp::Tensor tensor =
@@ -117,6 +124,7 @@ void DriverBase::copy_from_chip(void* data, std::uint64_t address, std::size_t b
 void DriverBase::load(const Program& program) {
   using detail::Inside;
   state_->use([&](tvp::Driver& driver) {
+    Inside::files_of(program).check_unchanged();
     tvp::in_context(Inside::path_of(program), [&] {
       tvp::check_fits(Inside::of(program), Inside::of(state_->platform));
       driver.load(Inside::of(program));

@@ -17,6 +17,7 @@ struct Platform::State {
 struct Program::State {
   std::string path;
   tvp::Program program;
+  tvp::MappedFiles files;
 };
 
 struct Array::State {
@@ -40,6 +41,7 @@ struct Inside {
   static const tvp::Platform& of(const Platform& handle) { return handle.state_->platform; }
   static const tvp::Program& of(const Program& handle) { return handle.state_->program; }
   static const std::string& path_of(const Program& handle) { return handle.state_->path; }
+  static const tvp::MappedFiles& files_of(const Program& handle) { return handle.state_->files; }
   static const tvp::Tensor& of(const Array& handle) { return handle.state_->tensor; }
   static const std::shared_ptr<const tvp::Executable>& of(const Executable& handle) {
     return handle.state_->executable;

@@ -31,12 +31,14 @@ std::string Platform::value(const std::string& key) const {
 }
 
 Program::Program(const std::string& path) {
+  tvp::MappedFiles files;
+  const tvp::MappedFiles::Collector collector(files);
   tvp::ProgramFile file = detail::guarded_with_files([&] { return tvp::read_elf(path); });
   detail::insist(file.workload == "{}" && file.program.stages.empty(),
                  "{}: a job, a topology, and a program for a slice or for timing only need a "
                  "Session; load it as an Executable",
                  path);
-  state_ = std::make_shared<State>(path, std::move(file.program));
+  state_ = std::make_shared<State>(path, std::move(file.program), files);
 }
 
 std::vector<Tensor> Program::inputs() const {

@@ -12,6 +12,7 @@
 
 #include "support/input_error.h"
 #include "support/input_files.h"
+#include "support/mapped_files.h"
 #include "support/signal_cleanup.h"
 
 namespace tvp {
@@ -38,7 +39,9 @@ SharedBytes map_file(const fs::path& path) {
   const std::string cause = last_error();
   close(file);
   require(data != MAP_FAILED, "{}: {}", path.string(), cause);
-  return {std::shared_ptr<void>(data, [size](void* mapped) { munmap(mapped, size); }), data, size};
+  const std::shared_ptr<void> mapping(data, [size](void* mapped) { munmap(mapped, size); });
+  MappedFiles::note(path, mapping);
+  return {mapping, data, size};
 }
 
 void write_bytes(std::ostream& out, std::span<const std::byte> bytes) {

@@ -6,14 +6,20 @@
 #include "runtime/report/memory_figures.h"
 #include "runtime/report/slice_report.h"
 #include "runtime/report/sparse_report.h"
+#include "support/input_error.h"
 
 namespace tvp {
 namespace {
 
 // A platform file with every key at the value that it had.
-Json resolved_keys(Platform platform) {
+// The compiler's habits are those that made the program, which may have been compiled earlier.
+Json resolved_keys(Platform platform, const Program& program) {
   Json keys = {{"format", 1}, {"kind", platform.is_gpu ? "gpu" : "tpu"}};
   for (const Key& key : keys_of(platform)) {
+    const auto compiled = program.platform_keys.find(std::string(key.name));
+    if (is_compiler_habit(key.name) && compiled != program.platform_keys.end() &&
+        compiled->second != key.text())
+      in_context("its manifest is damaged", [&] { key.set(compiled->second); });
     keys.get_ref<Json::object_t&>().emplace_back(
         key.name, key.choices.empty()
                       ? std::visit([](const auto* field) { return Json(*field); }, key.field)
@@ -148,7 +154,7 @@ Json report_json(const Report& report) {
   json["notes"] = result.notes;
   if (result.fault) json["error"] = result.fault->message;
   add_debugging_json(report, json);
-  json["resolved_platform"] = resolved_keys(platform);
+  json["resolved_platform"] = resolved_keys(platform, report.program);
   return json;
 }
 

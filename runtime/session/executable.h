@@ -10,6 +10,7 @@
 #include "compiler/tpu/collectives/slice.h"
 #include "models/gpu/sm/launch.h"
 #include "runtime/files/memory_files.h"
+#include "support/mapped_files.h"
 
 namespace tvp {
 
@@ -49,6 +50,7 @@ struct Executable {
   std::uint64_t seed = 1;
   // A job's code and inputs were made together, so its launches take no other inputs.
   bool has_own_inputs = false;
+  MappedFiles files;  // that its weights, code and inputs are read from at each launch
 
   // For the report.
   std::optional<CollectiveCall> collective;

@@ -131,6 +131,7 @@ void add_ecc_notes(const EccCounts& ecc, std::span<const PlannedFault> faults, C
 
 Launch checked_launch(std::shared_ptr<const Executable> executable, LaunchOptions options,
                       const Platform& platform, const std::vector<int>& chips) {
+  executable->files.check_unchanged();
   const Program& program = executable->program;
   options.timing_only =
       (options.timing_only || executable->is_timing_only) && !program.firmware && !executable->gpu;

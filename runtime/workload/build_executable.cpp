@@ -41,7 +41,10 @@ WorkloadKind::Builder builder_for(const std::string& workload, const Platform& p
 
 Executable build_executable(const WorkloadOptions& options, const Platform& platform) {
   check_machine_options(options, platform);
+  MappedFiles files;
+  const MappedFiles::Collector collector(files);
   Executable executable = builder_for(options.workload, platform)(options, platform);
+  executable.files = files;
   Program& program = executable.program;
   executable.workload = options.workload;
   const bool was_compiled_earlier = !program.platform.empty();

@@ -31,6 +31,8 @@ Executable build_from_elf(const WorkloadOptions& options, const Platform& platfo
   Executable executable = read_executable(options, platform);
   const Program& program = executable.program;
   in_context(options.workload, [&] {
+    require(program.firmware || (options.dims.empty() && options.dumped_tensors.empty()),
+            "it is compiled already; give --dim and --dump-tensor to 'compile'");
     refuse_onnx_options(options);
     require(options.precision.empty() || !program.firmware, "--precision is not for firmware");
     require(options.precision.empty() || options.precision == program.precision,

@@ -108,6 +108,7 @@ void write_executable(const Executable& executable, std::ostream& out) {
   require(!executable.gpu, "a GPU takes PTX, which --listing prints; -o is for TPUs");
   require(!executable.program.firmware, "{}: firmware is compiled already; give it to 'run'",
           executable.workload);
+  executable.files.check_unchanged();
   nlohmann::json facts = nlohmann::json::object();
   if (executable.is_timing_only) facts["timing_only"] = true;
   if (executable.has_own_inputs)

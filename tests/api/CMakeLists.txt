@@ -11,7 +11,8 @@ add_executable(api_tests api_test.cpp host_port_test.cpp session_test.cpp socket
 add_dependencies(api_tests api_test_programs)
 target_include_directories(api_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(api_tests PRIVATE
-  TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+  TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
+  FORMATS_FOLDER="${PROJECT_SOURCE_DIR}/tests/formats")
 target_compile_options(api_tests PRIVATE -O0)
 target_link_libraries(api_tests PRIVATE tensorvp::tensorvp GTest::gmock nlohmann_json::nlohmann_json)
 gtest_discover_tests(api_tests NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)

@@ -53,6 +53,21 @@ TEST(Driver, RefusesAnInputThatItsTypeCannotHold) {
   });
 }
 
+TEST(Driver, AScanOutputIsAsLongAsItsLoopRan) {
+  System system;
+  // Its loop gives 0, 1 and so on up to `limit`, and has room for 16 of them.
+  system.run(Program(FORMATS_FOLDER "/count-to-limit.format2.elf"), [&] {
+    for (const std::int64_t limit : {5, 2}) {
+      system.driver.set_input("limit", std::vector<std::int64_t>{limit});
+      system.driver.launch();
+      system.driver.wait();
+      std::vector<std::int64_t> counts(limit + 1);
+      std::iota(counts.begin(), counts.end(), 0);
+      EXPECT_EQ(system.driver.integer_output("y"), counts);
+    }
+  });
+}
+
 TEST(Driver, CopiesAtTheSpeedOfTheLink) {
   System system(Platform("tpu-v4", {"host.bandwidth=8GB/s"}));
   system.run(system.firmware, [&] {

@@ -21,7 +21,8 @@ enum {
   POLL_DEVICE,
   COUNT_IN_DEVICE,
   COPY_FROM_DEVICE,
-  JUMP_TO_DEVICE
+  JUMP_TO_DEVICE,
+  COUNT_ON_CHIP
 };
 
 TVP_IN_VMEM char staging[1 << 20];
@@ -35,6 +36,10 @@ int main(void) {
   // Nothing may be left over from an earlier launch.
   if (tvp_flag(0) != 0 || TVP_PLIC_PRIORITY(1) != 0) return 9;
 
+  if (task == COUNT_ON_CHIP) {
+    volatile int* counts[] = {(int*)(TVP_VMEM + (2 << 20)), (int*)(TVP_SMEM + (1 << 16))};
+    return (*counts[0])++ + (*counts[1])++;
+  }
   while (task == SPIN) tvp_barrier();
   if (task == STALL) tvp_await(5, 1);
   if (task == SLEEP) __asm__ volatile("wfi");

@@ -244,6 +244,25 @@ TEST(Session, AnotherThreadInterruptsFirmwareThatNeverEnds) {
   EXPECT_EQ(session.run(firmware, {.arguments = {kCrash}}).ending(), Ending::kFaulted);
 }
 
+TEST(Session, ALaunchFindsNothingInTheChipsMemories) {
+  const Executable firmware(kFirmware);
+  Session session;
+  for (int launch = 0; launch < 3; ++launch)
+    EXPECT_EQ(session.run(firmware, {.arguments = {kCountOnChip}}).error(), "");
+}
+
+TEST(Session, RefusesAProgramWhoseFileWasWrittenOver) {
+  const std::string file = scratch_file("program.elf");
+  Executable(kProduct).save(file);
+  const Executable replaced(file);
+  Executable(kProduct).save(file);  // as a new file, which leaves the old one's bytes
+  const Executable written_over(file);
+  std::ofstream(file) << "shorter";
+  Session session;
+  EXPECT_THAT(session.run(replaced, operands(1, 2)).output("c").floats(), Each(128));
+  EXPECT_THAT([&] { session.run(written_over); }, refuses("has changed since it was loaded"));
+}
+
 TEST(Session, AGpuThatHasStoppedRefusesMoreWork) {
   const Platform platform("gpu-v100");
   const Executable product(kProduct, platform);

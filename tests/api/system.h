@@ -28,7 +28,8 @@ enum Task : std::uint8_t {
   kPollDevice,
   kCountInDevice,
   kCopyFromDevice,
-  kJumpToDevice
+  kJumpToDevice,
+  kCountOnChip
 };
 
 inline auto refuses(const std::string& part) {

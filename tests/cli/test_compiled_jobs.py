@@ -111,7 +111,7 @@ def test_a_listing_takes_jobs_and_collectives(tvp, workload):
     "workload, options",
     [
         ("gemm:64x512x256", "--parallel=tensor=2"),
-        (ROOT / "examples/scalesim/lenet.csv", "--seed=1"),
+        (ROOT / "examples/scalesim/lenet.csv", "--timing-only"),
     ],
 )
 def test_a_listing_takes_slices_and_topologies(tvp, workload, options):

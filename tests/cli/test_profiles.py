@@ -51,3 +51,10 @@ def test_profiles_can_be_swept(tvp):
 
 def test_an_unknown_profile_is_refused(tvp):
     assert "xla-2020" in tvp.refusal("run", "gemm:8x8x8", *settings(compiler__profile="gcc"))
+
+
+def test_a_compiled_program_reports_the_habits_that_made_it(tvp):
+    older = "--set", "compiler.profile=xla-2020"
+    tvp.json("compile", "gemm:64x64x64", *older, "-o", "gemm.elf")
+    compiled = tvp.json("run", "gemm.elf")["resolved_platform"]
+    assert compiled == tvp.json("run", "gemm:64x64x64", *older)["resolved_platform"]

@@ -94,6 +94,12 @@ def test_a_truncated_program_is_refused(tvp, share):
     assert "gemm.elf: the ELF file is truncated" in tvp.refusal("run", program.path)
 
 
+def test_options_belong_to_compile_or_to_run(tvp):
+    path = Gemm(tvp).path
+    assert "to 'compile'" in tvp.refusal("run", path, "--dim", "n=4")
+    assert "--seed to 'run'" in tvp.refusal("compile", "gemm:8x8x8", "--seed", 3, "-o", "g.elf")
+
+
 def test_a_later_format_is_refused(tvp):
     program = Gemm(tvp)
     program.path.write_bytes(program.bytes.replace(b'"format":2', b'"format":9'))

@@ -29,6 +29,8 @@ ExitCode compile_command(const Arguments& arguments) {
   const Program& program = executable.program;
   require(!program.firmware, "{}: firmware is compiled already; give it to 'run'",
           executable.workload);
+  require(executable.has_own_inputs || !arguments.given_options.contains("--seed"),
+          "{}: only a job's seeded data is compiled in; give --seed to 'run'", executable.workload);
   for (const std::string& note : executable.notes) tell("note", note);
 
   OutputFiles files;
@@ -43,8 +45,8 @@ ExitCode compile_command(const Arguments& arguments) {
   if (!file.empty()) {
     files.add(file, [&](std::ostream& out) { write_executable(executable, out); });
     json["file"] = file;
-    text += fmt::format("{}: {} layers for {} in {}, {} of program, {} of HBM\n", printable(file),
-                        program.layers.size(), printable(platform.name), program.precision,
+    text += fmt::format("{}: for {}, with precision {}; {} of program, {} of HBM\n",
+                        printable(file), printable(platform.name), program.precision,
                         format_bytes(code_bytes(program)), format_bytes(program.hbm_bytes));
   }
   deliver(arguments, files, json, text);

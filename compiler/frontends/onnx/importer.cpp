@@ -267,7 +267,11 @@ std::vector<std::string> import_model(const Model& model, const ImportOptions& o
     if (!scope.names.contains(name)) {
       std::vector<std::string> names;
       for (const NodeDef& node : model.graph.nodes) names = joined(std::move(names), node.outputs);
-      throw InputError("there is no tensor '{}'; the nearest name is '{}'", name,
+      const bool has_bodies = std::ranges::any_of(model.graph.nodes, [](const NodeDef& node) {
+        return node.op == "Loop" || node.op == "If";
+      });
+      throw InputError("there is no tensor '{}'{}; the nearest name is '{}'", name,
+                       has_bodies ? " outside the bodies of Loop and If" : "",
                        nearest_name(name, names));
     }
     add_output(graph, name, scope.find(name));

@@ -99,6 +99,9 @@ void Chip::begin_run(bool timing_only, std::uint64_t free_hbm_bytes) {
   context_.flag_sources = {};
   context_.ecc.counts = {};
   for (const auto& core : cores_) core->clear_counters();
+  for (Memory* memory : memories_) {
+    if (memory != &hbm_.memory()) memory->discard_below(memory->size());
+  }
   hbm_.begin(free_hbm_bytes);
 }
 
