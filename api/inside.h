@@ -90,7 +90,7 @@ inline constexpr std::size_t kSocketDepth = 256;
 
 inline bool is_all_memory(std::uint64_t /*address*/) { return true; }
 
-inline const Platform& tpu(const Platform& platform) {
+inline Platform tpu(const Platform& platform) {
   guarded([&] { Inside::of(platform).as_tpu("a module of the library"); });
   return platform;
 }
