@@ -1,10 +1,10 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <filesystem>
 #include <memory>
 #include <vector>
+
+#include "support/file_identity.h"
 
 namespace tvp {
 
@@ -33,7 +33,8 @@ class MappedFiles {
  private:
   struct File {
     std::filesystem::path path;
-    struct stat status;
+    std::optional<FileId> identity;
+    std::string stamp;
     std::weak_ptr<void> mapping;
   };
 

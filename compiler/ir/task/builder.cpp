@@ -14,6 +14,7 @@ Builder::Builder(std::int64_t cores, std::int64_t reserved_variables) : open_(1)
 Block Builder::close_block() {
   Block block = std::move(open_.back());
   open_.pop_back();
+  block.shrink_to_fit();  // a large program has hundreds of thousands
   return block;
 }
 

@@ -17,7 +17,7 @@ namespace {
 // Program RAM holds the tables, then a template for each command, and then the code.
 class ImageWriter {
  public:
-  ImageWriter(const task::TaskProgram& tasks, Program& program)
+  ImageWriter(task::TaskProgram& tasks, Program& program)
       : tasks_(tasks),
         program_(program),
         code_(tasks.variable_count + 1),
@@ -38,10 +38,10 @@ class ImageWriter {
     ram_.insert(ram_.end(), bytes.begin(), bytes.end());
   }
 
-  void write(const task::Block& block) {
+  void write(task::Block& block) {
     code_.scope([&] {
-      for (const task::Statement& statement : block)
-        match(statement.kind, [&](const auto& kind) { write(kind); });
+      for (task::Statement& statement : block)
+        match(statement.kind, [&](auto& kind) { write(kind); });
     });
   }
 
@@ -55,13 +55,13 @@ class ImageWriter {
     code_.load(load.variable, load.address, load.bytes);
   }
   void write(const task::Store& store) { code_.store(store.address, store.value); }
-  void write(const task::Scope& scope) { write(scope.body); }
+  void write(task::Scope& scope) { write(scope.body); }
   void write(const task::Turn& /*turn*/) { throw VerifyError("a turn is left without waits"); }
   void write(const task::Drain& /*drain*/) { throw VerifyError("a drain is left without waits"); }
 
   // A plain jump reaches across any block inside a task. A block of whole tasks may need a long
   // one.
-  void write(const task::For& loop) {
+  void write(task::For& loop) {
     code_.scope([&] {
       write(task::Declare{loop.index, loop.begin});
       const auto body = [&] {
@@ -71,17 +71,18 @@ class ImageWriter {
       code_.while_less(loop.index, loop.end, body, !is_in_task_);
     });
   }
-  void write(const task::If& branch) {
+  void write(task::If& branch) {
     ScalarCode::Body otherwise;
     if (!branch.otherwise.empty()) otherwise = [&] { write(branch.otherwise); };
     code_.if_zero(branch.value, [&] { write(branch.if_zero); }, otherwise, !is_in_task_);
   }
 
-  void write(const task::Task& task) {
+  void write(task::Task& task) {
     layer_ = tasks_.tasks[task.number].layer;
     is_in_task_ = true;
     write(task.body);
     is_in_task_ = false;
+    task.body = task::Block();  // the image of a large program grows into the room that this leaves
   }
 
   // The issue port copies a template to its stage, where the core stores the fields that vary.
@@ -105,7 +106,7 @@ class ImageWriter {
     }
   }
 
-  const task::TaskProgram& tasks_;
+  task::TaskProgram& tasks_;
   Program& program_;
   ScalarCode code_;
   Expr ram_base_;
