@@ -10,7 +10,7 @@ from onnx import numpy_helper
 
 @pytest.mark.parametrize(
     ("suite", "passing"),
-    [("node", 807), ("pytorch-converted", 82), ("pytorch-operator", 35), ("simple", 10)],
+    [("node", 810), ("pytorch-converted", 82), ("pytorch-operator", 35), ("simple", 10)],
 )
 def test_each_case_passes_or_is_refused_by_name(suite, passing):
     if not DATA.exists():
