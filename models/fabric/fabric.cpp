@@ -122,7 +122,6 @@ void IciPort::finish(const Incoming& landed, Cycles cycle) {
 Fabric::Fabric(const sc_core::sc_module_name& name, const IciConfig& config,
                const Topology& topology, const Clock& clock, std::uint64_t seed)
     : sc_module(name),
-      config_(config),
       network_(make_network(config, topology, seed)),
       cycles_per_clock_(static_cast<double>(clock.hertz()) / config.clock_hertz()),
       hop_clocks_(config.hop_clocks()),

@@ -118,7 +118,6 @@ class Fabric : public sc_core::sc_module {
   void on_delivery(const Delivery& delivery);
   void step(Cycles now);
 
-  const IciConfig& config_;
   std::unique_ptr<Network> network_;
   double cycles_per_clock_;
   Cycles hop_clocks_;
