@@ -51,6 +51,21 @@ function(tvp_sources_in result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Writes the source file that `template` names, with a {name, text} pair at @entries@ for each file
+# that matches `pattern`. `name_part` is FILENAME or STEM.
+function(tvp_embed_texts template pattern name_part)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(entries "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file ${name_part} name)
+    file(READ ${file} text)
+    string(APPEND entries "{\"${name}\", R\"text(${text})text\"},\n")
+  endforeach()
+  cmake_path(GET template STEM LAST_ONLY source)
+  configure_file(${template} ${source} @ONLY)
+endfunction()
+
 # One library for each layer of the tree, linked only to the layers that it may use.
 function(tvp_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;SOURCES;USES;HIDES")

@@ -9,14 +9,7 @@ tvp_library(tvp_session FOLDERS session USES tvp_debug tvp_driver tvp_files)
 
 tvp_library(tvp_workload FOLDERS workload USES tvp_gpu_kernels tvp_session)
 
-file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
-foreach(file IN LISTS page_files)
-  cmake_path(GET file FILENAME name)
-  file(READ ${file} text)
-  string(APPEND page_entries "{\"${name}\", R\"page(${text})page\"},\n")
-endforeach()
-configure_file(report/page_parts.cpp.in page_parts.cpp @ONLY)
+tvp_embed_texts(report/page_parts.cpp.in report/page/* FILENAME)
 
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_parts.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
