@@ -19,7 +19,9 @@ const std::vector<NamedProfile>& named_profiles() {
          "fitted to the v6e GEMMs of PSAL-POSTECH/PyTorchSim"},
         {"compiler.preload", "true", "measured",
          "the v6e traces of PSAL-POSTECH/PyTorchSim-Triton-Backend"},
-        {"compiler.preload_cores", "1", "assumed", "those traces are of a lone core"}}},
+        {"compiler.preload_cores", "1", "assumed", "those traces are of a lone core"},
+        {"compiler.ring_handshakes", "true", "derived",
+         "from the v4 all-reduces of ayaka14732/pallas-tpu-tutorial"}}},
       {"xla-2020",
        {{"compiler.keep_on_chip", "false", "derived",
          "from the v3 softmax and attention rows of PSAL-POSTECH/PyTorchSim"},
@@ -47,7 +49,8 @@ std::vector<ProfileHabit> habits_of(std::string_view profile) {
       {"compiler.keep_on_chip", "true", "assumed", kOurs},
       {"compiler.reduction_passes", "false", "assumed", kOurs},
       {"compiler.tiled_attention", "true", "assumed", "as serving and training libraries do"},
-      {"compiler.fewest_folds", "false", "assumed", kOurs}};
+      {"compiler.fewest_folds", "false", "assumed", kOurs},
+      {"compiler.ring_handshakes", "false", "assumed", kOurs}};
   for (const ProfileHabit& own :
        std::ranges::find(named_profiles(), profile, &NamedProfile::name)->habits)
     *std::ranges::find(habits, own.key, &ProfileHabit::key) = own;

@@ -42,7 +42,9 @@ std::vector<Key> compiler_keys(std::string& profile, CompilerProfile& compiler) 
           {"compiler.tiled_attention", &compiler.tiles_attention,
            "whether a language model's attention keeps its scores in VMEM, a tile at a time"},
           {"compiler.fewest_folds", &compiler.wants_fewest_folds,
-           "whether tiles are chosen for the MXU's cycles before all else"}};
+           "whether tiles are chosen for the MXU's cycles before all else"},
+          {"compiler.ring_handshakes", &compiler.has_ring_handshakes,
+           "whether neighbours signal each other before every pass round a collective's rings"}};
 }
 
 std::vector<Key> fabric_keys(IciConfig& ici, PodConfig& pod) {

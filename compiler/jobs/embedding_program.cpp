@@ -85,7 +85,7 @@ CompiledJob compile_job(const std::vector<EmbeddingTable>& tables,
   const ChipConfig& chip = target.chip;
   require_supported(tables, chip, options);
   require_room_for(tables, chip, options);
-  CompiledJob job = chip.sparsecore.count > 0 ? compile_for_sparsecores(tables, chip, options)
+  CompiledJob job = chip.sparsecore.count > 0 ? compile_for_sparsecores(tables, target, options)
                                               : compile_for_tensor_cores(tables, target, options);
   for (const EmbeddingTable& table : tables) {
     if (table.update) give_back(table.name_of("table"), table, job.program);

@@ -21,13 +21,13 @@ std::uint32_t bits_of(double value) {
 // All the lookups come first, so that no update waits for the one before it.
 class SparseJob {
  public:
-  SparseJob(const ChipConfig& chip, ElementType stored, const Topology* slice)
-      : chip_(chip),
+  SparseJob(const Target& target, ElementType stored, const Topology* slice)
+      : chip_(target.chip),
         stored_(stored),
         slice_(slice),
-        stream_(chip),
+        stream_(target.chip),
         sparse_(stream_),
-        exchange_(stream_, job_.program.hbm_bytes) {
+        exchange_(stream_, job_.program.hbm_bytes, target.profile) {
     if (slice == nullptr) return;
     job_.program.sharing = sharing_by_chip(*slice);
     rings_.emplace(exchange_, whole_slice(*slice), slice->nodes());
@@ -267,9 +267,9 @@ void supply(const Matrix& matrix, ProgramTensor& input, CompiledJob& job) {
   }
 }
 
-CompiledJob compile_for_sparsecores(const std::vector<EmbeddingTable>& tables,
-                                    const ChipConfig& chip, const CompileOptions& options) {
-  return SparseJob(chip, options.precision == Precision::kBf16 ? kBf16 : kF32,
+CompiledJob compile_for_sparsecores(const std::vector<EmbeddingTable>& tables, const Target& target,
+                                    const CompileOptions& options) {
+  return SparseJob(target, options.precision == Precision::kBf16 ? kBf16 : kF32,
                    options.slice == nullptr ? nullptr : &options.slice->topology)
       .compile(tables, options.listing);
 }

@@ -15,6 +15,7 @@ struct CompilerProfile {
   bool has_reduction_passes = false;
   bool wants_fewest_folds = false;
   bool tiles_attention = true;
+  bool has_ring_handshakes = false;
 };
 
 // What a program is compiled for, and how.

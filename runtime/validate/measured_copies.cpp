@@ -1,6 +1,8 @@
 // Programs of a few DMAs, and collectives, as the measurements of memories and links ran them.
 
 #include <cmath>
+#include <numeric>
+#include <ranges>
 
 #include "compiler/tpu/collectives/collective_program.h"
 #include "compiler/tpu/emit/assemble.h"
@@ -213,8 +215,47 @@ Measurement overlapping_copies(const MeasuredRow& row) {
   return copies_of(pattern, patterns.at(pattern), row.count("tile_kib"), cycles_in(row));
 }
 
+// The slice is cut into equal boxes of so many chips: lines, if an axis is that long, and otherwise
+// boxes that are filled along x first.
+std::vector<std::vector<int>> groups_in(const Lattice& lattice, int chips) {
+  Coordinates box = {1, 1, 1};
+  const auto line = std::ranges::find(lattice.shape, chips);
+  for (int axis = 0, left = chips; axis < 3; left /= box[axis++]) {
+    if (line == lattice.shape.end() || axis == line - lattice.shape.begin())
+      box[axis] = std::gcd(left, lattice.shape[axis]);
+  }
+  std::map<Coordinates, std::vector<int>> boxes;
+  for (int chip = 0; chip < lattice.nodes(); ++chip) {
+    const auto [x, y, z] = lattice.place_of(chip);
+    boxes[{x / box[0], y / box[1], z / box[2]}].push_back(chip);
+  }
+  const auto groups = std::views::values(boxes);
+  return {groups.begin(), groups.end()};
+}
+
+// Every device of the slice takes part. Where a chip holds several, they share its links: either
+// each is in a group of its own, or all are in one that spans the slice.
+Simulated time_collective(Collective collective, const Coordinates& shape, std::int64_t group_size,
+                          std::int64_t bytes, const Platform& platform) {
+  const Topology topology = wire_slice(platform.ici, platform.pod, shape, false);
+  const auto devices_a_chip = static_cast<std::int64_t>(
+      platform.device_cores == 0 ? 1 : ceil_div(platform.chip.cores, platform.device_cores));
+  const bool is_one_group = group_size == devices_a_chip * topology.nodes();
+  require(is_one_group || topology.nodes() % group_size == 0, "groups of {} do not divide {} chips",
+          group_size, topology.nodes());
+  const std::int64_t chips = is_one_group ? topology.nodes() : group_size;
+  // The devices of one group add their terms before those leave the chip.
+  const std::int64_t inputs = collective == Collective::kAllGather ? devices_a_chip * chips
+                              : is_one_group                       ? 1
+                                                                   : devices_a_chip;
+  return seconds_of(
+      compile_collective(collective, inputs * ceil_div(bytes, 4), platform.target(), topology,
+                         nullptr, groups_in(topology.lattice(), static_cast<int>(chips))),
+      platform, topology);
+}
+
 Measurement measured_collective(const MeasuredRow& row) {
-  const std::int64_t chips = row.count("group_size"), bytes = row.count("input_bytes_per_device");
+  const std::int64_t devices = row.count("group_size"), bytes = row.count("input_bytes_per_device");
   const std::string operation = row.word("operation");
   const std::string name = fmt::format("{} of {} on {}, {}", operation, format_bytes(bytes),
                                        row.word("topology"), row.word("algorithm"));
@@ -223,17 +264,13 @@ Measurement measured_collective(const MeasuredRow& row) {
   if (row.word("microseconds").empty()) return {name, nullptr, "it has no time"};
   require(operation == "all_reduce" || operation == "all_gather",
           "the operation is all_reduce or all_gather, not '{}'", operation);
-  require(chips <= kMostNodes, "a group has at most {} chips", kMostNodes);
-  Coordinates shape = parse_shape(row.word("topology"));
-  if (Lattice{shape}.nodes() != chips) shape = {static_cast<int>(chips), 1, 1};
-  return {
-      name, [=, gathers = operation == "all_gather"](const Platform& platform) {
-        const Topology topology = wire_slice(platform.ici, platform.pod, shape, false);
-        return seconds_of(
-            compile_collective(gathers ? Collective::kAllGather : Collective::kAllReduce,
-                               ceil_div(bytes, 4) * (gathers ? chips : 1), platform.chip, topology),
-            platform, topology);
-      }};
+  require(devices <= kMostNodes, "a group has at most {} chips", kMostNodes);
+  return {.name = name,
+          .simulate = std::bind_front(
+              time_collective,
+              operation == "all_gather" ? Collective::kAllGather : Collective::kAllReduce,
+              parse_shape(row.word("topology")), devices, bytes),
+          .needs_whole_chips = true};
 }
 
 }  // namespace

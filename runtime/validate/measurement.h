@@ -44,7 +44,8 @@ struct Measurement {
   double seconds = 0, cycles = 0;
   std::string place = {}, chip = {};
   bool runs_on_gpus = false;
-  std::uint64_t cores = 0;  // 0: a device's
+  std::uint64_t cores = 0;         // 0: a device's
+  bool needs_whole_chips = false;  // with all their devices
 };
 
 // `sizes` are M, N and K.

@@ -82,7 +82,9 @@ Validation validate(const std::vector<std::string>& files, const RunOptions& opt
       [&](std::size_t i) {
         const Measurement& one = measurements[i];
         return in_context(one.place, [&] {
-          return json_text(row_json(one, device_of(platforms.at(one.chip), one.cores)));
+          const Platform& whole = platforms.at(one.chip);
+          return json_text(row_json(
+              one, one.needs_whole_chips && one.cores == 0 ? whole : device_of(whole, one.cores)));
         });
       },
       [&](std::size_t i, const std::string& row) {

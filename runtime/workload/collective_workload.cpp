@@ -40,7 +40,7 @@ Executable build_collective(const WorkloadOptions& options, const Platform& plat
     executable.inputs = given_inputs(options);
     const Stopwatch compiling;
     executable.program = compile_collective(
-        call.collective, static_cast<std::int64_t>(call.bytes / 4), platform.chip,
+        call.collective, static_cast<std::int64_t>(call.bytes / 4), platform.target(),
         executable.slice.value().topology, options.wants_listing ? &executable.listing : nullptr);
     executable.compile_seconds = compiling.seconds();
     const std::uint64_t needed =

@@ -133,6 +133,54 @@ def test_a_large_all_reduce_is_near_the_bandwidth_bound(tvp):
     assert report["layers"][0]["bound"] == "ici"
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("platform", "shape"), [("tpu-v4", "2x2x1"), ("tpu-v6e", "4x2"), ("tpu-v5p", "2x2x2")]
+)
+def test_the_time_of_a_byte_does_not_grow_with_the_size(tvp, kind, platform, shape):
+    small, middle, large = (
+        tvp.time(f"{kind}:{mib}MiB", "-p", platform, "--slice", shape).cycles / mib
+        for mib in (256, 1024, 8192)
+    )
+    assert large <= 1.001 * middle and middle <= 1.001 * small
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_slabs_carry_each_byte_once(tvp, kind):
+    """3 GiB and a little take several slabs, of which the last is shorter."""
+    size = 3 * 2**30 + 4 * 4 * 1001
+    report = tvp.time(f"{kind}:{size}", "--slice=2x2").report
+    passes = 2 if kind == "allreduce" else 1
+    assert report["slice"]["bytes"] == passes * 3 * size
+
+
+@pytest.mark.parametrize(("kind", "passes"), zip(KINDS, [2, 1, 1, 0], strict=True))
+def test_xla_shakes_hands_before_each_pass_round_the_rings(tvp, kind, passes):
+    xla, tuned = (
+        check(tvp, kind, "2x2", 4096, *settings(compiler__profile=name)).report
+        for name in ("xla", "tuned")
+    )
+    signals = xla["slice"]["messages"] - tuned["slice"]["messages"]
+    assert signals == passes * 4 * 2  # each chip has two neighbours
+    assert xla["seconds"] - tuned["seconds"] == pytest.approx(passes * 1.7e-6, rel=0.1)
+
+
+def test_a_measured_collective_shares_the_links_among_a_chips_devices(tvp):
+    """A v7x has two devices a chip, and four chips of a cube are a square, not a line."""
+    rows = ["v7x,2x2x1,4", "v7x,2x2x2,4", "v7x,2x2x1,8", "v5e,8x4,4"]
+    (tvp.folder / "rows.csv").write_text(
+        "chip,topology,group_size,operation,algorithm,input_bytes_per_device,microseconds\n"
+        + "".join(f"{row},all_gather,xla,{2**20},1\n" for row in rows)
+    )
+    times = [row["simulated_seconds"] for row in tvp.json("validate", "rows.csv")["rows"]]
+    square = tvp.time("allgather:8MiB", "-p", "tpu-v7x", "--slice=2x2").report["seconds"]
+    line = tvp.time("allgather:4MiB", "-p", "tpu-v5e", "--slice=4").report["seconds"]
+    assert times == pytest.approx([square, square, square, line], rel=0.001)
+    text = (tvp.folder / "rows.csv").read_text()
+    (tvp.folder / "rows.csv").write_text(text.replace("8x4,4", "8x4,5"))
+    assert "groups of 5 do not divide 32 chips" in tvp.refusal("validate", "rows.csv")
+
+
 @pytest.mark.parametrize(("shape", "published"), [("4x4x8", 1.63), ("4x8x8", 1.31)])
 def test_the_twists_gain_in_an_all_to_all(tvp, shape, published):
     plain, twisted = (tvp.time("alltoall:8MiB", "--slice", shape, *t) for t in ((), ("--twist",)))

@@ -29,7 +29,7 @@ def validate(tvp, text, *options):
         ("v4_ici_contention", 26, "median_error", 5),
         ("v4_dma_overlap", 10, "median_error", 15),
         ("hbm_copy", 14, "mape", 5),
-        ("collectives", 15, "median_error", 30),
+        ("collectives", 15, "mape", 9),
     ],
 )
 def test_the_error_against_silicon(tvp, file, rows, field, limit):

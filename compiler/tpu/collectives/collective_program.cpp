@@ -11,8 +11,9 @@ Sharing sharing_by_chip(const Topology& topology) {
   return sharing;
 }
 
-Program compile_collective(Collective collective, std::int64_t elements, const ChipConfig& chip,
-                           const Topology& topology, std::string* listing) {
+Program compile_collective(Collective collective, std::int64_t elements, const Target& target,
+                           const Topology& topology, std::string* listing,
+                           const std::vector<std::vector<int>>& groups) {
   using enum Collective;
   constexpr ElementType kType = ElementType::kF32;
   Program program;
@@ -24,15 +25,16 @@ Program compile_collective(Collective collective, std::int64_t elements, const C
        .ops = {std::array{"AllReduce", "ReduceScatter", "AllGather", "AllToAll"}.at(kind)},
        .is_collective = true});
 
-  CommandStream stream(chip);
-  ExchangeStream exchange(stream, program.hbm_bytes);
+  CommandStream stream(target.chip);
+  ExchangeStream exchange(stream, program.hbm_bytes, target.profile);
   const std::int64_t chips = program.sharing.ways[0];
-  const std::int64_t shard = ceil_div(elements, chips);
+  const std::int64_t ranks = groups.empty() ? chips : std::ssize(groups[0]);
+  const std::int64_t shard = ceil_div(elements, ranks);
   // The padding up to whole shards reads as zeros.
   const auto add_tensor = [&](std::vector<ProgramTensor>& list, const char* name,
                               std::int64_t row) {
-    const std::int64_t address = exchange.allocate((row + chips) * size_of(kType));
-    program.padding[address + row * size_of(kType)] = chips * size_of(kType);
+    const std::int64_t address = exchange.allocate((row + ranks) * size_of(kType));
+    program.padding[address + row * size_of(kType)] = ranks * size_of(kType);
     list.push_back({.name = name,
                     .shape = {chips, row},
                     .address = static_cast<std::uint64_t>(address),
@@ -43,27 +45,32 @@ Program compile_collective(Collective collective, std::int64_t elements, const C
       add_tensor(program.inputs, "x", collective == kAllGather ? shard : elements);
   const std::int64_t y = add_tensor(program.outputs, "y",
                                     collective == kReduceScatter ? shard
-                                    : collective == kAllToAll    ? chips * shard
+                                    : collective == kAllToAll    ? ranks * shard
                                                                  : elements);
 
   exchange.begin(program.layers[0].name, 0, kType);
   if (const std::optional<DegradedGrid> degraded =
-          collective == kAllReduce ? degraded_grid(topology) : std::nullopt) {
+          collective == kAllReduce && groups.empty() ? degraded_grid(topology) : std::nullopt) {
     degraded_all_reduce(exchange, *degraded, x, y, elements);
   } else {
-    RingCollectives rings(exchange, whole_slice(topology), topology.nodes());
+    RingCollectives rings(exchange,
+                          groups.empty() ? whole_slice(topology) : grid_of(topology, groups),
+                          topology.nodes());
     switch (collective) {
       case kAllReduce: rings.all_reduce(x, y, shard); break;
       case kReduceScatter: rings.reduce_scatter(x, y, shard); break;
       case kAllGather: rings.all_gather(x, y, shard); break;
       case kAllToAll:
-        GroupExchange(exchange, {topology.working_nodes()}, topology.nodes())
+        GroupExchange(
+            exchange,
+            groups.empty() ? std::vector<std::vector<int>>{topology.working_nodes()} : groups,
+            topology.nodes())
             .all_to_all({{x, y, shard, shard}});
         break;
     }
   }
   exchange.end();
-  assemble(stream.finish(), chip, program, listing);
+  assemble(stream.finish(), target.chip, program, listing);
   return program;
 }
 

@@ -19,14 +19,14 @@ Sharing sharing_of(const Slice& slice, std::vector<int> chips) {
 
 }  // namespace
 
-CollectiveTasks::CollectiveTasks(CommandStream& stream, const Slice& slice, KernelProgram& program,
-                                 const Starts& starts)
+CollectiveTasks::CollectiveTasks(CommandStream& stream, const CompilerProfile& profile,
+                                 const Slice& slice, KernelProgram& program, const Starts& starts)
     : program_(program),
       starts_(starts),
       is_spmd_(!slice.spmd_chips.empty()),
       chips_(is_spmd_ ? slice.spmd_chips : model_chips(slice.topology, slice.tensor)),
       nodes_(slice.topology.nodes()),
-      exchange_(stream, unused_hbm_, true),
+      exchange_(stream, unused_hbm_, profile, true),
       barrier_(exchange_, {joined({chips_[0]}, chips_)}, nodes_),
       sharing_(sharing_of(slice, chips_)) {
   exchange_.flags().reassign(barrier_.channels());

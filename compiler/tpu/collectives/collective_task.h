@@ -16,8 +16,8 @@ namespace tvp {
 class CollectiveTasks {
  public:
   // The code starts by halting the chips that have no part in the program.
-  CollectiveTasks(CommandStream& stream, const Slice& slice, KernelProgram& program,
-                  const Starts& starts);
+  CollectiveTasks(CommandStream& stream, const CompilerProfile& profile, const Slice& slice,
+                  KernelProgram& program, const Starts& starts);
 
   const Sharing& sharing() const { return sharing_; }
   // The number of the partition that runs the code.

@@ -15,8 +15,7 @@ TiledBox::TiledBox(Shape sizes, Shape strides, std::int64_t most_elements)
   std::int64_t inside = 1;
   for (std::size_t d = sizes_.size(); d-- > 0;) {
     const std::int64_t count = ceil_div(
-        sizes_[d],
-        std::max<std::int64_t>(1, std::min(most_elements, isa::kMaxTileElements / 2) / inside));
+        sizes_[d], std::max<std::int64_t>(1, std::min(most_elements, kMostElements) / inside));
     tile_[d] = count == 0 ? 1 : ceil_div(sizes_[d], count);
     tiles_ *= ceil_div(sizes_[d], tile_[d]);
     inside = count > 1 ? isa::kMaxTileElements : inside * tile_[d];
@@ -36,9 +35,10 @@ TiledBox::Tile TiledBox::tile(task::Builder& code, Expr number) const {
 }
 
 ExchangeStream::ExchangeStream(CommandStream& stream, std::uint64_t& hbm_used,
-                               bool is_in_background)
+                               const CompilerProfile& profile, bool is_in_background)
     : stream_(stream),
       chip_(stream.chip()),
+      profile_(profile),
       hbm_used_(hbm_used),
       is_in_background_(is_in_background),
       queue_(stream.collectives()),

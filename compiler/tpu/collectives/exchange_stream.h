@@ -7,6 +7,7 @@
 
 #include "compiler/ir/tensor/view.h"
 #include "compiler/tpu/collectives/arrival_flags.h"
+#include "compiler/tpu/target_config.h"
 #include "compiler/tpu/tasks/command_stream.h"
 #include "models/isa/address_map.h"
 #include "models/isa/registers.h"
@@ -17,6 +18,8 @@ namespace tvp {
 // A strided part of a buffer, cut into tiles. Sizes and strides are in elements, outermost first.
 class TiledBox {
  public:
+  static constexpr std::int64_t kMostElements = isa::kMaxTileElements / 2;  // of a tile
+
   // Only its outermost dimension of more than one element can fall short, so its elements are
   // dense under the strides of a full tile.
   struct Tile {
@@ -62,11 +65,13 @@ class ExchangeStream {
 
   // HBM from `hbm_used` on is free. A stream `is_in_background` beside kernels: its
   // fences then go through its own DMA queue, and not through the sync queue that those use.
-  ExchangeStream(CommandStream& stream, std::uint64_t& hbm_used, bool is_in_background = false);
+  ExchangeStream(CommandStream& stream, std::uint64_t& hbm_used,
+                 const CompilerProfile& profile = {}, bool is_in_background = false);
 
   CommandStream& commands() { return stream_; }
   task::Builder& code() { return stream_.code(); }
   const ChipConfig& chip() const { return chip_; }
+  const CompilerProfile& profile() const { return profile_; }
   bool is_in_background() const { return is_in_background_; }
   ElementType type() const { return type_; }
   void set_type(ElementType type) { type_ = type; }
@@ -108,6 +113,7 @@ class ExchangeStream {
 
   CommandStream& stream_;
   const ChipConfig& chip_;
+  CompilerProfile profile_;
   std::uint64_t& hbm_used_;
   bool is_in_background_;
   Queues queue_;

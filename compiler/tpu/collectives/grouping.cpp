@@ -85,7 +85,7 @@ void Grouping::run(const Call& call, const Expr& source, const Expr& result,
 
 void Grouping::run_on_rings(const Call& call, const Expr& source, const Expr& result) {
   const std::int64_t shard = shard_of(call);
-  if (call.shakes_hands) rings().handshake();
+  if (call.shakes_hands && !exchange_.profile().has_ring_handshakes) rings().handshake();
   if (call.collective.kind == kAllReduce) return rings().all_reduce(source, result.number(), shard);
   if (call.collective.kind == kAllGather) return rings().all_gather(source, result.number(), shard);
   if (!reorders(call)) return rings().reduce_scatter(source, result, shard);

@@ -1,10 +1,6 @@
 #include "compiler/tpu/collectives/ring_collectives.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-
-#include "compiler/ir/tensor/view.h"
 
 namespace tvp {
 namespace {
@@ -13,15 +9,6 @@ namespace {
 enum Column : std::uint8_t { kIsMember, kRank, kPlace, kPosition, kNext, kPrevious };
 constexpr int kAxisColumns = 4;
 constexpr int kColumns = kPlace + 3 * kAxisColumns;
-
-// A link's share of a phase goes in about so many messages, so that it sends one while the next is
-// made; in fewer if the phase carries little.
-constexpr double kMessagesALink = 16;
-constexpr double kMessagesToALoneNeighbour = 4;  // which passes none on
-// On a ring as long as this, one idle step is worth half of the messages.
-constexpr std::int64_t kLongRing = 16;
-// Twice what a link carries in the time of a step, roughly.
-constexpr std::int64_t kBytesOfAStep = 256 * kKiB;
 
 }  // namespace
 
@@ -60,84 +47,6 @@ RingCollectives::RingCollectives(ExchangeStream& exchange, RingGrid grid, int no
 
 Expr RingCollectives::is_member() { return own_entry(code_, chip_table_, kColumns, kIsMember); }
 Expr RingCollectives::rank() { return own_entry(code_, chip_table_, kColumns, kRank); }
-
-// A part's first axis carries nearly all of it, so its size follows that axis's speed.
-std::vector<RingCollectives::Part> RingCollectives::parts_of(std::int64_t shard,
-                                                             bool keeps_rank_order) const {
-  const int count = static_cast<int>(grid_.axes.size());
-  Shape weights = {0};
-  for (const auto& [order, is_closed] : grid_.axes)
-    weights.push_back(weights.back() +
-                      (is_closed ? 200 : 100) * std::ssize(order) / (std::ssize(order) - 1));
-  std::vector<Part> parts;
-  for (int first = 0; first < count; ++first) {
-    const std::int64_t begin = shard * weights[first] / weights.back();
-    Part part = {keeps_rank_order ? begin : begin * size(),
-                 shard * weights[first + 1] / weights.back() - begin, all_axes(count),
-                 Shape(count)};
-    std::ranges::rotate(part.axes, part.axes.begin() + first);
-    std::int64_t stride = keeps_rank_order ? shard : part.run;
-    for (int i = 0; i < count; ++i) {
-      const int axis = keeps_rank_order ? i : part.axes[count - 1 - i];
-      part.strides[axis] = stride;
-      stride *= std::ssize(grid_.axes[axis].order);
-    }
-    if (part.run > 0) parts.push_back(std::move(part));
-  }
-  return parts;
-}
-
-// Either each direction takes half of every shard all the way round, or both take whole shards and
-// meet at the owner, in half the steps. On an even ring, that leaves one direction idle for a step.
-std::vector<RingCollectives::Lane> RingCollectives::lanes_of(const std::vector<Part>& parts,
-                                                             std::size_t phase) const {
-  const std::int64_t bytes = size_of(exchange_.type());
-  std::vector<Lane> lanes;
-  for (const Part& part : parts) {
-    Shape sizes = {part.run};
-    Shape strides = {1};
-    Axes later =
-        tvp::part(part.axes, static_cast<int>(phase) + 1, static_cast<int>(part.axes.size()));
-    std::ranges::sort(later, {}, [&](int axis) { return part.strides[axis]; });
-    for (const int axis : later) {
-      const std::int64_t side = std::ssize(grid_.axes[axis].order);
-      if (part.strides[axis] == sizes[0] * strides[0]) {
-        sizes[0] *= side;
-      } else {
-        sizes.insert(sizes.begin(), side);
-        strides.insert(strides.begin(), part.strides[axis]);
-      }
-    }
-    const int axis = part.axes[phase];
-    const std::int64_t side = std::ssize(grid_.axes[axis].order);
-    const std::int64_t shard = element_count(sizes);
-    const bool meets = side % 2 == 1 || side == 2 || side >= kLongRing || sizes.back() == 1 ||
-                       shard * bytes <= (side / 2 - 1) * kBytesOfAStep;
-    const double share_of_part =
-        static_cast<double>(shard * side) / static_cast<double>(part.run * size());
-    const auto tiles = ceil_div<std::int64_t>(
-        std::llround((side == 2 ? kMessagesToALoneNeighbour : kMessagesALink) *
-                     std::sqrt(share_of_part)),
-        meets ? side / 2 : side - 1);
-    const std::int64_t most =
-        std::max(ExchangeStream::kSmallestMessage / bytes,
-                 ceil_div(meets ? shard : ceil_div(shard, 2), std::max<std::int64_t>(tiles, 1)));
-    for (const int half : {0, 1}) {
-      Shape share = sizes;
-      if (!meets) share.back() = (sizes.back() + half) / 2;
-      const std::int64_t hops = meets ? (side - half) / 2 : side - 1;
-      if (hops > 0)
-        lanes.push_back({&part,
-                         axis,
-                         half,
-                         hops,
-                         meets ? 0 : half * (sizes.back() / 2),
-                         {share, strides, most},
-                         meets && side > 2});
-    }
-  }
-  return lanes;
-}
 
 std::vector<RingCollectives::Lane> RingCollectives::lanes_with_flags(const std::vector<Part>& parts,
                                                                      std::size_t phase) {
@@ -260,16 +169,12 @@ void RingCollectives::gather_phase(const std::vector<Part>& parts, std::size_t p
                      {arrival_of(lane, item - lane.box.tiles())});
     });
   });
-  for (const Lane& lane : lanes) exchange_.flags().count(lane.flag) += lane.items();
-  exchange_.end_phase([&](int half) {
-    const Expr takes_part = is_member();
-    std::vector<ExchangeStream::Arrival> arrivals;
-    for (const Lane& lane : lanes) {
-      if (lane.half == half)
-        arrivals.push_back({lane.flag, takes_part * exchange_.flags().count(lane.flag)});
-    }
-    return arrivals;
-  });
+  std::array<std::vector<int>, 2> flags;
+  for (const Lane& lane : lanes) {
+    exchange_.flags().count(lane.flag) += lane.items();
+    flags.at(lane.half).push_back(lane.flag);
+  }
+  end_phase_after(flags);
 }
 
 void RingCollectives::on_own_lanes(std::vector<Lane>& lanes, std::size_t phase,
@@ -290,56 +195,77 @@ void RingCollectives::copy_locally(const Expr& source, const Expr& target, std::
   exchange_.end_phase();
 }
 
-std::int64_t RingCollectives::scratch_bytes(std::int64_t shard, bool scatters) const {
-  const std::int64_t bytes = size_of(exchange_.type());
-  std::int64_t total = scatters ? ExchangeStream::room_for(size() * shard * bytes) : 0;
-  const std::vector<Part> parts = parts_of(shard, scatters);
-  for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase) {
-    for (const Lane& lane : lanes_of(parts, phase))
-      total += ExchangeStream::room_for(lane.items() * lane.box.tile_elements() * bytes);
-  }
-  return total;
-}
-
 // The neighbour that sends forwards to this chip hears from it backwards, and the other way round.
 void RingCollectives::handshake() {
-  std::array<std::vector<ExchangeStream::Arrival>, 2> arrivals;
+  std::array<std::vector<int>, 2> flags;
   for (int axis = 0; axis < std::ssize(grid_.axes); ++axis) {
     for (int half = 0; half < (grid_.axes[axis].order.size() == 2 ? 1 : 2); ++half) {
       const int flag = exchange_.flags().flag_of(channels_[2 * axis + half]);
-      code_.when_zero(exchange_.commands().core(), [&] {
-        exchange_.signal(
-            own_entry(code_, chip_table_, kColumns, axis * kAxisColumns + kNext + half), flag);
+      code_.scope([&] {
+        code_.when_zero(exchange_.commands().core() + 1 - is_member(), [&] {
+          exchange_.signal(
+              own_entry(code_, chip_table_, kColumns, axis * kAxisColumns + kNext + half), flag);
+        });
       });
-      arrivals.at(half).push_back({flag, ++exchange_.flags().count(flag)});
+      ++exchange_.flags().count(flag);
+      flags.at(half).push_back(flag);
     }
   }
-  exchange_.end_phase([&](int half) { return arrivals.at(half); });
+  end_phase_after(flags);
+}
+
+// With a list of flags for each half. A chip that is in no group hears nothing.
+void RingCollectives::end_phase_after(const std::array<std::vector<int>, 2>& flags) {
+  exchange_.end_phase([&](int half) {
+    const Expr takes_part = is_member();
+    std::vector<ExchangeStream::Arrival> arrivals;
+    for (const int flag : flags.at(half))
+      arrivals.push_back({flag, takes_part * exchange_.flags().count(flag)});
+    return arrivals;
+  });
+}
+
+// A chip that ended a slab early would take the links from those that have not, so it waits.
+void RingCollectives::begin_slab(std::int64_t slab) {
+  if ((slab > 0 || exchange_.profile().has_ring_handshakes) && size() > 1) handshake();
+}
+
+void RingCollectives::reduce_pass(const Slabs& slabs, const Expr& source, std::int64_t result) {
+  for (std::int64_t slab = 0; slab < slabs.count; ++slab) {
+    begin_slab(slab);
+    const std::vector<Part> parts = parts_of(slabs, slab);
+    for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase)
+      reduce_phase(parts, phase, phase == 0 ? source : result, result);
+  }
+}
+
+void RingCollectives::gather_pass(const Slabs& slabs, std::int64_t buffer) {
+  for (std::int64_t slab = 0; slab < slabs.count; ++slab) {
+    begin_slab(slab);
+    const std::vector<Part> parts = parts_of(slabs, slab);
+    for (std::size_t phase = grid_.axes.size(); phase-- > 0;) gather_phase(parts, phase, buffer);
+  }
 }
 
 void RingCollectives::all_reduce(const Expr& source, std::int64_t result, std::int64_t shard) {
   if (size() == 1) return copy_locally(source, result, shard);
-  const std::vector<Part> parts = parts_of(shard, false);
-  for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase)
-    reduce_phase(parts, phase, phase == 0 ? source : result, result);
-  for (std::size_t phase = grid_.axes.size(); phase-- > 0;) gather_phase(parts, phase, result);
+  const Slabs slabs = slabs_of(shard, false);
+  reduce_pass(slabs, source, result);
+  gather_pass(slabs, result);
 }
 
 void RingCollectives::reduce_scatter(const Expr& source, const Expr& result, std::int64_t shard) {
   if (size() == 1) return copy_locally(source, result, shard);
   const std::int64_t bytes = shard * size_of(exchange_.type());
   const std::int64_t sums = exchange_.allocate(size() * bytes);
-  const std::vector<Part> parts = parts_of(shard, true);
-  for (std::size_t phase = 0; phase < grid_.axes.size(); ++phase)
-    reduce_phase(parts, phase, phase == 0 ? source : sums, sums);
+  reduce_pass(slabs_of(shard, true), source, sums);
   code_.scope([&] { copy_locally(rank() * bytes + sums, result, shard); });
 }
 
 void RingCollectives::all_gather(const Expr& source, std::int64_t result, std::int64_t shard) {
   code_.scope(
       [&] { copy_locally(source, rank() * (shard * size_of(exchange_.type())) + result, shard); });
-  const std::vector<Part> parts = parts_of(shard, true);
-  for (std::size_t phase = grid_.axes.size(); phase-- > 0;) gather_phase(parts, phase, result);
+  gather_pass(slabs_of(shard, true), result);
 }
 
 }  // namespace tvp

@@ -26,6 +26,7 @@ class RingCollectives {
   std::int64_t scratch_bytes(std::int64_t shard, bool scatters) const;
 
   // Tells the neighbours that they may write to this chip, and waits until they have said the same.
+  // Under `compiler.ring_handshakes`, the collectives below do so themselves.
   void handshake();
 
   // Both buffers have room for size() shards. They may be the same.
@@ -34,7 +35,12 @@ class RingCollectives {
   void all_gather(const Expr& source, std::int64_t result, std::int64_t shard);
 
  private:
-  // Some of each shard's elements, and the order in which they take the axes.
+  // Each shard is cut into so many equal slabs, but for a shorter last one. They go one by one.
+  struct Slabs {
+    std::int64_t shard, count;
+    bool keeps_rank_order;  // an all-reduce is free to choose which chip owns an element
+  };
+  // Some of each slab's elements, and the order in which they take the axes.
   struct Part {
     std::int64_t first, run;
     std::vector<int> axes;
@@ -48,7 +54,8 @@ class RingCollectives {
     std::int64_t hops;
     std::int64_t skipped;  // elements of the shard that the other lane carries
     TiledBox box;
-    bool shares_shard;  // with the other lane, which then carries the same elements
+    std::int64_t message_elements;  // the most that it would like
+    bool shares_shard;              // with the other lane, which then carries the same elements
     int flag = 0;
     std::int64_t landing = 0;
     Expr start = 0, position = 0, neighbour = 0;
@@ -56,8 +63,8 @@ class RingCollectives {
     std::int64_t items() const { return hops * box.tiles(); }
   };
 
-  std::vector<Part> parts_of(std::int64_t shard, bool keeps_rank_order) const;
-
+  Slabs slabs_of(std::int64_t shard, bool keeps_rank_order) const;
+  std::vector<Part> parts_of(const Slabs& slabs, std::int64_t slab) const;
   std::vector<Lane> lanes_of(const std::vector<Part>& parts, std::size_t phase) const;
   void on_own_lanes(std::vector<Lane>& lanes, std::size_t phase,
                     const std::function<void(const std::vector<Lane*>&)>& body);
@@ -73,6 +80,11 @@ class RingCollectives {
                     std::int64_t result);
   void pass_on_sum(const Lane& lane, const Expr& item, const Expr& source);
   void gather_phase(const std::vector<Part>& parts, std::size_t phase, std::int64_t buffer);
+  void end_phase_after(const std::array<std::vector<int>, 2>& flags);
+  void begin_slab(std::int64_t slab);
+  // A pass is a reduce-scatter or an all-gather over all axes.
+  void reduce_pass(const Slabs& slabs, const Expr& source, std::int64_t result);
+  void gather_pass(const Slabs& slabs, std::int64_t buffer);
   void copy_locally(const Expr& source, const Expr& target, std::int64_t elements);
 
   ExchangeStream& exchange_;

@@ -30,7 +30,8 @@ class TaskLowering {
         code_.count_commands_of(queues_of(*claimed->call));
     }
     const Slice* slice = options.slice;
-    if (slice != nullptr) collectives_.emplace(stream_, *slice, program, starts_).plan();
+    if (slice != nullptr)
+      collectives_.emplace(stream_, target.profile, *slice, program, starts_).plan();
     // An SPMD graph pads the terms of its all-reduces itself.
     const bool pads_shards = slice != nullptr && slice->spmd_chips.empty();
     plan_ = place_arrays(program.arrays, find_lifetimes(program, starts_), target,
