@@ -192,7 +192,7 @@ void KeyNeeds::add_network_needs() {
       "ici.model ici.routing ici.arbitration ici.lanes ici.host_ports ici.link_bandwidth "
       "ici.efficiency ici.hop_latency ici.port_latency ici.ack_latency ici.flit ici.packet_flits "
       "ici.vcs ici.vc_flits ici.speedup ici.priority_size ici.error_rate ici.awg.* "
-      "ici.router energy.link_byte pod.*";
+      "ici.router energy.link_byte pod.* compiler.ring_handshakes";
   need("energy.link_power area.ici_port area.ici_rate", ici.ports > 0, "ici.ports",
        "set ici.ports above 0");
   for (const std::string_view keys : {kOfLinks, std::string_view("ici.topology")})
@@ -236,12 +236,15 @@ void KeyNeeds::add_hbm_needs() {
   };
   need_detailed(
       "hbm.controller.scheduler hbm.controller.page_policy hbm.controller.read_queue "
-      "hbm.controller.write_queue hbm.controller.bank_queue hbm.controller.row_hit_cap "
-      "hbm.controller.check_cache hbm.energy.* hbm.timing.rl hbm.timing.wl hbm.timing.trcd* "
-      "hbm.timing.twr hbm.timing.trtp hbm.timing.tccd_r hbm.timing.twtr_* hbm.timing.trtw "
+      "hbm.controller.bank_queue hbm.controller.row_hit_cap "
+      "hbm.controller.check_cache hbm.energy.* hbm.timing.trcd* "
+      "hbm.timing.twr hbm.timing.trtp hbm.timing.tccd_r "
       "hbm.timing.tppd hbm.timing.trrefd");
   // These bound a timing that the fast model does read, and so may have to move with it.
   need_detailed("hbm.timing.tras hbm.timing.trp", is_overridden("hbm.timing.trc"));
+  need_detailed("hbm.timing.twtr_l", is_overridden("hbm.timing.twtr_s"));
+  need_detailed("hbm.timing.rl",
+                is_overridden("hbm.timing.trtw") || is_overridden("hbm.timing.wl"));
   need_detailed("hbm.timing.trrd_l", is_overridden("hbm.timing.trrd_s"));
   need_detailed("hbm.timing.tccd_s", is_overridden("hbm.timing.tccd_l"));
 

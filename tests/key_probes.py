@@ -151,6 +151,8 @@ def tpu_probes(tvp, keys):
             f"run {lookups} --timing-only",
             r"sparsecore|hbm\.(timing\.(trc|trrd|tfaw|act|comm)|height|.*bank|address)",
         ),
+        # On a slower path, a long read makes up for the turn of the bus before it.
+        Probe("run allreduce:1MiB --slice=2x2 --timing-only --set=hbm.efficiency=1", r".*twtr"),
         Probe("run llm.yaml --timing-only", r".*attention"),
         Probe(
             f"run {firmware} {flips(tvp, 'flips.yaml', *memories)}",
@@ -159,7 +161,7 @@ def tpu_probes(tvp, keys):
         Probe(f"run {firmware} --slice=3", r".*priority"),
         Probe(f"run {firmware}", r"scalar\.(ram|quantum|queue|cycles)|shared_ram|dma\.in_flight"),
         Probe("run allreduce:1KiB --slice=2x2x10 --timing-only", r"pod\.(switch|one)"),
-        Probe("run allreduce:64KiB --slice=4 --timing-only", r"ici|pod"),
+        Probe("run allreduce:64KiB --slice=4 --timing-only", r"ici|pod|.*handshakes"),
         Probe("run alltoall:256KiB --slice=2x2x2 --timing-only", r"ici|.*link_byte"),
     ]
 

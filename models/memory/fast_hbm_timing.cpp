@@ -51,25 +51,34 @@ double share_left_by_refresh(const HbmConfig& config) {
   return 1 - static_cast<double>(config.timing.rfc) / static_cast<double>(config.timing.refi);
 }
 
+double mean_wait_for_own_bank(const HbmConfig& config) {
+  if (config.controller.refresh != RefreshPolicy::kPerBank) return 0;
+  const auto closed = static_cast<double>(config.timing.rfc_sb);
+  return closed / static_cast<double>(config.timing.refi) * closed / 2;
+}
+
 }  // namespace
 
 FastHbmTiming::FastHbmTiming(const HbmConfig& config, std::uint64_t clock_hertz, Counters& counters,
                              const HbmProbes& probes)
     : HbmTiming(config, clock_hertz, counters, probes),
-
       burst_clocks_(kBurstClocks / share_left_by_refresh(config)),
       activate_clocks_(clocks_between_activates(config) / share_left_by_refresh(config)),
       lone_row_clocks_(
           std::max(0.0, static_cast<double>(config.timing.ccd_l) - config.path_clocks(false))),
       row_bursts_(static_cast<double>(map_.run_bytes()) / static_cast<double>(config.burst)),
+      refresh_wait_clocks_(mean_wait_for_own_bank(config)),
+      batch_share_(1 / static_cast<double>(config.controller.write_queue)),
       shares_(config.all_pseudo_channels()),
       free_at_(shares_.size()),
+      last_wrote_(shares_.size()),
       open_rows_(shares_.size() * config.banks(), ~0U) {}
 
 // Refreshes have closed the rows since the run before.
 void FastHbmTiming::begin(Cycles now) {
   origin_ = now;
   std::ranges::fill(free_at_, 0);
+  std::ranges::fill(last_wrote_, 0);
   std::ranges::fill(open_rows_, ~0U);
 }
 
@@ -129,14 +138,29 @@ FastHbmTiming::Share FastHbmTiming::even_share(bool write, std::uint64_t address
   return {count * each.bursts, count * each.ecc_bursts, count * each.activates};
 }
 
+// Before the data bus turns, the controller empties its queue. The last row there has no other bank
+// group to alternate with, and a row whose bank is being refreshed holds up the rest. The write
+// buffer lets accesses that are smaller than itself share one turn.
+double FastHbmTiming::clocks_to_turn(const Share& share, double row_bursts, bool write) const {
+  const DramTiming& t = config_.timing;
+  const double batches = share.bursts * batch_share_;
+  const double gap =
+      write ? static_cast<double>(t.rtw) - kBurstClocks : static_cast<double>(t.wl + t.wtr_s);
+  const double lone_row = row_bursts * (static_cast<double>(t.ccd_l) - kBurstClocks);
+  const double queued_rows = share.activates / std::max(batches, 1.0);
+  return std::min(batches, 1.0) * (gap + lone_row + queued_rows * refresh_wait_clocks_);
+}
+
 FastHbmTiming::Load FastHbmTiming::load_of(const Share& share, bool write) const {
   const auto [bursts, ecc_bursts, activates] = share;
+  const double on_bus = (bursts + ecc_bursts) * burst_clocks_;
   const double held =
-      std::max({bursts * config_.path_clocks(write), (bursts + ecc_bursts) * burst_clocks_,
-                activates * activate_clocks_});
+      std::max({bursts * config_.path_clocks(write), on_bus, activates * activate_clocks_});
   // The last row has no other bank group to take turns with.
   const double in_last_row = std::min(bursts / std::max(activates, 1.0), row_bursts_);
-  return {held, in_last_row * lone_row_clocks_ * cycles_per_clock_,
+  // The bus is faster than the path, so a long access makes up for the turn.
+  const double turn = std::max(0.0, on_bus + clocks_to_turn(share, in_last_row, write) - held);
+  return {held, turn, in_last_row * lone_row_clocks_ * cycles_per_clock_,
           activates * std::min(1.0, static_cast<double>(config_.timing.rfc_sb) / held)};
 }
 
@@ -164,7 +188,12 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   double end = start;
   double busy = 0;
   double last_activates = 0;
-  const auto hold = [&](double& free_at, const Load& load) {
+  const auto hold = [&](std::size_t channel, const Load& load) {
+    double& free_at = free_at_[channel];
+    // An idle bus has had time to turn.
+    if (std::exchange(last_wrote_[channel], write) != static_cast<std::uint8_t>(write) &&
+        free_at > 0)
+      free_at += load.turn_clocks * cycles_per_clock_;
     free_at = std::max(free_at, start) + load.held_clocks * cycles_per_clock_;
     end = std::max(end, free_at + load.tail_cycles);
     busy += load.held_clocks;
@@ -172,11 +201,11 @@ Cycles FastHbmTiming::serve(bool write, std::uint64_t address, const AccessPatte
   };
   if (pieces > kPiecesCountedExactly * std::ssize(shares_)) {
     const Load load = load_of(even_share(write, address, pattern), write);
-    for (double& free_at : free_at_) hold(free_at, load);
+    for (std::size_t i = 0; i < free_at_.size(); ++i) hold(i, load);
   } else {
     count_exactly(write, address, pattern);
     for (std::size_t i = 0; i < shares_.size(); ++i) {
-      if (shares_[i].bursts > 0) hold(free_at_[i], load_of(std::exchange(shares_[i], {}), write));
+      if (shares_[i].bursts > 0) hold(i, load_of(std::exchange(shares_[i], {}), write));
     }
   }
   count_busy(pattern.layer, busy);
@@ -190,7 +219,14 @@ Cycles FastHbmTiming::drain_cycles() const {
 
 void FastHbmTiming::checkpoint(Archive& archive) {
   archive(refresh_cycles_, origin_);
-  archive.each(free_at_, open_rows_);
+  // A time is stored as negative if the access before it was a write.
+  std::vector<double> times = free_at_;
+  for (std::size_t i = 0; i < times.size(); ++i) times[i] *= last_wrote_[i] != 0 ? -1 : 1;
+  archive.each(times, open_rows_);
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    free_at_[i] = std::abs(times[i]);
+    last_wrote_[i] = times[i] < 0 ? 1 : 0;
+  }
 }
 
 }  // namespace tvp

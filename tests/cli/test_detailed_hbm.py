@@ -53,6 +53,29 @@ def test_fast_is_near_detailed_on_random_gathers(tvp, preset, width):
     assert fast == pytest.approx(detailed, rel=0.15)
 
 
+@pytest.mark.parametrize("width", [128, 256, 512, 1024])
+@pytest.mark.parametrize("sparsecores", [2, 0])
+def test_fast_is_near_detailed_where_gathers_and_writes_take_turns(tvp, width, sparsecores):
+    model, ids = gather(10**6, width, 20_000)
+    options = ("--timing-only", "--precision=bf16", "-p", "tpu-v6e")
+    options += (f"--set=sparsecore.count={sparsecores}",)
+    fast, detailed = (tvp.run(model, ids, *options, *m).cycles for m in ((), DETAILED))
+    assert fast == pytest.approx(detailed, rel=0.06)
+
+
+def test_a_read_does_not_wait_for_a_whole_stream_of_later_writes(tvp):
+    """The reads are in rows of one bank, so most still wait when the write buffer is full."""
+
+    def longest_wait(writes):
+        lines = [f"R 0,0,0,0,{row},0" for row in range(24)]
+        lines += [f"W 0,0,{1 + i % 3},0,{i // 96},{i // 3 % 32}" for i in range(writes)]
+        (tvp.folder / "mix.trace").write_text("\n".join(lines))
+        report = tvp.json("memory", "mix.trace", "-p", "tpu-v6e")
+        return report["read_latency_percentiles"]["100"]
+
+    assert longest_wait(8000) == longest_wait(2000)
+
+
 def test_scrubbing_takes_bandwidth(tvp):
     options = (*DETAILED, *settings(hbm__efficiency=1))
     plain = tvp.time("gemm:8x2048x2048", *options)

@@ -53,6 +53,29 @@ TEST_F(FastHbm, ScatteredBurstsWaitForActivations) {
   expect_done_after(0, rows(4096, 8192, 32), 8192);
 }
 
+// The cycles by which a second access ends later if the first one was a write, and not a read.
+double cost_of_a_turn(std::int64_t bytes, Cycles second_at, double efficiency = 1) {
+  HbmConfig config = small_hbm();
+  config.efficiency = efficiency;
+  config.write_rate = 1;
+  const auto end_after = [&](bool write) {
+    Counters counters;
+    FastHbmTiming hbm(config, 1'000'000'000, counters);
+    hbm.book(write, 0, rows(1, 0, bytes), 0);
+    return static_cast<double>(hbm.book(false, kMiB, rows(1, 0, bytes), second_at));
+  };
+  return end_after(true) - end_after(false);
+}
+
+TEST(FastHbmTurns, OnlyABusyBusThatCannotCatchUpLosesTime) {
+  const DramTiming timing = small_hbm().timing;
+  const auto gap = static_cast<double>(timing.wl + timing.wtr_s);
+  EXPECT_NEAR(cost_of_a_turn(64 * kKiB, 0), gap, 1);
+  EXPECT_NEAR(cost_of_a_turn(4 * kKiB, 0), gap / 4, 1);  // a quarter of each write buffer
+  EXPECT_EQ(cost_of_a_turn(64 * kKiB, 10'000), 0);
+  EXPECT_EQ(cost_of_a_turn(64 * kKiB, 0, 0.9), 0);
+}
+
 TEST(FastHbmEcc, PartialWritesAndInlineCheckBitsCostBursts) {
   const auto cycles = [](const std::string& ecc, bool write, const AccessPattern& pattern) {
     Counters counters;

@@ -10,7 +10,8 @@ namespace tvp {
 RequestQueues::RequestQueues(const HbmConfig& config)
     : banks_(config.banks()),
       capacity_{config.controller.read_queue, config.controller.write_queue},
-      bank_capacity_(config.controller.bank_queue) {}
+      bank_capacity_(config.controller.bank_queue),
+      older_reads_go_first_(config.controller.scheduler == Scheduler::kFrFcfs) {}
 
 void RequestQueues::add(std::uint32_t bank, DramRequest request) {
   request.age = arrivals_++;
@@ -19,8 +20,19 @@ void RequestQueues::add(std::uint32_t bank, DramRequest request) {
   ++waiting_count_[request.write];
 }
 
+std::uint64_t RequestQueues::oldest_arrival(bool write) const {
+  std::uint64_t oldest = kNever;
+  for (std::uint64_t left = waiting_banks_[write]; left != 0; left &= left - 1)
+    oldest = std::min(oldest, banks_[std::countr_zero(left)].waiting[write].front().age);
+  return oldest;
+}
+
 int RequestQueues::promote(std::uint64_t age) {
-  if (writes_to_drain_ == 0 && batch_is_ready()) drain_writes();
+  // A stream of writes fills the buffer again during each batch. If that alone started the next,
+  // the reads that came before the stream would wait for all of it.
+  if (writes_to_drain_ == 0 && batch_is_ready() &&
+      !(older_reads_go_first_ && oldest_arrival(false) < oldest_arrival(true)))
+    drain_writes();
   bool write = writes_to_drain_ > 0;
   int index = kNone;
   std::uint64_t oldest = kNever;

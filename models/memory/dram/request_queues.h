@@ -60,10 +60,12 @@ class RequestQueues {
   bool batch_is_ready() const {
     return !has_room(true) || (busy_banks_ == 0 && waiting_count_[1] > capacity_[1] / 4);
   }
+  std::uint64_t oldest_arrival(bool write) const;
 
   std::vector<Bank> banks_;
   std::array<std::uint64_t, 2> capacity_;
   std::uint64_t bank_capacity_;
+  bool older_reads_go_first_;
   std::array<std::uint64_t, 2> waiting_count_{};
   std::array<std::uint64_t, 2> waiting_banks_{};
   std::uint64_t busy_banks_ = 0;
