@@ -91,6 +91,22 @@ def test_modifiers_and_operands_that_alias(tvp):
     )
 
 
+def test_a_conversion_flushes_what_is_tiny_at_full_precision(tvp):
+    """The thresholds are those that the machine code of ptxas 13.0 for sm_90 compares with."""
+    rows = [
+        ("rn.ftz", 0x380FFFFF_EFFFFFFF, 0),
+        ("rn.ftz", 0x380FFFFF_F0000000, 0x00800000),
+        ("rp.ftz", 0x380FFFFF_E0000000, 0),
+        ("rp.ftz", 0x380FFFFF_E0000001, 0x00800000),
+        ("rm.ftz", 0xB80FFFFF_E0000000, 0x80000000),
+        ("rm.ftz", 0xB80FFFFF_E0000001, 0x80800000),
+        ("rz.ftz", 0x380FFFFF_FFFFFFFF, 0),
+        ("rn", 0x380FFFFF_EFFFFFFF, 0x00800000),
+    ]
+    body = "cvt.{}.f32.f64 %r0, 0d{:016X}; cvt.u64.u32 %d0, %r0;"
+    check(tvp, {body.format(mode, a): right for mode, a, right in rows})
+
+
 def test_code_for_tesla_flushes_subnormals_on_any_gpu(tvp):
     body = "add.f32 %r0, 0f00000001, 0f00000001; cvt.u64.u32 %d0, %r0;"
     assert values_of(tvp, [body]) == [2]

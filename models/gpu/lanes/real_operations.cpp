@@ -110,6 +110,14 @@ std::uint64_t result_bits(const Operation& operation, double value) {
   return type == Type::kTf32 ? bits << kTf32Unused : bits;
 }
 
+// Whether the value is below fp32's normal range once it is rounded to all 24 bits. That includes
+// some values that the subnormals' coarser steps would round up to the least normal number.
+bool is_tiny_after_rounding(Rounding rounding, double value) {
+  const double least = least_normal(Type::kF32);
+  return std::fabs(value) < least &&
+         std::fabs(formats::kFp32.rounded(2 * value, rounding)) < 2 * least;
+}
+
 double whole_number(Rounding rounding, double value) {
   return rounding == Rounding::kNearestEven      ? std::nearbyint(value)
          : rounding == Rounding::kTowardZero     ? std::trunc(value)
@@ -169,6 +177,9 @@ std::uint64_t convert(const Operation& operation, std::uint64_t value) {
   const double real =
       real_value(operation.source, value, operation.flushes && operation.source == Type::kF32);
   if (!is_real(operation.type)) return real_to_integer(operation, real);
+  if (operation.flushes && operation.type == Type::kF32 &&
+      is_tiny_after_rounding(operation.rounding, real))
+    return result_bits(operation, std::copysign(0.0, real));
   return result_bits(operation,
                      operation.is_integral ? whole_number(operation.rounding, real) : real);
 }
