@@ -12,7 +12,7 @@ tvp_library(tvp_ir
   USES tvp_data)
 
 tvp_library(tvp_passes
-  FOLDERS passes passes/fusion passes/in_place passes/partition
+  FOLDERS passes passes/attention passes/fusion passes/in_place passes/partition
   USES tvp_ir)
 
 tvp_library(tvp_tiling

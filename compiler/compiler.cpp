@@ -7,6 +7,7 @@
 #include "compiler/ir/kernel/verify.h"
 #include "compiler/ir/tensor/text.h"
 #include "compiler/ir/tensor/verify.h"
+#include "compiler/passes/fusion/feed_products.h"
 #include "compiler/passes/in_place/update_in_place.h"
 #include "compiler/passes/mark_live.h"
 #include "compiler/passes/passes.h"
@@ -17,6 +18,7 @@
 #include "compiler/tpu/lowering/row_adds.h"
 #include "compiler/tpu/memory/preload.h"
 #include "compiler/tpu/memory/relocation.h"
+#include "compiler/tpu/tiling/product_units.h"
 #include "support/input_error.h"
 
 namespace tvp {
@@ -32,6 +34,7 @@ PassOptions pass_options_for(const Graph& graph, const Target& target,
   // Rows of sums must fit, with their operands, in VMEM and in one MXU.
   const std::int64_t product_row =
       std::min(row_bytes, static_cast<std::int64_t>(target.chip.mxu.accumulator_size)) / 256;
+  const CompilerProfile& profile = target.profile;
   const Slice* slice = options.slice;
   const bool is_split = slice != nullptr && slice->spmd_chips.empty();
   return {.precision = options.precision,
@@ -39,15 +42,23 @@ PassOptions pass_options_for(const Graph& graph, const Target& target,
           .shardings = options.shardings,
           .partial_sum_type = options.partial_sum_type,
           .has_lookup_units = target.chip.sparsecore.count > 0,
-          .separates_reductions = target.profile.has_reduction_passes,
           .fuses_from_users = graph.is_traced(),
+          .separates_reductions = profile.has_reduction_passes,
+          .fuses_softmax_rows = profile.fuses_softmax_rows,
+          .widens_softmax = profile.widens_softmax,
+          .tiles_attention = profile.tiles_attention,
+          .finds_attention = profile.finds_attention,
+          .copies_for_layout = profile.copies_for_layout,
+          .keeps_weights_narrow = profile.keeps_weights_narrow,
+          .lanes = static_cast<std::int64_t>(target.chip.vpu.lanes),
+          .mxu_columns = static_cast<std::int64_t>(target.chip.mxu.cols),
           .most_operands = isa::kMaxVectorOperands,
           .most_instructions = isa::kMaxVectorInstructions,
           .most_dims = isa::kMaxRank,
           .longest_row =
               std::min<std::int64_t>(kLongestRow, std::bit_floor<std::uint64_t>(row_bytes / 16)),
           .row_bytes = row_bytes,
-          .longest_product_row = target.profile.has_reduction_passes ? 0 : product_row};
+          .longest_product_row = product_row};
 }
 
 void check_spmd_chips(const Graph& graph, const CompileOptions& options) {
@@ -83,6 +94,8 @@ Program compile(Graph& graph, const Target& target, const CompileOptions& option
   LoweredGraph lowered = lower_to_kernels(module);
   update_in_place(graph, lowered);
   KernelProgram& kernels = lowered.program;
+  prefer_lanes_for_thin_products(kernels, target);
+  feed_products(kernels, module.options);
   find_row_adds(kernels, target);
   add_preload(kernels, target);
   std::vector<std::uint64_t> output_placeholders;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "compiler/ir/tensor/evaluate.h"
+#include "compiler/passes/fusion/feed_products.h"
 #include "compiler/passes/passes.h"
 
 namespace tvp {
@@ -102,6 +103,8 @@ void find_lookups(Module& module) {
     const std::optional<View> table = table_of(*gather);
     if (!table || !is_readable(gather->inputs[0], module.storage)) continue;
     const std::int64_t width = table->shape[1];
+    const Node* reader = only_user[gather];
+    if (width >= kSmallestFedBlock && reader != nullptr && reader->is<op::Contract>()) continue;
     std::vector<Value> inputs = {{gather->inputs[0].node, *table}, gather->inputs[1]};
     std::vector<Node*> chain = {gather};
     std::optional<Value> weights = weights_of(only_user[gather], *gather, width);

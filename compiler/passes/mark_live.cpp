@@ -18,7 +18,7 @@ void mark_live(KernelProgram& program) {
     });
     for (const KernelOperand& operand : kernel.operands) {
       const bool steers = operand.use == Use::kIndices || operand.use == Use::kControl;
-      if (steers || (kernel.is_live && is_read(operand.use)))
+      if (steers || (kernel.is_live && operand.is_loaded()))
         live_arrays += std::exchange(program.arrays[operand.array].is_live, true) ? 0 : 1;
     }
 

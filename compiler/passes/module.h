@@ -18,8 +18,14 @@ struct PassOptions {
   // of products in this type. If not, only products are summed over chips: each at once, in fp32.
   std::optional<ElementType> partial_sum_type = std::nullopt;
   bool has_lookup_units = false;
-  bool separates_reductions = false;
   bool fuses_from_users = false;  // see expression_trees.h
+
+  // The compiler's habits. docs/compiler.md describes each.
+  bool separates_reductions = false, fuses_softmax_rows = true, widens_softmax = false;
+  bool tiles_attention = true, finds_attention = false;
+  bool copies_for_layout = false, keeps_weights_narrow = false;
+
+  std::int64_t lanes = 128, mxu_columns = 128;
 
   // What one kernel can hold.
   std::int64_t most_operands = 8, most_instructions = 64, most_dims = 8;

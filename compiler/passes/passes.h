@@ -9,12 +9,18 @@
 #define TVP_TENSOR_PASSES(PASS) \
   PASS(lower_double_products)   \
   PASS(partition)               \
+  PASS(bypass_widening_casts)   \
+  PASS(share_equal_nodes)       \
+  PASS(find_attention)          \
+  PASS(lay_out_convolutions)    \
   PASS(split_long_rows)         \
   PASS(split_long_sorts)        \
+  PASS(keep_weights_narrow)     \
   PASS(evaluate_constants)      \
   PASS(keep_claimed_types)      \
   PASS(keep_precise_values)     \
   PASS(find_lookups)            \
+  PASS(widen_softmax)           \
   PASS(separate_reductions)
 
 namespace tvp {

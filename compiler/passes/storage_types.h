@@ -25,6 +25,11 @@ class StorageTypes {
   bool is_wide(const Node& node) const {
     return node.storage.type == ElementType::kF32 || wide_.contains(&node);
   }
+  // For a pass that copies a node.
+  void keep_like(const Node& copy, const Node& original) {
+    if (precise_.contains(&original)) keep_precise(copy);
+    if (wide_.contains(&original)) keep_wide(copy);
+  }
 
  private:
   Precision precision_;

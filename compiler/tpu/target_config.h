@@ -4,6 +4,9 @@
 
 namespace tvp {
 
+// Where a batch of products of one row or one column runs.
+enum class ThinProducts : std::uint8_t { kMxu, kLanes, kQuicker };
+
 // A compiler's habits, which are no part of any chip. Each is a `compiler.*` key, and
 // docs/compiler.md describes them. The defaults are no habits at all.
 struct CompilerProfile {
@@ -16,6 +19,14 @@ struct CompilerProfile {
   bool wants_fewest_folds = false;
   bool tiles_attention = true;
   bool has_ring_handshakes = false;
+  bool finds_attention = false;
+  std::uint64_t attention_block = 0;
+  bool fuses_softmax_rows = true;
+  bool widens_softmax = false;
+  bool copies_for_layout = false;
+  std::uint64_t packed_axes = 8;
+  bool keeps_weights_narrow = false;
+  ThinProducts thin_products = ThinProducts::kMxu;
 };
 
 // What a program is compiled for, and how.
@@ -23,6 +34,10 @@ struct Target {
   ChipConfig chip;
   CompilerProfile profile;
 
+  bool has_our_engines() const {
+    const ChipConfig ours;
+    return chip.mxu_block.name == ours.mxu_block.name && chip.vpu_block.name == ours.vpu_block.name;
+  }
   // VMEM that is always left for tiles.
   std::uint64_t guaranteed_tile_bytes() const {
     return std::min(chip.vmem.size / 2, profile.tile_memory == 0 ? kNever : profile.tile_memory);

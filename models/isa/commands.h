@@ -157,6 +157,7 @@ enum class VectorStep : std::uint8_t {
   kScan,       // the running reduction along each row
   kBroadcast,  // one value a row, to the whole row
   kSort,       // inputs[0] along each row, in the order of the keys inputs[1] and then inputs[2]
+  kDot,        // the sum of inputs[0] * inputs[1] along each row, rounded as one pass of an MXU is
 };
 
 // A sort's immediate holds a SortOrder: `kept` from bit 0, `run` - 1 from kSortRunShift, and the
@@ -252,6 +253,7 @@ constexpr std::size_t vector_command_bytes(std::size_t instructions) {
 constexpr int input_count(const VectorInstruction& instruction) {
   if (instruction.step == VectorStep::kMap) return info(instruction.op).arity;
   if (instruction.step == VectorStep::kSort) return 3;
+  if (instruction.step == VectorStep::kDot) return 2;
   return instruction.step == VectorStep::kLoad || instruction.step == VectorStep::kConstant ? 0 : 1;
 }
 

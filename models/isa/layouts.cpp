@@ -25,7 +25,7 @@ template <>
 const Enumeration kValuesOf<Role> = {"role", {"batch", "m", "n", "k"}};
 template <>
 const Enumeration kValuesOf<VectorStep> = {
-    "step", {"load", "store", "constant", "map", "reduce", "scan", "broadcast", "sort"}};
+    "step", {"load", "store", "constant", "map", "reduce", "scan", "broadcast", "sort", "dot"}};
 template <>
 const Enumeration kValuesOf<VectorOp> = {"op", names_in(kVectorOps)};
 template <>

@@ -14,9 +14,9 @@ Simulated time_gpu_gemm(Shape sizes, const std::string& type, bool is_deepbench,
   if (result.fault) throw std::runtime_error(result.fault->message);
   const GpuCode& code = result.executable->gpu.value();
   return {result.seconds(),
-          std::max(2 * static_cast<double>(element_count(sizes)) / code.peak_flops,
-                   static_cast<double>(code.job.placed_bytes) /
-                       static_cast<double>(platform.chip.hbm.bandwidth()))};
+          PeakTimes{2 * static_cast<double>(element_count(sizes)) / code.peak_flops,
+                    static_cast<double>(code.job.placed_bytes) /
+                        static_cast<double>(platform.chip.hbm.bandwidth())}};
 }
 
 }  // namespace tvp

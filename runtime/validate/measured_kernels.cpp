@@ -4,10 +4,8 @@
 
 #include <numbers>
 
-#include "compiler/compiler.h"
 #include "compiler/ir/tensor/layers.h"
-#include "runtime/session/session.h"
-#include "runtime/validate/measurement.h"
+#include "runtime/validate/timed_graph.h"
 #include "support/input_error.h"
 
 namespace tvp {
@@ -132,8 +130,9 @@ const std::vector<KernelKind>& kernel_kinds() {
       {"conv",
        {"batch", "height", "width", "in_channels", "out_channels", "kernel", "stride", "padding"},
        [](G g, S s) { return g.conv(g.input(part(s, 0, 4)), s[4], s[5], s[6], s[7]); }},
-      {"layernorm", {"rows", "cols"}, [](G g, S s) { return g.layer_norm(g.input(s)); }},
+      // Rows and columns without a kind are a softmax.
       {"softmax", {"rows", "cols"}, [](G g, S s) { return softmax(g.input(s), {1}); }},
+      {"layernorm", {"rows", "cols"}, [](G g, S s) { return g.layer_norm(g.input(s)); }},
       {"encoder_block",
        {"heads", "seq", "head_dim", "hidden", "ffn"},
        [](G g, S s) { return g.encoder_block(g.input({s[1], s[3]}), s[0], s[2], s[4]); }},
@@ -146,7 +145,6 @@ const std::vector<KernelKind>& kernel_kinds() {
   return kinds;
 }
 
-// The roofline moves each input and output once, and multiplies at the peak rate.
 Simulated time_kernel(const KernelKind& kind, const Shape& sizes, const std::string& type,
                       bool has_wide_result, const Platform& platform) {
   Graph graph;
@@ -154,30 +152,11 @@ Simulated time_kernel(const KernelKind& kind, const Shape& sizes, const std::str
   graph.begin_origin({kind.name, kind.name});
   const Value result = kind.build(builder, sizes);
   graph.add_output("result", kept_precise(result, has_wide_result));
-  const Program program = compile(graph, platform.target(),
-                                  {.precision = type == "f32"   ? Precision::kMixed
-                                                : type == "fp8" ? Precision::kFp8
-                                                                : Precision::kBf16,
-                                   .for_timing_only = true});
-  Session session(platform);
-  const Result run =
-      session.run(session.load(executable_of(kind.name, program)), {.timing_only = true});
-  if (run.fault) throw std::runtime_error(run.fault->message);
-  std::uint64_t bytes = 0;
-  for (const ProgramTensor& tensor : joined(program.inputs, program.outputs))
-    bytes += tensor.stored_bytes();
-  return {
-      static_cast<double>(run.cycles) / static_cast<double>(platform.chip.clock),
-      std::max(
-          2 * static_cast<double>(program.macs) / platform.peak_flops(program.layers.at(0).mode),
-          static_cast<double>(bytes) / static_cast<double>(platform.chip.hbm.bandwidth()))};
-}
-
-std::string type_in(const MeasuredRow& row, const std::string& column) {
-  const std::string word = row.word(column);
-  if (word == "f32" || word == "fp32" || word == "float32") return "f32";
-  if (word == "f16" || word == "float16") return "fp16";
-  return word.empty() || word == "bfloat16" ? "bf16" : word;
+  return time_graph(graph,
+                    type == "f32"   ? Precision::kMixed
+                    : type == "fp8" ? Precision::kFp8
+                                    : Precision::kBf16,
+                    platform);
 }
 
 }  // namespace
@@ -212,8 +191,14 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
   }
   require(!named.empty() || kind->columns[0] != "tokens",
           "kind is missing: gated_silu or gelu_erf");
-  require(!named.empty() || kind->columns[0] != "rows", "kind is missing: layernorm or softmax");
-  for (const std::string& column : kernel_size_columns())
+  require(!named.empty() || kind->columns[0] != "rows" || !row.has_column("kind"),
+          "kind is missing: layernorm or softmax");
+  constexpr std::array kOfDecoderLayers = {
+      "kv_len",     "kv_heads", "experts", "top_k",    "shared_intermediate",
+      "activation", "norms",    "qk_norm", "qkv_bias", "window",
+      "softcap",    "inputs",   "image"};
+  for (const std::string& column :
+       joined(kernel_size_columns(), {kOfDecoderLayers.begin(), kOfDecoderLayers.end()}))
     require(column == "batch" || row.word(column).empty() ||
                 std::ranges::count(kind->columns, column) > 0,
             "it is read as {}, which has no {}; its sizes are {}", kind->name, column,
@@ -231,9 +216,7 @@ std::vector<Measurement> measured_kernels(const MeasuredRow& row) {
   require(result == "bf16" || result == "f32" || result == type ||
               (result == "int32" && type == "int8"),
           "out_dtype is bf16 or f32, and not '{}'", result);
-  const std::string name = row.word("name").empty()
-                               ? fmt::format("{} {}", kind->name, fmt::join(sizes, "x"))
-                               : row.text("name");
+  const std::string name = row.name_or(fmt::format("{} {}", kind->name, fmt::join(sizes, "x")));
   if (kind->columns[0] != "batch" && !row.word("batch").empty() && row.count("batch") > 1)
     return {{name, nullptr, fmt::format("{} takes a batch of 1", kind->name)}};
   // DeepBench's matrices are column-major, so its product is the transpose of ours.

@@ -1,5 +1,7 @@
 #include "runtime/validate/measurement.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -22,16 +24,24 @@ std::string column_name(const std::string& typed) {
 
 // Any other title is refused: it may be a misspelt one, or say that something else was measured.
 std::vector<std::string> known_columns() {
-  constexpr std::string_view kOfAnyRow = "chip cores dtype kind name timer microseconds cycles";
+  constexpr std::string_view kOfAnyRow =
+      "chip cores dtype kind name timer microseconds cycles fitted";
+  constexpr std::string_view kOfLayers =
+      "phase q_len kv_len kv_heads experts top_k shared_intermediate activation norms qk_norm "
+      "qkv_bias window softcap op inputs";
+  constexpr std::string_view kOfPrograms =
+      "program pass image operations output_shape zero_weights flops";
   constexpr std::string_view kOfKernels = "out_dtype trans_a trans_b";
   constexpr std::string_view kOfCopies =
       "source destination active_cores dmas_in_flight fixed_cycles cycles_per_kib min_kib max_kib "
       "pattern hops tile_kib value unit topology flows kib_per_flow operation algorithm group_size "
       "input_bytes_per_device";
   constexpr std::string_view kForPeople =
-      "index id date model implementation tflops gflops sheet_row max_median_error_cycles";
+      "index id date model implementation tflops gflops sheet_row max_median_error_cycles status "
+      "min_microseconds max_microseconds std_microseconds pytorchsim_microseconds";
   std::vector<std::string> all = kernel_size_columns();
-  for (const std::string_view list : {kOfAnyRow, kOfKernels, kOfCopies, kForPeople}) {
+  for (const std::string_view list :
+       {kOfAnyRow, kOfKernels, kOfLayers, kOfPrograms, kOfCopies, kForPeople}) {
     for (const std::string_view name : words_of(list, " ")) all.emplace_back(name);
   }
   return all;
@@ -59,7 +69,7 @@ ColumnNumbers columns_of(const CsvRow& header) {
 }  // namespace
 
 std::string MeasuredRow::text(const std::string& name) const {
-  if (name == "dtype" && !precision_.empty()) return precision_;
+  if (name == "dtype" && !sources_.precision.empty()) return sources_.precision;
   return std::string(has_column(name) ? row_.at(columns_.at(name)) : "");
 }
 
@@ -81,8 +91,27 @@ double MeasuredRow::number(const std::string& name) const {
   return value;
 }
 
-std::vector<Measurement> read_measurements(const std::filesystem::path& path,
-                                           const std::string& precision) {
+std::string MeasuredRow::choice(const std::string& name,
+                                const std::vector<std::string>& words) const {
+  require(word(name).empty() || std::ranges::count(words, word(name)) > 0,
+          "{} is '{}', and must be one of {}", name, printable(word(name)), fmt::join(words, ", "));
+  return word(name).empty() ? words.at(0) : word(name);
+}
+
+bool MeasuredRow::is_set(const std::string& name) const {
+  const std::string given = choice(name, {"no", "yes", "false", "true", "0", "1"});
+  return given == "yes" || given == "true" || given == "1";
+}
+
+std::string type_in(const MeasuredRow& row, const std::string& column) {
+  const std::string word = row.word(column);
+  if (word == "f32" || word == "fp32" || word == "float32") return "f32";
+  if (word == "f16" || word == "float16") return "fp16";
+  return word.empty() || word == "bfloat16" ? "bf16" : word;
+}
+
+std::vector<Measurement> read_measurements(const RowSources& sources) {
+  const std::filesystem::path& path = sources.file;
   const std::vector<CsvRow> rows = read_csv(path);
   const auto header = std::ranges::find_if(rows, [](const CsvRow& row) {
     return row.fields.size() > 1 && std::ranges::any_of(row.fields, [](const std::string& field) {
@@ -97,13 +126,16 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path,
   std::vector<Measurement> all;
   for (const CsvRow& typed : std::ranges::subrange(header + 1, rows.end())) {
     if (typed.fields == header->fields || typed.is_comment()) continue;
-    const MeasuredRow row(columns, typed, precision);
+    const MeasuredRow row(columns, typed, sources);
     in_context(typed.place, [&] {
       require(typed.fields.size() <= header->fields.size(),
               "it has {} fields, and the header has {}", typed.fields.size(),
               header->fields.size());
-      std::vector<Measurement> own = measured_copies(row);
-      if (own.empty()) own = measured_kernels(row);
+      std::vector<Measurement> own;
+      for (const auto read : {measured_programs, measured_decoder_layers, measured_operations,
+                              measured_copies, measured_kernels}) {
+        if (own.empty()) own = read(row);
+      }
       require(!own.empty(),
               "the header ({}) names no kind of measurement that is known; for products, write "
               "chip,m,k,n,dtype,microseconds",
@@ -118,6 +150,7 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& path,
         if (one.simulate && one.cycles == 0 && is_in_cycles) one.cycles = row.number("cycles");
         if (one.simulate && one.cycles == 0) one.seconds = 1e-6 * row.number("microseconds");
         one.place = typed.place;
+        one.is_fitted = row.is_set("fitted");
         one.chip = replaced(row.word("chip"), " ", "-");
         if (!row.word("cores").empty()) one.cores = row.count("cores");
         all.push_back(std::move(one));

@@ -1,10 +1,13 @@
 #include "runtime/validate/validate.h"
 
-#include "runtime/validate/measurement.h"
+#include <fnmatch.h>
+
+#include "runtime/validate/fitted_roofline.h"
 #include "runtime/validate/validation_report.h"
 #include "support/forked_jobs.h"
 #include "support/input_error.h"
 #include "support/stopwatch.h"
+#include "support/text.h"
 
 namespace tvp {
 namespace {
@@ -37,10 +40,43 @@ Json row_json(const Measurement& measurement, const Platform& platform) {
               {"measured_seconds", measured},
               {"simulated_seconds", simulated.seconds},
               {"error", 100 * (simulated.seconds / measured - 1)}};
-  if (simulated.roofline_seconds)
-    row.update({{"roofline_seconds", *simulated.roofline_seconds},
-                {"roofline_error", 100 * (*simulated.roofline_seconds / measured - 1)}});
+  if (simulated.peaks)
+    row.update({{"peak_compute_seconds", simulated.peaks->compute},
+                {"peak_memory_seconds", simulated.peaks->memory}});
+  row["fitted"] = measurement.is_fitted;
   return row;
+}
+
+// Fits it on the rows that are marked as fitted, and gives each row its time and error.
+Json add_roofline(Json& rows) {
+  const auto peaks_of = [](const Json& row) {
+    return PeakTimes{row["peak_compute_seconds"], row["peak_memory_seconds"]};
+  };
+  std::vector<RooflineRow> fitted;
+  for (const Json& row : rows) {
+    if (row["fitted"] && row.contains("peak_compute_seconds"))
+      fitted.push_back({peaks_of(row), row["measured_seconds"]});
+  }
+  const Roofline roofline = fit_roofline(fitted);
+  for (Json& row : rows) {
+    if (!row.contains("peak_compute_seconds")) continue;
+    const double seconds = roofline.seconds(peaks_of(row));
+    row.update({{"roofline_seconds", seconds},
+                {"roofline_error", 100 * (seconds / row["measured_seconds"].get<double>() - 1)}});
+  }
+  return {{"mxu_share", roofline.mxu_share},
+          {"hbm_share", roofline.hbm_share},
+          {"launch_seconds", roofline.launch_seconds}};
+}
+
+void mark_as_fitted(std::vector<Measurement>& measurements, const std::string& pattern) {
+  bool has_matched = false;
+  for (Measurement& one : measurements) {
+    if (fnmatch(pattern.c_str(), one.name.c_str(), FNM_CASEFOLD) == 0)
+      one.is_fitted = has_matched = true;
+  }
+  require(has_matched, "--fitted {}: no row has such a name; the first is called '{}'",
+          printable(pattern), printable(measurements[0].name));
 }
 
 // The one that the options give, or else the preset of the row's chip.
@@ -53,13 +89,13 @@ Platform platform_of(const Measurement& one, const RunOptions& options) {
 
 }  // namespace
 
-Validation validate(const std::vector<std::string>& files, const RunOptions& options,
-                    std::size_t jobs, const RunListener& listener) {
+Validation validate(const std::vector<std::string>& files, const ValidateOptions& own,
+                    const RunOptions& options, std::size_t jobs, const RunListener& listener) {
   std::vector<Measurement> measurements;
   std::map<std::string, Platform> platforms;  // by chip
   Json skipped = Json::array();
   for (const std::string& file : files) {
-    for (Measurement& one : read_measurements(file, options.workload.precision)) {
+    for (Measurement& one : read_measurements({file, options.workload.precision, own.programs})) {
       if (!one.simulate) {
         skipped.push_back({{"name", one.name}, {"place", one.place}, {"reason", one.skipped}});
         continue;
@@ -73,6 +109,8 @@ Validation validate(const std::vector<std::string>& files, const RunOptions& opt
   if (measurements.empty())
     throw InputError("{}: no row can be simulated: {}", skipped[0]["place"].get<std::string>(),
                      skipped[0]["reason"].get<std::string>());
+
+  for (const std::string& pattern : own.fitted) mark_as_fitted(measurements, pattern);
 
   const Stopwatch simulating;
   Json rows(measurements.size(), Json());
@@ -92,11 +130,17 @@ Validation validate(const std::vector<std::string>& files, const RunOptions& opt
         listener.progress(++done / static_cast<double>(measurements.size()), measurements[i].name);
       });
 
-  Json json = error_summary(rows, "error");
-  json.update({{"roofline", error_summary(rows, "roofline_error")},
-               {"files", files},
-               {"rows", rows},
-               {"skipped", skipped}});
+  const Json roofline = add_roofline(rows);
+  Json json = error_summary(rows);
+  json["roofline"].update(roofline);
+  for (const bool is_fitted : {true, false}) {
+    Json chosen = Json::array();
+    std::ranges::copy_if(rows, std::back_inserter(chosen),
+                         [&](const Json& row) { return row["fitted"] == is_fitted; });
+    Json& group = json[is_fitted ? "fitted" : "left_out"] = error_summary(chosen);
+    group["rows"] = chosen.size();
+  }
+  json.update({{"files", files}, {"rows", rows}, {"skipped", skipped}});
   for (const Json& row : skipped)
     listener.note(fmt::format("{}: skipped, since {}", row["place"].get<std::string>(),
                               row["reason"].get<std::string>()));

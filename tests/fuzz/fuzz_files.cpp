@@ -211,7 +211,7 @@ const std::map<std::string, Reader>& readers() {
       {"port_map", {"input.yaml", read_port_map}},
       {"stimulus", {"input.json", read_stimulus}},
       {"topology", {"input.csv", read_layers}},
-      {"measurements", {"input.csv", [](File file) { read_measurements(file, ""); }}},
+      {"measurements", {"input.csv", [](File file) { read_measurements({file, "", ""}); }}},
       {"points", {"input.csv", [](File file) { SweepPlan({"gemm:8x8x8"}, file, {}).at(0); }}},
       {"dots",
        {"input.csv", [](File file) { read_dot_products(file, formats::kFp16, formats::kFp32); }}},

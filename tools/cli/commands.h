@@ -10,6 +10,7 @@
 #include "runtime/report/host_usage.h"
 #include "runtime/run/run_options.h"
 #include "runtime/sweep/sweep_options.h"
+#include "runtime/validate/validate.h"
 #include "support/forked_jobs.h"
 #include "support/output_files.h"
 #include "support/stopwatch.h"
@@ -70,6 +71,7 @@ struct Arguments : RunOptions {
   PciOptions pci;
   RegisterOptions registers;
   SweepOptions sweep;
+  ValidateOptions validation;
   std::vector<std::string> files;  // for `validate`, `compare` and `mma`
   std::string mma_types, mma_instruction;
   std::string program_file;

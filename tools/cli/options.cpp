@@ -275,6 +275,15 @@ CLI::App& add_validate_command(CLI::App& app, Arguments& arguments) {
   validate.add_option("--precision", arguments.workload.precision, "In place of each row's dtype")
       ->type_name("")
       ->transform(CLI::IsMember({"bf16", "fp32", "int8", "fp8", "fp16"}, CLI::ignore_case));
+  validate
+      .add_option("--programs", arguments.validation.programs,
+                  "The folder of the rows' programs [that of the file]")
+      ->type_name("FOLDER");
+  validate
+      .add_option("--fitted", arguments.validation.fitted,
+                  "Rows that were fitted on, by name, as in 'llama*'")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
   add_report_options(validate, arguments, "a row for each measurement");
   return validate;
 }

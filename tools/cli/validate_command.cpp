@@ -7,8 +7,8 @@
 namespace tvp {
 
 ExitCode validate_command(const Arguments& arguments) {
-  Validation validation =
-      validate(arguments.files, arguments, arguments.jobs_at_once(), Terminal().listener());
+  Validation validation = validate(arguments.files, arguments.validation, arguments,
+                                   arguments.jobs_at_once(), Terminal().listener());
   Json& json = validation.json;
   OutputFiles files;
   if (!arguments.csv.empty())

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/ir/kernel/lane_program.h"
+#include "compiler/ir/scalar/lane_program.h"
 #include "compiler/ir/tensor/constant_view.h"
 #include "compiler/ir/tensor/graph.h"
 #include "models/numerics/matrix_product.h"
@@ -30,14 +30,15 @@ struct Array {
 
 // What an operand is to its kernel.
 enum class Use : std::uint8_t {
-  kLeft,      // A, of the product C = A B
-  kRight,     // B
+  kLeft,      // A, of the product C = A B; it has no array if a prologue makes it
+  kRight,     // B, likewise
   kSums,      // C, which the lane program loads; it has no array
   kIndices,   // of the gathered operand, of a scatter, or of a lookup
   kGathered,  // a load through those indices
   kLoad,
   kStore,
   kControl,  // the one element that a Loop or an If decides by
+  kSource,   // what a prologue loads
 };
 
 inline bool feeds_product(Use use) { return use == Use::kLeft || use == Use::kRight; }
@@ -45,9 +46,11 @@ inline bool is_read(Use use) { return use != Use::kSums && use != Use::kStore; }
 
 struct KernelOperand {
   Use use;
-  int array;  // -1 for kSums
+  int array;  // -1 if it has none
   ElementType type;
   View view;  // over the kernel's space, if it has one
+
+  bool is_loaded() const { return is_read(use) && array >= 0; }
 };
 
 // What a dimension is to C[batch, m, n] = sum over k of A[batch, m, k] * B[batch, k, n]. Without a
@@ -78,7 +81,17 @@ struct Nest {
   bool scatters = false;  // as an op::Scatter does
   std::optional<VectorOp> combine = std::nullopt;
 
-  bool is_indexed(Use use) const { return use == (scatters ? Use::kStore : Use::kGathered); }
+  Use gathered = Use::kGathered;  // or an operand of the product
+  // With a product: it makes each tile of A or of B, which is its one store.
+  LaneProgram prologue = {};
+  // The product should run in the vector lanes, which give the same bits as an MXU.
+  bool prefers_lanes = false;
+
+  bool is_indexed(Use use) const { return gather && use == (scatters ? Use::kStore : gathered); }
+  // Whether the operand is needed before the product, and not after it.
+  bool precedes_product(Use use) const {
+    return product && (feeds_product(use) || use == Use::kSource || use == Use::kIndices);
+  }
   // Two of its tiles may write the same place.
   bool runs_in_order() const { return scatters && space[0] > 1; }
   int rank() const { return static_cast<int>(space.size()); }
@@ -91,7 +104,9 @@ struct Attention {
   ProductMode mode;
   AttentionPart part;
   std::int64_t window;
-  bool is_masked;
+  bool is_masked;  // by the positions among its operands
+  bool is_causal = true;
+  std::shared_ptr<const ScoreChange> change = nullptr;
 };
 
 // An operator on a user's unit. It loads the inputs and then stores the results, each as the

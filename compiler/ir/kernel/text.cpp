@@ -18,8 +18,8 @@ std::string constant_text(const LaneInstruction& instruction) {
 
 std::string instruction_text(const LaneInstruction& instruction) {
   using enum LaneStep;
-  constexpr std::array kStepNames = {"load",    "store", "constant",  "",
-                                     "reduce.", "scan.", "broadcast", "sort"};
+  constexpr std::array kStepNames = {"load",  "store",     "constant", "",   "reduce.",
+                                     "scan.", "broadcast", "sort",     "dot"};
   const LaneStep step = instruction.step;
   std::string text = kStepNames.at(static_cast<std::size_t>(step));
   if (step == kMap || step == kReduce || step == kScan) text += info(instruction.op).name;
@@ -43,7 +43,8 @@ std::string body_text(const Kernel& kernel) {
         return fmt::format("{} {} {}", kind, roles, to_string(nest.space));
       },
       [](const kernel::Attention& attention) {
-        return fmt::format("attention {} {}", kAttentionDims, to_string(attention.space));
+        return fmt::format("attention {} {}", kAttentionDims.substr(0, attention.space.size()),
+                           to_string(attention.space));
       },
       [](const kernel::Claimed& claimed) {
         return fmt::format("claimed({}) {}", printable(claimed.call->label()),
@@ -68,8 +69,8 @@ std::string body_text(const Kernel& kernel) {
 }
 
 std::string operand_text(const KernelOperand& operand, const KernelProgram& program) {
-  constexpr std::array kUseNames = {"A",      "B",    "sums",  "indices",
-                                    "gather", "load", "store", "control"};
+  constexpr std::array kUseNames = {"A",    "B",     "sums",    "indices", "gather",
+                                    "load", "store", "control", "source"};
   std::string text = fmt::format("{} {}", kUseNames.at(static_cast<std::size_t>(operand.use)),
                                  name_of(operand.type));
   if (operand.array < 0) return text;
@@ -92,6 +93,8 @@ std::string to_string(const KernelProgram& program) {
     for (std::size_t i = 0; i < kernel.operands.size(); ++i)
       text += fmt::format("{}  #{} {}\n", indent, i, operand_text(kernel.operands[i], program));
     const auto* nest = kernel.as<kernel::Nest>();
+    for (std::size_t i = 0; nest != nullptr && i < nest->prologue.size(); ++i)
+      text += fmt::format("{}  before: v{} = {}\n", indent, i, instruction_text(nest->prologue[i]));
     for (std::size_t i = 0; nest != nullptr && i < nest->program.size(); ++i)
       text += fmt::format("{}  v{} = {}\n", indent, i, instruction_text(nest->program[i]));
     if (kernel.opens_region() || kernel.is<kernel::Else>()) indent += "  ";

@@ -17,9 +17,11 @@ void verify_lane_program(const LaneProgram& program, const std::vector<KernelOpe
     verify_that(std::cmp_less(instruction.operand, operands.size()), "v{} has no operand",
                 position);
     const KernelOperand& operand = operands[instruction.operand];
-    verify_that((operand.use == Use::kStore) == (instruction.step == LaneStep::kStore) &&
-                    operand.type == instruction.type,
-                "v{} does not suit its operand", position);
+    const bool is_written =
+        operand.use == Use::kStore || (feeds_product(operand.use) && operand.array < 0);
+    verify_that(
+        is_written == (instruction.step == LaneStep::kStore) && operand.type == instruction.type,
+        "v{} does not suit its operand", position);
   }
 }
 
@@ -38,6 +40,7 @@ void verify_nest(const Kernel& kernel, const kernel::Nest& nest) {
   verify_that(nest.gather.has_value() == (kernel.find(Use::kIndices) != nullptr),
               "a gather or a scatter, and no other nest, has indices");
   verify_that(kernel.find(Use::kStore) != nullptr, "it stores nothing");
+  verify_lane_program(nest.prologue, kernel.operands);
   verify_lane_program(nest.program, kernel.operands);
 }
 
@@ -64,7 +67,9 @@ class KernelVerifier {
     verify_that(!kernel.origins.empty(), "it has no origin");
     check_nesting(kernel);
     for (const KernelOperand& operand : kernel.operands) {
-      if (operand.use != Use::kSums) check_operand(operand);
+      const bool is_made = feeds_product(operand.use) && operand.array < 0 &&
+                           !kernel.as<kernel::Nest>()->prologue.empty();
+      if (operand.use != Use::kSums && !is_made) check_operand(operand);
     }
     for (const KernelOperand& operand : kernel.operands) {
       if (operand.use == Use::kStore) is_written_[operand.array] = true;

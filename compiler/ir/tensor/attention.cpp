@@ -65,9 +65,12 @@ std::array<Value, 3> attention_gradients(Node& attention, const Value& gradient)
            {&of_both, halves[1].compact()}}};
 }
 
-bool is_masked(const Node& attention) { return !is_float(attention.inputs.back().type()); }
+bool is_masked(const Node& attention) {
+  return !attention.as<op::Attention>()->change && !is_float(attention.inputs.back().type());
+}
 
 std::vector<View> attention_results(const Node& node) {
+  if (node.as<op::Attention>()->change) return {node.as<op::Attention>()->result};
   const AttentionPart part = node.as<op::Attention>()->part;
   if (part == AttentionPart::kLogSum)
     return {spread_view(View::dense(node.space), "bqhg", node.inputs[0].node->inputs[0].shape())};

@@ -1,4 +1,4 @@
-// Causal attention as one primitive, whose scores never leave VMEM.
+// Attention as one primitive, whose scores never leave VMEM.
 #pragma once
 
 #include <array>
@@ -9,8 +9,18 @@
 namespace tvp {
 
 // The space of an Attention node's inputs: batch, heads of keys, the group of query heads that
-// share one, queries, keys, and the size of a head.
-inline constexpr std::string_view kAttentionDims = "bhgqkd";
+// share one, queries, keys, and the size of a head. Attention with a ScoreChange has one more, for
+// the size of its values.
+inline constexpr std::string_view kAttentionDims = "bhgqkde";
+enum AttentionDim : std::uint8_t {
+  kBatchDim,
+  kHeadDim,
+  kGroupDim,
+  kQueryDim,
+  kKeyDim,
+  kSizeDim,
+  kValueDim
+};
 
 // q and the result are "bqhgd", and k and v "bkhd". The queries are the last of the keys'
 // positions, which are int32. With a window, a query sees that many keys, itself included.
@@ -23,6 +33,7 @@ std::array<Value, 3> attention_gradients(Node& attention, const Value& gradient)
 
 // A node's inputs are q, k and v; for a gradient, that of the result, the log-sums and the results'
 // products with their gradients; and, if any score is masked, the queries' and the keys' positions.
+// With a ScoreChange, that does any masking, and its operands follow v.
 bool is_masked(const Node& attention);
 
 // Where a node's results go in its array, over the space of its inputs.

@@ -20,9 +20,10 @@ struct Origin {
 
 // What a front end asks of a pass. No hint changes what a node itself computes.
 enum class Hint : std::uint8_t {
-  kCheckpoint,    // the backward pass keeps it, and does not compute it again
-  kStopGradient,  // the backward pass takes it for a constant
-  kFuseWithUser,  // it joins its user's kernel, and not that of the product which it follows
+  kCheckpoint,     // the backward pass keeps it, and does not compute it again
+  kStopGradient,   // the backward pass takes it for a constant
+  kFuseWithUser,   // it joins its user's kernel, and not that of the product which it follows
+  kEndsAttention,  // it is the second product of an operator that is attention
 };
 
 struct Output {

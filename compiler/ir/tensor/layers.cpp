@@ -89,8 +89,7 @@ Value softmax(const Value& x, const Axes& axes) {
 }
 
 // With enough queries to fill the VPU's lanes, they lie across those, so no sum crosses lanes. A
-// user's unit takes each row in one piece instead. The weights stay in fp32, as frameworks keep
-// them.
+// user's unit takes each row in one piece instead.
 Value attend_by_scores(const Value& q, const Value& k, const Value& v, const Value& allowed,
                        double scale) {
   const bool is_turned = q.size(-2) >= k.size(-2) && !is_claimed(q.graph(), kSoftmaxClaim);
@@ -99,9 +98,7 @@ Value attend_by_scores(const Value& q, const Value& k, const Value& v, const Val
   if (scale != 1) scores = scores * scale;
   if (allowed.node != nullptr)
     scores = select(allowed, scores, identity_of(VectorOp::kMax, scores));
-  const Value weights = softmax(scores, {scores.rank() - 1});
-  weights.node->storage.type = ElementType::kF32;
-  return matmul(weights, v);
+  return matmul(softmax(scores, {scores.rank() - 1}), v);
 }
 
 Value log_softmax(const Value& x, const Axes& axes) {

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/ir/scalar/lane_program.h"
 #include "compiler/ir/tensor/unit_call.h"
 #include "compiler/ir/tensor/view.h"
 #include "models/numerics/sort_lanes.h"
@@ -22,6 +23,13 @@ struct Region {
 };
 
 enum class AttentionPart : std::uint8_t { kResult, kLogSum, kQueryGradient, kKeyValueGradient };
+
+// What a program does to attention's scores before the softmax.
+struct ScoreChange {
+  // Its last value is the result. Operand 0 is the scores, and the others follow q, k and v.
+  LaneProgram program;
+  bool gives_zeros;  // for a query that sees no key, in place of NaN
+};
 
 enum class CollectiveKind : std::uint8_t {
   kAllGather,      // every rank's input, one after another
@@ -132,6 +140,11 @@ struct Lookup {
 struct Attention {
   AttentionPart part = AttentionPart::kResult;
   std::int64_t window = 0;  // the keys that a query sees; 0 for all before it
+  bool is_causal = true;    // no key after a query's own has any weight
+  // These are for attention that a pass has found, which has no gradient.
+  std::shared_ptr<const ScoreChange> change = nullptr;
+  View result = {};  // where it goes in the node's array
+  bool is_exact = false;
 };
 
 // One result of an operator that a user's unit runs; see claims.h. The last dimension of `space`,

@@ -29,7 +29,7 @@ std::pair<std::size_t, std::size_t> input_counts(const Node& node) {
       },
       [](const op::Scatter& scatter) { return scatter.indexing ? Counts{3, 3} : Counts{2, 2}; },
       [](const op::Lookup&) -> Counts { return {2, 3}; },
-      [](const op::Attention&) -> Counts { return {1, 8}; },
+      [](const op::Attention&) -> Counts { return {1, 9}; },
       [](const op::Claimed& claimed) -> Counts {
         const std::size_t count = claimed.result == 0 ? claimed.call->is_shared.size() : 1;
         return {count, count};

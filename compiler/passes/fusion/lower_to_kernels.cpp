@@ -7,20 +7,27 @@
 #include "compiler/passes/fusion/fuser.h"
 #include "compiler/passes/fusion/nest_kernel.h"
 #include "compiler/passes/fusion/product_rows.h"
+#include "compiler/passes/fusion/side_values_first.h"
 #include "support/match.h"
 
 namespace tvp {
 namespace {
 
-// The result of `product`, if only `rows` reads it and that reduces rows.
-const Node* passed_to_rows(const LoopNest& product, const LoopNest& rows, const UseCounts& uses) {
+// The result of `product`, if `rows` reads it and reduces rows.
+struct PassedToRows {
+  const Node* result;
+  bool has_other_readers;
+};
+std::optional<PassedToRows> passed_to_rows(const LoopNest& product, const LoopNest& rows,
+                                           const UseCounts& uses) {
   if (!product.anchor().is<op::Contract>() || rows.anchor().is<op::Contract>() || !rows.has_rows())
-    return nullptr;
+    return std::nullopt;
   const Node* result = product.steps.back().node;
   std::ptrdiff_t inside = 0;
   for (const Step& step : rows.steps)
     inside += std::ranges::count(step.inputs, result, &Value::node);
-  return inside == uses.at(result) && !result->is<op::Update, op::Scatter>() ? result : nullptr;
+  if (inside == 0 || result->is<op::Update, op::Scatter>()) return std::nullopt;
+  return PassedToRows{result, inside < uses.at(result)};
 }
 
 class KernelLowering {
@@ -28,7 +35,7 @@ class KernelLowering {
   explicit KernelLowering(const Module& module)
       : module_(module),
         nodes_(module.graph.needed_nodes()),
-        fusion_(fuse(module, nodes_)),
+        fusion_(fuse(module, with_side_values_first(module.graph, nodes_))),
         arrays_(program_.arrays, module.storage) {}
 
   LoweredGraph run() {
@@ -63,11 +70,13 @@ class KernelLowering {
   void add(const LoopNest& nest) {
     Kernel kernel = nest_kernel(nest, lane_code_of(nest, fusion_.uses, module_.storage), arrays_,
                                 module_.options.precision);
-    const Node* passed =
-        previous_nest_ == nullptr ? nullptr : passed_to_rows(*previous_nest_, nest, fusion_.uses);
+    const std::optional<PassedToRows> passed =
+        previous_nest_ == nullptr ? std::nullopt
+                                  : passed_to_rows(*previous_nest_, nest, fusion_.uses);
     std::optional<Kernel> both;
-    if (passed != nullptr)
-      both = with_rows(program_.kernels.back(), kernel, arrays_.of(*passed), module_.options);
+    if (passed)
+      both = with_rows(program_.kernels.back(), kernel, arrays_.of(*passed->result),
+                       passed->has_other_readers, module_.options);
     if (both) program_.kernels.pop_back();
     append_kernel(both ? std::move(*both) : std::move(kernel));
   }
@@ -82,10 +91,11 @@ class KernelLowering {
     }
     if (node.is<op::Claimed>())
       return append_kernel(claimed_kernel(node, further_results_[&node], arrays_));
-    const auto [part, window] = *node.as<op::Attention>();
+    const op::Attention& attention = *node.as<op::Attention>();
     Kernel kernel = {
-        kernel::Attention{node.inputs[0].shape(), mode_of(node, module_.options.precision), part,
-                          window, is_masked(node)},
+        kernel::Attention{node.inputs[0].shape(), mode_of(node, module_.options.precision),
+                          attention.part, attention.window, is_masked(node), attention.is_causal,
+                          attention.change},
         {},
         {node.origin}};
     for (const Value& input : node.inputs)

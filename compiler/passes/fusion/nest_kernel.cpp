@@ -98,6 +98,8 @@ ProductMode mode_of(const Node& product, Precision precision) {
   if (!product.graph->is_traced() && std::ranges::all_of(product.inputs, &Value::is_static))
     return ProductMode::kFp32;
   if (product.is<op::Contract>() && product.as<op::Contract>()->is_exact) return ProductMode::kFp32;
+  if (product.is<op::Attention>() && product.as<op::Attention>()->is_exact)
+    return ProductMode::kFp32;
   return precision == Precision::kFp32 ? ProductMode::kFp32 : ProductMode::kBf16;
 }
 

@@ -12,19 +12,26 @@ Shape without_k(const kernel::Nest& nest) {
   return shape;
 }
 
-// Returns the value that was stored.
-Lane remove_store(LaneProgram& program, std::vector<KernelOperand>& operands) {
+// Returns the value that the product's last instruction stores, and removes that unless it `stays`.
+Lane take_stored_value(LaneProgram& program, std::vector<KernelOperand>& operands, bool stays) {
+  const auto access = [&](LaneStep step) {
+    append(program, {.step = step,
+                     .type = operands.back().type,
+                     .operand = static_cast<int>(operands.size()) - 1});
+  };
   if (program.empty()) {
+    const KernelOperand store = operands.back();
     operands.back().use = Use::kSums;
     operands.back().array = -1;
-    return append(program, {.step = LaneStep::kLoad,
-                            .type = operands.back().type,
-                            .operand = static_cast<int>(operands.size()) - 1});
+    access(LaneStep::kLoad);
+    operands.push_back(store);
+    access(LaneStep::kStore);
   }
+  for (LaneInstruction& instruction : program) instruction.per_row = false;
   const Lane value = program.back().inputs[0];
+  if (stays) return value;
   program.pop_back();
   operands.pop_back();
-  for (LaneInstruction& instruction : program) instruction.per_row = false;
   return value;
 }
 
@@ -36,8 +43,18 @@ bool is_in_order(const View& view) {
 
 }  // namespace
 
+bool may_reduce_its_rows(const Node& node, const PassOptions& limits) {
+  if (!node.is<op::Contract>() || element_count(node.space) > kDeepestWithRows * node.elements())
+    return false;
+  const int kept = static_cast<int>(node.space.size()) - node.as<op::Contract>()->summed;
+  bool has_batch = false;
+  for (int d = 0; d < kept; ++d)
+    has_batch = has_batch || (node.inputs[0].view.varies(d) && node.inputs[1].view.varies(d));
+  return has_batch && node.space[kept - 1] <= limits.longest_product_row;
+}
+
 std::optional<Kernel> with_rows(const Kernel& product, const Kernel& rows, int result,
-                                const PassOptions& limits) {
+                                bool has_other_readers, const PassOptions& limits) {
   const kernel::Nest &first = *product.as<kernel::Nest>(), &second = *rows.as<kernel::Nest>();
   const Shape kept = without_k(first);
   const KernelOperand& store = product.operands.back();
@@ -57,7 +74,7 @@ std::optional<Kernel> with_rows(const Kernel& product, const Kernel& rows, int r
   for (int d = 0; d < nest.rank(); ++d) {
     if (kept[d] > 1 && !by_row->varies(d)) nest.product_rows.push_back(d);
   }
-  const Lane sums = remove_store(nest.program, both.operands);
+  const Lane sums = take_stored_value(nest.program, both.operands, has_other_readers);
   std::vector<Lane> moved;
   for (LaneInstruction instruction : second.program) {
     for (int i = 0; i < instruction.input_count(); ++i)

@@ -1,5 +1,6 @@
 #include "compiler/tpu/lowering/layer_list.h"
 
+#include "compiler/ir/tensor/attention.h"
 #include "models/isa/commands.h"
 #include "support/input_error.h"
 
@@ -17,7 +18,7 @@ void record_product(const Kernel& kernel, Program& program) {
   Layer& layer = program.layers.back();
   if (const auto* attention = kernel.as<kernel::Attention>()) {
     const Shape& space = attention->space;
-    program.macs += element_count(space);
+    program.macs += element_count(part(space, 0, kValueDim));
     layer.mode = attention->mode;
     layer.product = {space[0] * space[1], space[2] * space[3], space[4], space[5]};
     return;

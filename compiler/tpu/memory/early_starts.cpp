@@ -76,7 +76,7 @@ Starts plan_starts(const KernelProgram& program) {
     if (kernel.is<kernel::Lookup, kernel::Collective>()) {
       after = -1;
       for (const KernelOperand& operand : kernel.operands) {
-        if (is_read(operand.use)) after = std::max(after, written_after[operand.array]);
+        if (operand.is_loaded()) after = std::max(after, written_after[operand.array]);
       }
       const bool gathers_weight = kernel.is<kernel::Collective>() && after < 0 &&
                                   program.arrays[kernel.operands[0].array].is_written_by_host();

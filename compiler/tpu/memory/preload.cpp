@@ -10,9 +10,11 @@ int array_to_preload(const KernelProgram& program, std::uint64_t room) {
   for (const Kernel& kernel : program.kernels) {
     depth += kernel.opens_region() ? 1 : kernel.is<kernel::End>() ? -1 : 0;
     const auto* nest = kernel.as<kernel::Nest>();
-    if (depth > 0 || nest == nullptr || nest->dims_with(Role::kM).empty()) continue;
+    if (depth > 0 || nest == nullptr || nest->dims_with(Role::kM).empty() || nest->prefers_lanes)
+      continue;
     for (const KernelOperand& operand : kernel.operands) {
-      if (!feeds_product(operand.use)) continue;
+      if (!feeds_product(operand.use) || !operand.is_loaded() || nest->is_indexed(operand.use))
+        continue;
       const Array& array = program.arrays[operand.array];
       if (array.is_written_by_host() && !array.address && !array.is_donated &&
           array.bytes() <= room && (chosen < 0 || array.bytes() >= program.arrays[chosen].bytes()))

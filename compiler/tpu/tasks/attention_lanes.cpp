@@ -1,6 +1,7 @@
 #include "compiler/tpu/tasks/attention_lanes.h"
 
 #include <bit>
+#include <limits>
 
 namespace tvp {
 namespace {
@@ -27,13 +28,18 @@ class AttentionLaneWriter {
     return add({.step = LaneStep::kConstant, .type = type, .per_row = true, .bits = bits});
   }
 
+  Lane constant(float value) {
+    return constant(ElementType::kF32, std::bit_cast<std::uint32_t>(value));
+  }
+
   Lane map(VectorOp op, const std::vector<Lane>& inputs) {
+    return map(op, is_comparison(op) ? ElementType::kBool : type_of(inputs.back()), inputs);
+  }
+
+  Lane map(VectorOp op, ElementType type, const std::vector<Lane>& inputs) {
     const auto is_per_row = [&](Lane input) { return lanes_.program[input].per_row; };
-    LaneInstruction instruction = {LaneStep::kMap,
-                                   is_comparison(op) ? ElementType::kBool : type_of(inputs.back()),
-                                   std::ranges::all_of(inputs, is_per_row),
-                                   {},
-                                   op};
+    LaneInstruction instruction = {
+        LaneStep::kMap, type, std::ranges::all_of(inputs, is_per_row), {}, op};
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const Lane input = inputs[i];
       instruction.inputs.at(i) = !instruction.per_row && is_per_row(input)
@@ -47,6 +53,19 @@ class AttentionLaneWriter {
     return add({LaneStep::kReduce, type_of(input), true, {input}, op});
   }
 
+  Lane changed_scores() {
+    std::vector<Lane> values;
+    for (const LaneInstruction& step : attention.change->program) {
+      std::vector<Lane> inputs;
+      for (int i = 0; i < step.input_count(); ++i) inputs.push_back(values[step.inputs.at(i)]);
+      values.push_back(step.step == LaneStep::kMap        ? map(step.op, step.type, inputs)
+                       : step.step == LaneStep::kConstant ? constant(step.type, step.bits.number())
+                       : step.operand == 0                ? load("scores")
+                                                          : load(change_operand(step.operand)));
+    }
+    return values.back();
+  }
+
   Lane scores(bool masks) {
     using enum VectorOp;
     const Lane all = load("scores");
@@ -57,8 +76,7 @@ class AttentionLaneWriter {
       const Lane forgotten = map(kSub, {query, constant(ElementType::kI32, attention.window)});
       is_seen = map(kAnd, {is_seen, map(kLess, {forgotten, key})});
     }
-    return map(kSelect, {is_seen, all,
-                         constant(ElementType::kF32, std::bit_cast<std::uint32_t>(kMaskedScore))});
+    return map(kSelect, {is_seen, all, constant(kMaskedScore)});
   }
 
   AttentionLanes finish() { return std::move(lanes_); }
@@ -90,11 +108,26 @@ class AttentionLaneWriter {
 
 }  // namespace
 
+bool changes_scores_apart(const Kernel& kernel) {
+  constexpr std::size_t kMostTogether = 6;  // q, k, v, the result and two more
+  return kernel.as<kernel::Attention>()->change && kernel.operands.size() > kMostTogether;
+}
+
+AttentionLanes change_scores(const Kernel& kernel) {
+  AttentionLaneWriter lanes(kernel, kKeyDim);
+  lanes.store("scores", lanes.changed_scores());
+  return lanes.finish();
+}
+
 AttentionLanes weigh_scores(const Kernel& kernel, bool masks, bool is_first) {
   using enum VectorOp;
   AttentionLaneWriter lanes(kernel, kKeyDim);
-  const Lane scores = lanes.scores(masks);
+  const bool changes = lanes.attention.change && !changes_scores_apart(kernel);
+  const Lane scores = changes ? lanes.changed_scores() : lanes.scores(masks);
   Lane largest = lanes.reduce(kMax, scores);
+  // A program's own mask may be infinite, and hide all the keys so far.
+  if (lanes.attention.change)
+    largest = lanes.map(kMax, {largest, lanes.constant(std::numeric_limits<float>::lowest())});
   if (!is_first) {
     const Lane before = lanes.load("largest");
     largest = lanes.map(kMax, {largest, before});
@@ -109,13 +142,16 @@ AttentionLanes weigh_scores(const Kernel& kernel, bool masks, bool is_first) {
 
 AttentionLanes blend_values(const Kernel& kernel, bool is_first, bool is_last) {
   using enum VectorOp;
-  AttentionLaneWriter lanes(kernel, kSizeDim);
+  const std::shared_ptr<const ScoreChange>& change = kernel.as<kernel::Attention>()->change;
+  AttentionLaneWriter lanes(kernel, change ? kValueDim : kSizeDim);
   Lane total = lanes.load("part"), divisors = lanes.load("row_sums");
   if (!is_first) {
     const Lane fading = lanes.load("fading");
     total = lanes.map(kAdd, {total, lanes.map(kMul, {lanes.load("total"), fading})});
     divisors = lanes.map(kAdd, {divisors, lanes.map(kMul, {lanes.load("divisors"), fading})});
   }
+  if (is_last && change && change->gives_zeros)
+    divisors = lanes.map(kMax, {divisors, lanes.constant(1)});
   lanes.store(is_last ? "result" : "total", is_last ? lanes.map(kDiv, {total, divisors}) : total);
   if (!is_last) lanes.store("divisors", divisors);
   if (is_last && lanes.has("second_result"))

@@ -13,6 +13,9 @@ struct AttentionLanes {
   std::vector<std::string> operands = {};  // names of attention_buffers()
 };
 
+// Whether a ScoreChange has too many operands to share a command with the softmax.
+bool changes_scores_apart(const Kernel& kernel);
+AttentionLanes change_scores(const Kernel& kernel);
 // From a tile's scores to its weights, with each row's largest score so far and its sum of weights.
 AttentionLanes weigh_scores(const Kernel& kernel, bool masks, bool is_first);
 // Adds a tile's weighted values to those before it, which fade if the largest score has grown.

@@ -23,7 +23,7 @@ class AttentionLoops {
         specs_(attention_buffers(kernel_)),
         outer_(outer_dim_of(kernel_)),
         inner_(outer_ == kKeyDim ? kQueryDim : kKeyDim),
-        halves_(halves_of(kernel_, schedule.tiling.tile)),
+        halves_(schedule.halves),
         tile_(Tile::first(schedule.tiling.tile)),
         keys_(code_.let(kernel_.extent(kKeyDim, attention_.space[kKeyDim]))) {
     for (std::size_t i = 0; i < specs_.size(); ++i) add_buffers(specs_[i], schedule.buffers[i]);
@@ -32,11 +32,11 @@ class AttentionLoops {
   // The cores take the pieces in turn, since later queries have more keys.
   void emit() {
     const auto cores = static_cast<std::int64_t>(stream_.chip().cores);
-    const std::int64_t pieces =
-        count_along(kBatchDim) * count_along(kHeadDim) * count_along(outer_);
+    const std::int64_t pieces = count_along(kBatchDim) * count_along(kHeadDim) *
+                                count_along(kGroupDim) * count_along(outer_);
     code_.loop(0, (pieces + cores - 1 - stream_.core()) / cores, [&](const Expr& turn) {
       Expr number = code_.let(turn * cores + stream_.core());
-      for (const AttentionDim dim : {outer_, kHeadDim, kBatchDim}) {
+      for (const AttentionDim dim : {outer_, kGroupDim, kHeadDim, kBatchDim}) {
         const std::int64_t count = count_along(dim);
         place(dim, count == 1 ? 0 : number % count * tile_.full_size[dim], attention_.space[dim]);
         number = number / count;
@@ -67,7 +67,8 @@ class AttentionLoops {
     tile.start[outer_] = tile_.start[outer_] + half_ * size;
     tile.extent[outer_] =
         half_ == 0 ? smaller(tile_.extent[outer_], size) : larger(tile_.extent[outer_] - size, 0);
-    if (outer_ == kQueryDim && half_ + 1 < halves_) {  // the earlier queries see fewer keys
+    // The earlier queries see fewer keys.
+    if (attention_.is_causal && outer_ == kQueryDim && half_ + 1 < halves_) {
       const Expr seen = tile.start[kQueryDim] + (past() + size) - tile.start[kKeyDim];
       tile.extent[kKeyDim] = smaller(larger(seen, 1), tile.extent[kKeyDim]);
     }
@@ -88,13 +89,12 @@ class AttentionLoops {
     Shape size = half_tile().full_size;
     for (int d = 0; d < std::ssize(size); ++d) size[d] = spec.has(d) ? size[d] : 1;
     Shape strides = View::dense(size).strides;
-    for (std::int64_t& stride : strides) stride *= size_of(spec.type);
+    for (std::int64_t& stride : strides) stride *= element_pitch(spec, stream_.chip());
     if (spec.operand != nullptr) strides = Footprint(kernel_, *spec.operand).dim_strides(size);
     const std::int64_t copies = spec.operand != nullptr ? 2 : 1;
     for (std::int64_t copy = 0; copy < room.count; copy += copies)
       buffers_[spec.name].push_back(emitter_.add_buffer(
-          room.count > copies ? fmt::format("{}{}", spec.name, copy / copies)
-                              : std::string(spec.name),
+          room.count > copies ? fmt::format("{}{}", spec.name, copy / copies) : spec.name,
           {room.offset + copy * room.bytes, room.bytes, copies}, strides, spec.type, false));
   }
 
@@ -137,7 +137,7 @@ class AttentionLoops {
     std::vector<const TileBuffer*> operands;
     for (const std::string& name : lanes.operands) operands.push_back(&buffer(name));
     emitter_.run(
-        {lanes.program, all_axes(static_cast<int>(kAttentionDims.size())), {lanes.row_dim}},
+        {lanes.program, all_axes(static_cast<int>(attention_.space.size())), {lanes.row_dim}},
         half_tile_of(lanes.operands), operands);
   }
 
@@ -169,6 +169,7 @@ class AttentionLoops {
   // The stretch of the inner dimension that the mask leaves to this piece.
   std::pair<Expr, Expr> visible() const {
     const std::int64_t window = attention_.window, queries = attention_.space[kQueryDim];
+    if (!attention_.is_causal) return {0, keys_};
     const Expr first = tile_.start[outer_], end = first + tile_.extent[outer_];
     if (outer_ == kQueryDim)
       return {window == 0 ? 0 : larger(first + (past() - (window - 1)), 0), end + past()};
@@ -187,13 +188,15 @@ class AttentionLoops {
     const auto is_result = [](const AttentionBuffer& spec) {
       return spec.operand->use == Use::kStore;
     };
-    const auto is_position = [](const AttentionBuffer& spec) { return !is_float(spec.type); };
-    const auto load_values = [&](bool of_outer) {
+    const auto is_position = [](const AttentionBuffer& spec) {
+      return spec.name.ends_with("positions");
+    };
+    const auto load_values = [&](bool for_each_step) {
       load([&](const AttentionBuffer& spec) {
-        return !is_result(spec) && !is_position(spec) && spec.has(outer_) == of_outer;
+        return !is_result(spec) && !is_position(spec) && spec.has(inner_) == for_each_step;
       });
     };
-    load_values(true);
+    load_values(false);
     std::vector<TileBuffer*> results;
     for_each_operand(is_result,
                      [&](std::size_t, TileBuffer& one, const Tile&) { results.push_back(&one); });
@@ -207,7 +210,7 @@ class AttentionLoops {
       is_first_ = code_.let(1 - smaller(step, 1));
       is_last_ = code_.let((step + 1) / count);
       is_masked_ = code_.let(meets_mask());
-      load_values(false);
+      load_values(true);
       code_.when_zero(1 - is_masked_, [&] { load(is_position); });
       attention_.part == AttentionPart::kResult ? step_forward() : step_backward();
     });
@@ -225,6 +228,7 @@ class AttentionLoops {
   void step_forward() {
     for_each_half([&] { multiply("q", "k", "scores"); });
     for_each_half([&] {
+      if (changes_scores_apart(kernel_)) run(change_scores(kernel_));
       either_way(is_masked_, [&](bool masks) {
         either_way(is_first_, [&](bool is_first) { run(weigh_scores(kernel_, masks, is_first)); });
       });

@@ -11,9 +11,10 @@ bool can_run_side_by_side(const Kernel& earlier, const Kernel& later) {
 // Whether any operand comes through the engine of prefetches, or else through that of other loads.
 bool fetches(const Kernel& kernel, const std::vector<OperandPlace>& places, bool prefetches) {
   for (std::size_t i = 0; i < places.size(); ++i) {
-    const Use use = kernel.operands[i].use;
-    if (is_read(use) && !places[i].is_in_place &&
-        (places[i].is_prefetched && use != Use::kGathered) == prefetches)
+    const KernelOperand& operand = kernel.operands[i];
+    const bool is_gathered = kernel.as<kernel::Nest>()->is_indexed(operand.use);
+    if (operand.is_loaded() && !places[i].is_in_place &&
+        (places[i].is_prefetched && !is_gathered) == prefetches)
       return true;
   }
   return false;

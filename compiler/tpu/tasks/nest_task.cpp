@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "compiler/tpu/tasks/tile_emitter.h"
+#include "compiler/tpu/tasks/product_step.h"
 
 namespace tvp {
 namespace {
@@ -72,48 +72,75 @@ class NestLoops {
     }
   }
 
-  // Brings in the operands of the product, or of the lane program, that differ from the last
-  // step's.
-  void fetch(bool for_product, const Expr& number, const Expr& tiles_done) {
-    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+  // When an operand's tile is needed.
+  enum class Phase : std::uint8_t { kBeforeProduct, kAtEachStep, kAfterProduct };
+
+  Phase phase_of(const KernelOperand& operand) const {
+    if (!nest_.precedes_product(operand.use)) return Phase::kAfterProduct;
+    return grid_.changes_with_k(Footprint(kernel_, operand)) ? Phase::kAtEachStep
+                                                             : Phase::kBeforeProduct;
+  }
+
+  // Brings in the operands that differ from the last step's: indices first, and what a prologue
+  // makes last.
+  void fetch(Phase phase, const Expr& number, const Expr& tiles_done) {
+    Axes in_turn = all_axes(static_cast<int>(buffers_.size()));
+    std::ranges::stable_sort(in_turn, {}, [&](int i) {
       const KernelOperand& operand = kernel_.operands[i];
-      if (!is_read(operand.use) || feeds_product(operand.use) != for_product) continue;
+      return operand.use == Use::kIndices ? 0 : operand.is_loaded() ? 1 : 2;
+    });
+    for (const int i : in_turn) {
+      const KernelOperand& operand = kernel_.operands[i];
+      if (!is_read(operand.use) || phase_of(operand) != phase) continue;
       if (emitter_.is_in_place(i)) {
         buffers_[i] = emitter_.in_place(i, tile_);
         continue;
       }
-      const Expr period = grid_.changes_with_k(operand.use)
+      const Expr period = phase == Phase::kAtEachStep
                               ? 1
                               : tiles_along(grid_.dims_without_change(Footprint(kernel_, operand)));
       code_.when_zero(period.is(1) ? 0 : smaller(number % period, tiles_done), [&] {
         emitter_.turn({&buffers_[i]});
-        emitter_.move(i, buffers_[i], tile_, indices_of(operand));
+        operand.is_loaded() ? emitter_.move(i, buffers_[i], tile_, indices_of(operand))
+                            : run_prologue(operand);
       });
     }
+  }
+
+  std::vector<const TileBuffer*> all_buffers() const {
+    std::vector<const TileBuffer*> all;
+    for (const TileBuffer& buffer : buffers_) all.push_back(&buffer);
+    return all;
+  }
+
+  void run_prologue(const KernelOperand& made) {
+    Axes dims = made.view.memory_order();
+    std::erase_if(dims, [&](int d) { return !made.view.varies(d); });
+    emitter_.run({nest_.prologue, dims, {}}, tile_, all_buffers());
   }
 
   void multiply(const Expr& number, const Expr& tiles_done) {
     const Axes summed = nest_.dims_with(Role::kK);
     const Expr steps = code_.let(tiles_along(summed));
+    const ProductTiles tiles = {
+        buffers_[index_of(Use::kLeft)], buffers_[index_of(Use::kRight)],
+        buffers_[index_of(nest_.program.empty() ? Use::kStore : Use::kSums)]};
+    fetch(Phase::kBeforeProduct, number, tiles_done);
     code_.loop(0, steps, [&](const Expr& step) {
       locate(summed, step);
-      fetch(true, number, tiles_done);
-      emitter_.multiply({nest_.roles, nest_.product.value(), tiling_.mxu_parts,
-                         code_.let(1 - smaller(step, 1)), code_.let((step + 1) / steps)},
-                        tile_, buffers_[index_of(Use::kLeft)], buffers_[index_of(Use::kRight)],
-                        buffers_[index_of(nest_.program.empty() ? Use::kStore : Use::kSums)]);
+      fetch(Phase::kAtEachStep, number, tiles_done);
+      add_product_step(emitter_, code_, nest_, tiling_, tile_, tiles,
+                       {code_.let(1 - smaller(step, 1)), code_.let((step + 1) / steps)});
     });
   }
 
   void run_lane_program() {
-    std::vector<const TileBuffer*> operands;
-    for (const TileBuffer& buffer : buffers_) operands.push_back(&buffer);
     // A product has summed its k away by now.
     Axes dims = all_axes(nest_.rank());
     std::erase_if(dims, [&](int d) { return nest_.product && nest_.roles[d] == Role::kK; });
     emitter_.run(
         {nest_.program, dims, nest_.product ? nest_.product_rows : nest_.dims_with(Role::kK)},
-        tile_, operands);
+        tile_, all_buffers());
   }
 
   void emit_tile(const Expr& number, const Expr& tiles_done) {
@@ -127,7 +154,7 @@ class NestLoops {
     emitter_.turn(results);
     if (nest_.product) multiply(number, tiles_done);
     if (!nest_.program.empty()) {
-      fetch(false, number, tiles_done);
+      fetch(Phase::kAfterProduct, number, tiles_done);
       run_lane_program();
     }
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
@@ -152,7 +179,9 @@ class NestLoops {
 
 void add_nest_task(const KernelSite& site, const KernelSchedule& schedule) {
   site.stream.code().begin_task(
-      fmt::format("{}, tile {}", site.name, to_string(schedule.tiling.tile)), site.layer);
+      fmt::format("{}, tile {}{}", site.name, to_string(schedule.tiling.tile),
+                  schedule.tiling.multiplies_in_lanes ? ", in lanes" : ""),
+      site.layer);
   NestLoops(site, schedule).emit();
   site.stream.code().end_task();
 }

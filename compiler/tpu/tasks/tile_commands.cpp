@@ -11,7 +11,7 @@ using task::Draft;
 
 // The kernel IR knows no chip, but numbers these as the descriptors do.
 static_assert(static_cast<isa::Role>(Role::kK) == isa::Role::kK &&
-              static_cast<isa::VectorStep>(LaneStep::kSort) == isa::VectorStep::kSort);
+              static_cast<isa::VectorStep>(LaneStep::kDot) == isa::VectorStep::kDot);
 
 Expr dot(const std::vector<Expr>& position, const Shape& steps) {
   Expr sum = 0;
@@ -144,7 +144,7 @@ Draft vector_command(const LaneWork& work, const Tile& tile,
   Axes dims = wide(work.dims, tile);
   std::erase_if(dims, [&](int d) { return std::ranges::count(row, d) > 0; });
   if (!row.empty()) {
-    const bool has_inner = !dims.empty() && dims.back() > row.back();
+    const bool has_inner = wide(work.dims, tile).back() != row.back();
     command.row_begin = static_cast<std::uint8_t>(dims.size() - (has_inner ? 1 : 0));
     command.row_end = static_cast<std::uint8_t>(command.row_begin + row.size());
     dims.insert(dims.begin() + command.row_begin, row.begin(), row.end());

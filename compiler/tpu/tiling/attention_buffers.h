@@ -1,15 +1,13 @@
 // What an attention kernel keeps in VMEM, and how large its tiles are.
 #pragma once
 
+#include "compiler/ir/tensor/attention.h"
 #include "compiler/tpu/tiling/schedule.h"
 
 namespace tvp {
 
-// Positions in kAttentionDims.
-enum AttentionDim : std::uint8_t { kBatchDim, kHeadDim, kGroupDim, kQueryDim, kKeyDim, kSizeDim };
-
 struct AttentionBuffer {
-  std::string_view name, dims;
+  std::string name, dims;
   bool holds_sums = false;  // the MXUs write it
   ElementType type = ElementType::kF32;
   const KernelOperand* operand = nullptr;  // that moves through it, in two copies
@@ -20,15 +18,18 @@ struct AttentionBuffer {
 // Queries or keys. Each tile along it is a piece of work for one core, which steps along the other.
 AttentionDim outer_dim_of(const Kernel& kernel);
 
-// A large tile goes as two halves that take turns, so that the MXUs work on one while the VPU works
-// on the other. Each half has its own copy of the buffers that have the outer dimension.
-std::int64_t halves_of(const Kernel& kernel, const Shape& tile);
+// Of the operand of a ScoreChange that has this number, from 1 on.
+std::string change_operand(int number);
+
+// In bytes. A scratch value for each row has a sublane to itself, so that no unit must spread it
+// over the lanes again.
+std::int64_t element_pitch(const AttentionBuffer& buffer, const ChipConfig& chip);
 
 // The operands' come first, in their order.
 std::vector<AttentionBuffer> attention_buffers(const Kernel& kernel);
 
 // Its buffers are those above. Throws InputError if no tile fits.
-KernelSchedule schedule_attention(const Kernel& kernel, const ChipConfig& chip,
+KernelSchedule schedule_attention(const Kernel& kernel, const Target& target,
                                   std::int64_t vmem_bytes);
 
 }  // namespace tvp

@@ -23,6 +23,8 @@ Shape tiling_key(const Kernel& kernel, const std::vector<OperandPlace>& places, 
                nest.gather ? nest.gather->dim : -1,
                nest.gather ? nest.gather->stride : 0,
                nest.scatters,
+               nest.prefers_lanes,
+               std::ssize(nest.prologue),
                kernel.has_run_time_size()};
   const auto append = [&](const auto& numbers) {
     key.push_back(std::ssize(numbers));
@@ -33,8 +35,9 @@ Shape tiling_key(const Kernel& kernel, const std::vector<OperandPlace>& places, 
   append(nest.product_rows);
   for (std::size_t i = 0; i < places.size(); ++i) {
     const KernelOperand& operand = kernel.operands[i];
-    append(Shape{static_cast<int>(operand.use), size_of(operand.type), places[i].is_in_place,
-                 places[i].is_on_chip, places[i].is_prefetched, std::ssize(operand.view.windows)});
+    append(Shape{static_cast<int>(operand.use), size_of(operand.type), operand.array < 0,
+                 places[i].is_in_place, places[i].is_on_chip, places[i].is_prefetched,
+                 std::ssize(operand.view.windows)});
     append(operand.view.strides);
     for (const Window& window : operand.view.windows) append(joined(window.steps, {window.stride}));
   }
@@ -50,8 +53,7 @@ std::vector<TileBuffers> buffers_of(const Kernel& kernel, const std::vector<Oper
     TileBuffers& own = buffers.emplace_back(TileBuffers{bytes});
     if (places[i].is_in_place) continue;
     const Footprint footprint(kernel, kernel.operands[i]);
-    own = {bytes, buffer_bytes(footprint.size(tiling.tile).bytes),
-           grid.buffers(kernel.operands[i].use, footprint)};
+    own = {bytes, buffer_bytes(footprint.size(tiling.tile).bytes), grid.buffers(footprint)};
     bytes += own.bytes * own.count;
   }
   return buffers;
@@ -91,7 +93,7 @@ std::vector<KernelSchedule> schedule_kernels(const KernelProgram& program, const
       return in_context(fmt::format("node '{}' ({})", origin.name, origin.op), work);
     };
     if (kernel.is<kernel::Attention>()) {
-      schedule = in_node([&] { return schedule_attention(kernel, target.chip, room); });
+      schedule = in_node([&] { return schedule_attention(kernel, target, room); });
     } else if (const auto* claimed = kernel.as<kernel::Claimed>()) {
       const auto cores = static_cast<std::int64_t>(target.chip.cores);
       schedule = schedule_claimed(kernel, plan.places_of(kernel, position), cores, room);

@@ -16,6 +16,9 @@ struct TileBuffers {
 struct KernelSchedule {
   Tiling tiling;
   std::vector<TileBuffers> buffers;  // for each operand
+  // Of an Attention. A large tile goes as two halves that take turns, so that the MXUs work on one
+  // while the VPU works on the other. Each has its own copy of the buffers that it does not share.
+  std::int64_t halves = 1;
 };
 
 // Tiles each kernel. Where VMEM allows, its buffers stay clear of those of the few kernels before

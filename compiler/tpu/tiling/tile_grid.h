@@ -11,15 +11,18 @@ namespace tvp {
 // consecutive share of them. Within a tile, a contraction steps through k.
 struct Tiling {
   Shape tile;
-  Axes order;       // the dimensions but kK, outermost loop first
-  Shape mxu_parts;  // along each dimension, how many MXUs share a tile
+  Axes order;               // the dimensions but kK, outermost loop first
+  Shape mxu_parts;          // along each dimension, how many MXUs share a tile
+  Axes unpacked_taps = {};  // see product_units.h
+  bool multiplies_in_lanes = false;
 };
 
 // The counts that follow from a tiling of a Nest. A run-time size counts as its bound.
 struct TileGrid {
   TileGrid(const Kernel& kernel, const Tiling& tiling, std::int64_t core_count)
-      : order(tiling.order), has_run_time_size(kernel.has_run_time_size()) {
-    const kernel::Nest& nest = *kernel.as<kernel::Nest>();
+      : nest(*kernel.as<kernel::Nest>()),
+        order(tiling.order),
+        has_run_time_size(kernel.has_run_time_size()) {
     for (int d = 0; d < nest.rank(); ++d) {
       counts.push_back(ceil_div(nest.space[d], tiling.tile[d]));
       (nest.roles[d] == Role::kK ? k_steps : tiles) *= counts[d];
@@ -43,11 +46,16 @@ struct TileGrid {
     const auto changes = [&](int d) { return counts[d] > 1 && footprint.depends_on(d); };
     return std::find_if(order.rbegin(), order.rend(), changes) - order.rbegin();
   }
-  bool changes_with_k(Use use) const { return feeds_product(use) && k_steps > 1; }
+  bool changes_with_k(const Footprint& footprint) const {
+    for (int d = 0; k_steps > 1 && d < nest.rank(); ++d) {
+      if (nest.roles[d] == Role::kK && counts[d] > 1 && footprint.depends_on(d)) return true;
+    }
+    return false;
+  }
 
   // How often a core fills the operand's buffer, at most.
-  std::int64_t fills(Use use, const Footprint& footprint) const {
-    if (changes_with_k(use)) return tiles_per_core * k_steps;
+  std::int64_t fills(const Footprint& footprint) const {
+    if (changes_with_k(footprint)) return tiles_per_core * k_steps;
     const std::int64_t same = period(footprint);
     // Smaller sizes move the cores' shares against the operand's changes.
     if (has_run_time_size && same < tiles) return tiles_per_core;
@@ -57,10 +65,9 @@ struct TileGrid {
   }
 
   // An operand that is filled again has two buffers, so that its next tile moves during this one.
-  std::int64_t buffers(Use use, const Footprint& footprint) const {
-    return fills(use, footprint) > 1 ? 2 : 1;
-  }
+  std::int64_t buffers(const Footprint& footprint) const { return fills(footprint) > 1 ? 2 : 1; }
 
+  const kernel::Nest& nest;
   const Axes& order;
   bool has_run_time_size;
   Shape counts;

@@ -4,12 +4,16 @@
 #include <bit>
 #include <limits>
 
+#include "compiler/tpu/tiling/product_units.h"
 #include "compiler/tpu/tiling/tiling_cost.h"
 #include "models/isa/commands.h"
 #include "support/input_error.h"
 
 namespace tvp {
 namespace {
+
+// The MXU keeps a product unless the lanes are clearly quicker, as they have other work too.
+constexpr double kGainInLanes = 0.9;
 
 // The ways to cut the dimensions of one role, from whole to tiny. Each cuts one dimension, keeps
 // those inside it whole, and takes those outside it one at a time; so the pieces of k are
@@ -37,11 +41,12 @@ std::vector<Shape> cuts_of(const Shape& sizes, std::int64_t alignment, std::int6
 class Search {
  public:
   Search(const Kernel& kernel, const std::vector<OperandPlace>& places, const Target& target,
-         std::int64_t vmem_bytes)
+         std::int64_t vmem_bytes, bool in_lanes)
       : nest_(*kernel.as<kernel::Nest>()),
         chip_(target.chip),
         cost_(kernel, places, target, vmem_bytes),
-        tiling_{nest_.space, {}, {}} {
+        uses_mxus_(nest_.product && !in_lanes),
+        tiling_{nest_.space, {}, {}, in_lanes ? Axes() : unpacked_taps(kernel, target), in_lanes} {
     for (const Role role : {Role::kBatch, Role::kM, Role::kN, Role::kK})
       dims_.push_back(nest_.dims_with(role));
     orders_.push_back(joined(joined(dims_[0], dims_[1]), dims_[2]));
@@ -53,7 +58,7 @@ class Search {
     const auto lanes = static_cast<std::int64_t>(chip_.vpu.lanes);
     const auto sublanes = static_cast<std::int64_t>(chip_.vpu.sublanes);
     std::array<std::int64_t, 4> alignments = {1, lanes, lanes, lanes};  // by role
-    if (nest_.product) {
+    if (uses_mxus_) {
       const auto [on_rows, on_cols, streamed] = chip_.mxu.map(1, 2, 3);
       alignments.at(on_rows) = static_cast<std::int64_t>(chip_.mxu.rows);
       alignments.at(on_cols) = static_cast<std::int64_t>(chip_.mxu.cols);
@@ -63,20 +68,22 @@ class Search {
     for (std::size_t role = 0; role < dims_.size(); ++role) {
       const bool is_summed = static_cast<Role>(role) == Role::kK;
       // Tiles narrower than the array waste it, and are a last resort.
-      std::int64_t smallest = tries_tiny_tiles || !nest_.product ? 1 : alignments[role];
-      if (is_summed && !nest_.product) smallest = kMaxTensorElements;
+      std::int64_t smallest = tries_tiny_tiles || !uses_mxus_ ? 1 : alignments[role];
+      if (is_summed && !uses_mxus_) smallest = kMaxTensorElements;
       cuts_.push_back(cuts_of(permuted(nest_.space, dims_[role]), alignments[role], smallest));
     }
     visit(0);
     return best_;
   }
+  double best_cost() const { return best_cost_; }
 
  private:
   void visit(std::size_t role) {
     if (role == dims_.size()) return consider();
     for (const Shape& cut : cuts_[role]) {
       for (std::size_t i = 0; i < cut.size(); ++i) tiling_.tile[dims_[role][i]] = cut[i];
-      if (static_cast<Role>(role) != Role::kN || cost_.sums_can_fit(tiling_.tile)) visit(role + 1);
+      if (static_cast<Role>(role) != Role::kN || !uses_mxus_ || cost_.sums_can_fit(tiling_.tile))
+        visit(role + 1);
     }
   }
 
@@ -95,6 +102,7 @@ class Search {
   const kernel::Nest& nest_;
   const ChipConfig& chip_;
   TilingCost cost_;
+  bool uses_mxus_;
   std::vector<Axes> dims_;  // by role
   std::vector<std::vector<Shape>> cuts_;
   std::vector<Axes> orders_;
@@ -107,9 +115,20 @@ class Search {
 
 Tiling choose_tiling(const Kernel& kernel, const std::vector<OperandPlace>& places,
                      const Target& target, std::int64_t vmem_bytes) {
-  Search search(kernel, places, target, vmem_bytes);
+  const bool prefers_lanes = kernel.as<kernel::Nest>()->prefers_lanes;
+  Search in_lanes(kernel, places, target, vmem_bytes, true);
+  std::optional<Tiling> for_lanes;
+  if (prefers_lanes || (target.profile.thin_products == ThinProducts::kQuicker &&
+                        can_multiply_in_lanes(kernel, target)))
+    for_lanes = in_lanes.run(true);
+  if (prefers_lanes && for_lanes) return std::move(*for_lanes);
+
+  Search search(kernel, places, target, vmem_bytes, false);
   for (const bool tries_tiny_tiles : {false, true}) {
-    if (std::optional<Tiling> tiling = search.run(tries_tiny_tiles)) return std::move(*tiling);
+    std::optional<Tiling> tiling = search.run(tries_tiny_tiles);
+    if (for_lanes && in_lanes.best_cost() < kGainInLanes * search.best_cost())
+      return std::move(*for_lanes);
+    if (tiling) return std::move(*tiling);
   }
   throw InputError("it pads or reduces more axes at once than a command's {} dimensions allow",
                    isa::kMaxRank);

@@ -22,6 +22,8 @@ constexpr double kShortestRunBytes = 64;
 constexpr double kTrafficWeight = 0.5;
 // Buffers that take over half of VMEM leave the next kernel no room to prefetch into.
 constexpr double kCrowdingPenalty = 1.02;
+// To unpack both operands, multiply and add.
+constexpr double kSlotsOfATerm = 4;
 constexpr double kFoldWeight = 1e6;
 // Larger VPU tiles gain nothing, and fall out of the host's caches.
 constexpr std::int64_t kLargestVectorTile = 1 << 19;
@@ -40,12 +42,23 @@ TilingCost::TilingCost(const Kernel& kernel, const std::vector<OperandPlace>& pl
   for (std::size_t i = 0; i < places.size(); ++i) {
     const KernelOperand& operand = kernel.operands[i];
     if (!places[i].is_in_place)
-      operands_.push_back({operand.use, Footprint(kernel, operand), places[i], {}});
+      operands_.push_back(
+          {operand.use, operand.array >= 0, Footprint(kernel, operand), places[i], {}});
   }
 }
 
 std::int64_t TilingCost::volume(const Shape& tile, Role role) const {
   return volume_of(tile, nest_.roles, role);
+}
+
+double TilingCost::registers(const Shape& tile, const std::function<bool(int)>& has) const {
+  const auto lanes = static_cast<std::int64_t>(chip_.vpu.lanes);
+  std::int64_t positions = 1, fewest = kMaxTensorElements;
+  for (int d = 0; d < nest_.rank(); ++d) positions *= has(d) ? tile[d] : 1;
+  for (int d = 0; d < nest_.rank(); ++d) {
+    if (has(d)) fewest = std::min(fewest, positions / tile[d] * ceil_div(tile[d], lanes));
+  }
+  return real(ceil_div(std::min(fewest, positions), static_cast<std::int64_t>(chip_.vpu.sublanes)));
 }
 
 bool TilingCost::sums_can_fit(const Shape& tile) const {
@@ -57,17 +70,17 @@ bool TilingCost::sums_can_fit(const Shape& tile) const {
 
 bool TilingCost::prepare(Tiling& tiling) {
   const Shape& tile = tiling.tile;
+  const bool uses_mxus = nest_.product && !tiling.multiplies_in_lanes;
   int rank = 0;
   std::int64_t positions = 1;
   for (int d = 0; d < nest_.rank(); ++d) {
     rank += tile[d] > 1 ? 1 : 0;
-    positions *= nest_.product && nest_.roles[d] == Role::kK ? 1 : tile[d];
+    positions *= uses_mxus && nest_.roles[d] == Role::kK ? 1 : tile[d];
   }
   if (rank > isa::kMaxRank ||
       std::ranges::any_of(nest_.product_rows, [&](int d) { return tile[d] < nest_.space[d]; }))
     return false;
-  if (!nest_.product && positions > std::max(kLargestVectorTile, volume(tile, Role::kK)))
-    return false;
+  if (!uses_mxus && positions > std::max(kLargestVectorTile, volume(tile, Role::kK))) return false;
 
   std::int64_t bytes = 0;
   for (Buffered& operand : operands_) {
@@ -76,17 +89,28 @@ bool TilingCost::prepare(Tiling& tiling) {
     if (operand.size.rank > isa::kMaxRank || operand.size.bytes > isa::kMaxTileElements)
       return false;
   }
-  const auto registers =
-      ceil_div(positions, static_cast<std::int64_t>(chip_.vpu.lanes * chip_.vpu.sublanes));
-  vpu_cycles_ =
-      real(registers * std::ssize(nest_.program)) / real(static_cast<std::int64_t>(chip_.vpu.alus));
-  if (bytes > vmem_bytes_ || !nest_.product) return bytes <= vmem_bytes_;
+  if (bytes > vmem_bytes_) return false;
+  const double alus = real(static_cast<std::int64_t>(chip_.vpu.alus));
+  const auto is_kept = [&](int d) { return !nest_.product || nest_.roles[d] != Role::kK; };
+  vpu_cycles_ = registers(tile, is_kept) * real(std::ssize(nest_.program)) / alus;
+  if (tiling.multiplies_in_lanes)
+    vpu_cycles_ += registers(tile, is_kept) * real(volume(tile, Role::kK)) * kSlotsOfATerm / alus;
+  for (const Buffered& operand : operands_) {
+    if (!operand.is_moved && operand.use != Use::kSums)
+      prologue_cycles_ = registers(tile, [&](int d) { return operand.footprint.depends_on(d); }) *
+                         real(std::ssize(nest_.prologue)) / alus;
+  }
+  if (!uses_mxus) return true;
+
+  Shape command = tile;
+  for (const int d : tiling.unpacked_taps) command[d] = 1;
   const bool limits_rows =
       chip_.mxu.dataflow == Dataflow::kWeightStationary && nest_.product_rows.empty();
-  mxu_cycles_ = split_over_mxus(
-      {tile, nest_.roles, *nest_.product, volume(tile, Role::kK) < volume(nest_.space, Role::kK),
-       limits_rows ? static_cast<std::int64_t>(profile_.stream_rows) : 0},
-      chip_.mxu, tiling.mxu_parts);
+  mxu_cycles_ = real(volume(tile, Role::kK) / volume(command, Role::kK)) *
+                split_over_mxus({command, nest_.roles, *nest_.product,
+                                 volume(command, Role::kK) < volume(nest_.space, Role::kK),
+                                 limits_rows ? static_cast<std::int64_t>(profile_.stream_rows) : 0},
+                                chip_.mxu, tiling.mxu_parts);
   return mxu_cycles_ < kInfinity;
 }
 
@@ -127,16 +151,20 @@ double TilingCost::of(const Tiling& tiling) const {
   double first_loads = 0;
   double last_stores = 0;
   double commands = 0;
+  double prologues = 0;
   for (const Buffered& operand : operands_) {
-    bytes += buffer_bytes(operand.size.bytes) * grid.buffers(operand.use, operand.footprint);
-    if (operand.use == Use::kSums) continue;
+    bytes += buffer_bytes(operand.size.bytes) * grid.buffers(operand.footprint);
+    if (!operand.is_moved) {
+      if (operand.use != Use::kSums) prologues = real(grid.fills(operand.footprint));
+      continue;
+    }
     const double run = real(operand.size.run_bytes);
     const double cycles =
         real(grid.cores * operand.size.bytes) *
         (operand.place.is_on_chip
              ? 1 / kOnChipBytesPerCycle
              : std::max(run + kRunOverheadBytes, kShortestRunBytes) / run / kHbmBytesPerCycle);
-    const double fills = real(grid.fills(operand.use, operand.footprint));
+    const double fills = real(grid.fills(operand.footprint));
     traffic += fills * cycles;
     commands += fills;
     if (operand.use == Use::kStore) last_stores += cycles;
@@ -148,9 +176,13 @@ double TilingCost::of(const Tiling& tiling) const {
   const double tiles = real(grid.tiles_per_core);
   const double steps = tiles * real(grid.k_steps);
   const double mxu = steps * mxu_cycles_;
-  const double vpu = tiles * vpu_cycles_;
-  commands +=
-      tiles + (nest_.product ? steps * real(static_cast<std::int64_t>(chip_.mxu.count)) : 0);
+  const double vpu = tiles * vpu_cycles_ + prologues * prologue_cycles_;
+  const double pushes = real(static_cast<std::int64_t>(chip_.mxu.count) *
+                             element_count(permuted(tiling.tile, tiling.unpacked_taps)));
+  commands += tiles + prologues +
+              (!nest_.product               ? 0
+               : tiling.multiplies_in_lanes ? steps
+                                            : steps * pushes);
   // With two buffers, a fill and its use together may take two steps.
   const double round_trips =
       operands_.empty() ? 0 : (steps * kDmaCycles + traffic + std::max(mxu, vpu)) / 2;

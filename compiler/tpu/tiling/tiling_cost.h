@@ -21,12 +21,15 @@ class TilingCost {
  private:
   struct Buffered {
     Use use;
+    bool is_moved;  // by a DMA
     Footprint footprint;
     OperandPlace place;
     Footprint::Size size;
   };
 
   std::int64_t volume(const Shape& tile, Role role) const;
+  // That the tile takes along `dims`, in the order that fills the lanes best.
+  double registers(const Shape& tile, const std::function<bool(int)>& has) const;
   // How many stretches of up to `side` elements all tiles make of a role; with 0, how many tiles.
   double pieces(const Shape& tile, Role role, std::uint64_t side) const;
   // Of the whole product on one array, with no overlap.
@@ -38,8 +41,9 @@ class TilingCost {
   const CompilerProfile& profile_;
   std::int64_t vmem_bytes_;
   std::vector<Buffered> operands_;
-  double mxu_cycles_ = 0;  // a k step
-  double vpu_cycles_ = 0;  // a tile
+  double mxu_cycles_ = 0;       // a k step
+  double vpu_cycles_ = 0;       // a tile
+  double prologue_cycles_ = 0;  // a tile of the operand that it makes
 };
 
 }  // namespace tvp

@@ -8,6 +8,8 @@ using isa::VectorCommand;
 using isa::VectorInstruction;
 using isa::VectorStep;
 
+bool ends_rows(VectorStep step) { return step == VectorStep::kReduce || step == VectorStep::kDot; }
+
 void check_type(ElementType type) {
   check_command(static_cast<std::size_t>(type) < kElementTypes.size(),
                 "type {} is not one that the VPU has", static_cast<int>(type));
@@ -47,7 +49,7 @@ void check_inputs(const VectorCommand& command, std::size_t position) {
     check_command(input.step != VectorStep::kStore, "instruction {} uses a store", position);
 
     const bool changes_domain =
-        instruction.step == VectorStep::kReduce || instruction.step == VectorStep::kBroadcast;
+        ends_rows(instruction.step) || instruction.step == VectorStep::kBroadcast;
     check_command((input.per_row != instruction.per_row) == changes_domain,
                   "instruction {} mixes per-row and per-position values", position);
 
@@ -79,7 +81,9 @@ void check_op(const VectorInstruction& instruction) {
   } else {
     check_zero(instruction.op, "an unused op field");
   }
-  const bool must_be_per_row = step == VectorStep::kReduce;
+  check_command(step != VectorStep::kDot || instruction.type == ElementType::kF32,
+                "a dot product gives float32");
+  const bool must_be_per_row = ends_rows(step);
   const bool may_be_per_row =
       step != VectorStep::kScan && step != VectorStep::kBroadcast && step != VectorStep::kSort;
   check_command(instruction.per_row != 0 ? may_be_per_row : !must_be_per_row,
@@ -103,7 +107,7 @@ void check_vector_command(const VectorCommand& command) {
   for (std::size_t position = 0; position < command.instruction_count; ++position) {
     const VectorInstruction& instruction = command.program[position];
     check_zero(instruction.reserved, "an instruction's reserved field");
-    check_command(instruction.step <= VectorStep::kSort &&
+    check_command(instruction.step <= VectorStep::kDot &&
                       static_cast<std::size_t>(instruction.op) < kVectorOps.size() &&
                       instruction.per_row <= 1,
                   "instruction {} is unknown", position);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "models/numerics/dot_lanes.h"
 #include "models/tpu/vpu/lane_backend.h"
 #include "models/tpu/vpu/vector_program.h"
 #include "support/bytes.h"
@@ -148,6 +149,8 @@ class Evaluator {
       case VectorStep::kScan: return scan_lanes(instruction.op, type, values_[a], out, block);
       case VectorStep::kBroadcast: return broadcast_lanes(type, values_[a], out, block);
       case VectorStep::kSort: return sort(position, out, block);
+      case VectorStep::kDot:
+        return dot_lanes(values_[a], values_[instruction.inputs[1]], out, block);
       case VectorStep::kConstant: return;
     }
   }

@@ -14,10 +14,12 @@ show(
   heading("Error against silicon", data.files.join(", "), ...data.skipped.map((row) => `Skipped ${row.name}: ${row.reason}`)),
   figures([
     ["rows", grouped(data.rows.length)],
-    ["mean absolute error", size(data.mape)],
-    ["median", size(data.median_error)],
-    ["worst", size(data.worst_error)],
-    ["a roofline's mean", size(data.roofline.mape)],
+    ...(data.fitted.rows ? [["fitted", data.fitted], ["left out", data.left_out]] : [["", data]]).flatMap(([group, errors]) => [
+      [`${group} mean absolute error`.trim(), size(errors.mape)],
+      ["median", size(errors.median_error)],
+      ["worst", size(errors.worst_error)],
+      [data.fitted.rows ? "a fitted roofline's mean" : "a roofline's mean", size(errors.roofline.mape)],
+    ]),
   ]),
   section("scatter", "Simulated against measured", "A dot on the line has no error.", [
     scatter(dots((row, seconds) => row[seconds]), [ends.map((time) => [time, time])], ["measured", "s"], ["simulated", "s"]),
@@ -29,6 +31,7 @@ show(
   section("rows", "Rows", "The worst come first. Click a heading to sort.", table([
     ["row", (row) => row.name],
     ["platform", (row) => row.platform],
+    ["fitted", (row) => (row.fitted ? "yes" : "no")],
     ["measured", (row) => row.measured_seconds, duration],
     ["simulated", (row) => row.simulated_seconds, duration],
     ["error", (row) => row.error, size],

@@ -48,7 +48,7 @@ void attention(Call& call) {
       call.has("softmax_precision") && call.type("softmax_precision") == ElementType::kF64;
   const Value weights = softmax_or_zeros(is_double ? cast(biased, ElementType::kF64) : biased);
 
-  call.give(like_first_input(call, grouped_matmul(cast_for(weights, value), value)));
+  call.give(like_first_input(call, weighted_values(cast_for(weights, value), value)));
   call.give(key, 1);
   call.bind(2, {value});
   const std::int64_t stage = call.integer("qk_matmul_output_mode", 0);
@@ -87,7 +87,7 @@ void flex_attention(Call& call) {
   };
   const Value scores = modified("score_mod", scaled_scores(call, query, call.ranked(1, 4, 4)));
   const Value weights = modified("prob_mod", softmax(scores, {3}));
-  call.give(grouped_matmul(cast_for(weights, value), value));
+  call.give(weighted_values(cast_for(weights, value), value));
 }
 
 }  // namespace

@@ -28,6 +28,10 @@ Value grouped_matmul(const Value& a, const Value& b) {
                  {heads});
 }
 
+Value weighted_values(const Value& weights, const Value& values) {
+  return with_hint(grouped_matmul(weights, values), Hint::kEndsAttention);
+}
+
 Value scaled_scores(const Call& call, const Value& query, const Value& key, bool zero_is_default) {
   const double usual = 1 / std::sqrt(static_cast<double>(query.size(3)));
   const double given = call.real("scale", usual);

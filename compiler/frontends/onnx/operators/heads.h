@@ -16,6 +16,8 @@ std::int64_t head_count(const Call& call, const std::string& attribute);
 
 // Each of `b`'s heads serves a group of `a`'s.
 Value grouped_matmul(const Value& a, const Value& b);
+// The same, as the end of attention. The compiler then keeps its scores on the chip.
+Value weighted_values(const Value& weights, const Value& values);
 // The node's `scale`, or else one over the root of a head's size. ONNX Runtime writes 0 for that.
 Value scaled_scores(const Call& call, const Value& query, const Value& key,
                     bool zero_is_default = false);

@@ -88,6 +88,21 @@ void quantise_linear(Call& call) {
                                      : quantise(steps, zero)});
 }
 
+// With an axis for the blocks, each scale is read once, and not spread over its block first.
+Value dequantise_blocks(const Call& call, Quantised x) {
+  const Shape shape = x.values.shape();
+  const int axis = axis_in(call.integer("axis", 1), x.values.rank());
+  const std::int64_t block = block_size(call);
+  const auto is_by_block = [&](std::size_t input) {
+    return !call.has(input) || call[input].elements() > 1;
+  };
+  if (shape[axis] % block != 0 || !is_by_block(1) || !is_by_block(2)) return dequantise(x);
+  x.values = regroup(x.values, axis, 1, {shape[axis] / block, block});
+  x.scale = unsqueeze(call[1], axis + 1);
+  if (call.has(2)) x.zero = unsqueeze(cast(call[2], x.zero.type()), axis + 1);
+  return reshape(dequantise(x), shape);
+}
+
 void dequantise_linear(Call& call) {
   Quantised x = operand(call, 0, 1, 2, call.integer("axis", 1), block_size(call));
   const ElementType stored = x.values.type();
@@ -95,7 +110,8 @@ void dequantise_linear(Call& call) {
   if (is_sub_byte_integer(stored)) x = {cast(x.values, kI8), x.scale, cast(x.zero, kI8)};
   const ElementType type =
       call.integer("output_dtype", 0) != 0 ? call.type("output_dtype") : call[1].type();
-  call.bind(0, {.value = call.rounded(type, dequantise(x)), .dequantised_from = x});
+  const Value y = block_size(call) > 0 ? dequantise_blocks(call, x) : dequantise(x);
+  call.bind(0, {.value = call.rounded(type, y), .dequantised_from = x});
 }
 
 void dynamic_quantise_linear(Call& call) {

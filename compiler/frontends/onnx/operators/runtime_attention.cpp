@@ -144,7 +144,7 @@ void group_query_attention(Call& call) {
       call.has(kSink) ? softmax_with_sink(scores, along_axis(call.shaped(kSink, {heads}), 1, 4))
       : call.integer("smooth_softmax", 0) == 1 ? softmax_with_sink(scores, scalar_like(scores, 0))
                                                : softmax_or_zeros(scores);
-  call.give(merge_heads(grouped_matmul(weights, slice(values, 2, 0, total))));
+  call.give(merge_heads(weighted_values(weights, slice(values, 2, 0, total))));
   call.give(keys, 1);
   call.give(values, 2);
 }
@@ -198,7 +198,7 @@ void multi_head_attention(Call& call) {
                           equal(row, static_cast<double>(scores.size(2) - 1));
     scores = select(is_seen, scores, scalar_like(scores, kMasked));
   }
-  call.give(merge_heads(grouped_matmul(softmax_or_zeros(scores), values)));
+  call.give(merge_heads(weighted_values(softmax_or_zeros(scores), values)));
   call.give(keys, 1);
   call.give(values, 2);
 }

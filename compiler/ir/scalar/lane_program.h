@@ -20,6 +20,7 @@ enum class LaneStep : std::uint8_t {
   kScan,       // the running reduction along each row
   kBroadcast,  // one value a row, to the whole row
   kSort,       // inputs[0] along each row, in the `order` of inputs[1] and then inputs[2]
+  kDot,        // the sum of inputs[0] * inputs[1] along each row, as an MXU takes it
 };
 
 // A value is named by the position of the instruction that makes it.
@@ -39,6 +40,7 @@ struct LaneInstruction {
   int input_count() const {
     if (step == LaneStep::kMap) return info(op).arity;
     if (step == LaneStep::kSort) return 3;
+    if (step == LaneStep::kDot) return 2;
     return step == LaneStep::kLoad || step == LaneStep::kConstant ? 0 : 1;
   }
 };
