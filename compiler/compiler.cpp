@@ -18,6 +18,7 @@
 #include "compiler/tpu/lowering/row_adds.h"
 #include "compiler/tpu/memory/preload.h"
 #include "compiler/tpu/memory/relocation.h"
+#include "compiler/tpu/memory/tiled_layouts.h"
 #include "compiler/tpu/tiling/product_units.h"
 #include "support/input_error.h"
 
@@ -48,8 +49,9 @@ PassOptions pass_options_for(const Graph& graph, const Target& target,
           .widens_softmax = profile.widens_softmax,
           .tiles_attention = profile.tiles_attention,
           .finds_attention = profile.finds_attention,
-          .copies_for_layout = profile.copies_for_layout,
+          .has_tiled_layouts = profile.has_tiled_layouts,
           .keeps_weights_narrow = profile.keeps_weights_narrow,
+          .offloads_gathers = profile.offloads_gathers,
           .lanes = static_cast<std::int64_t>(target.chip.vpu.lanes),
           .mxu_columns = static_cast<std::int64_t>(target.chip.mxu.cols),
           .most_operands = isa::kMaxVectorOperands,
@@ -97,6 +99,7 @@ Program compile(Graph& graph, const Target& target, const CompileOptions& option
   prefer_lanes_for_thin_products(kernels, target);
   feed_products(kernels, module.options);
   find_row_adds(kernels, target);
+  use_tiled_layouts(kernels, target);
   add_preload(kernels, target);
   std::vector<std::uint64_t> output_placeholders;
   if (options.is_relocatable) output_placeholders = assign_address_slots(graph, lowered);

@@ -51,18 +51,22 @@ std::vector<Key> compiler_keys(std::string& profile, CompilerProfile& compiler) 
       {"compiler.attention_block", &compiler.attention_block,
        "queries and keys of one head in each step of that; 0 for overlapped steps of any heads",
        kNone, 0, 65536},
-      {"compiler.layout_copies", &compiler.copies_for_layout,
-       "whether a convolution's input is first copied to have channels or batch innermost"},
+      {"compiler.tiled_layouts", &compiler.has_tiled_layouts,
+       "whether rows are padded to whole registers, and convolutions copy inputs to their layout"},
       {"compiler.packed_axes", &compiler.packed_axes,
        "axes of a filter whose taps share a fold, if the channels are innermost", kNone, 0, 8},
       {"compiler.narrow_weights", &compiler.keeps_weights_narrow,
        "whether quantised constants are read as they are stored, and widened on the chip"},
+      {"compiler.offload_gathers", &compiler.offloads_gathers,
+       "whether SparseCores take a StableHLO program's gathers of rows that it does not pool"},
+      {"compiler.scalars_on_chip", &compiler.keeps_scalars_on_chip,
+       "whether a reduction to one number keeps that on the chip for the next kernel"},
       choice("compiler.thin_products", compiler.thin_products,
              "where a batch of products of one row or column runs", {"mxu", "lanes", "quicker"}),
       {"compiler.fewest_folds", &compiler.wants_fewest_folds,
        "whether tiles are chosen for the MXU's cycles before all else"},
-{"compiler.ring_handshakes", &compiler.has_ring_handshakes,
-           "whether neighbours signal each other before every pass round a collective's rings"}};
+      {"compiler.ring_handshakes", &compiler.has_ring_handshakes,
+       "whether neighbours signal each other before every pass round a collective's rings"}};
 }
 
 std::vector<Key> fabric_keys(IciConfig& ici, PodConfig& pod) {
@@ -322,6 +326,8 @@ std::vector<Key> keys_of(Platform& platform) {
        "cycles more, if it starts or ends in a core's own memory", kNone, 0, kLongest},
       {"dma.posted_cycles", &dma.posted_cycles,
        "cycles fewer, if it ends in HBM, whose writes are posted", kNone, 0, kLongest},
+      {"dma.index_interval", &dma.index_interval, "cycles for each index of a gather or a scatter",
+       kNone, 0, 1e4},
       {"dma.core_link_width", &dma.core_link_width,
        "bytes a cycle between the memories of two cores, both ways together", kBytes, 1, 0x1p20},
       {"dma.core_link_latency", &dma.core_link_latency, "cycles that such a copy adds", kNone, 0,

@@ -115,6 +115,7 @@ void find_lookups(Module& module) {
     }
     const std::int64_t size = bag_size_of(only_user[chain.back()], *chain.back(), width);
     if (size > 0) chain.push_back(only_user[chain.back()]);
+    if (size == 0 && graph.is_traced() && !module.options.offloads_gathers) continue;
     const bool divides =
         size > 0 && !weights && is_mean(only_user[chain.back()], *chain.back(), size);
     if (divides) chain.push_back(only_user[chain.back()]);

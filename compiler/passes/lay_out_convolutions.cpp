@@ -3,7 +3,7 @@
 //
 // - A result has the batch innermost if that fills the lanes better than the filters do. The
 //   elementwise work and the reductions after it follow.
-// - With `compiler.layout_copies`, an input in any other layout is copied first, as XLA does it.
+// - With `compiler.tiled_layouts`, an input in any other layout is copied first, as XLA does it.
 #include "compiler/ir/tensor/composed_view.h"
 #include "compiler/ir/tensor/ops.h"
 #include "compiler/ir/tensor/users.h"
@@ -80,7 +80,9 @@ class ConvolutionLayouts {
 
   void make_innermost(Node& node, int dim) {
     const std::int64_t stride = node.layout().strides[dim], size = node.space[dim];
-    if (stride == 1 || !can_move(node)) return;
+    if (stride == 1) return;
+    // On a product's small tiles, a store in another order would write too few bytes in a row.
+    if (!can_move(node)) return module_.graph.add_hint(node, Hint::kFuseWithUser);
     const int summed = node.is<op::Contract>() ? node.as<op::Contract>()->summed : 0;
     Axes order = all_axes(static_cast<int>(node.space.size()));
     std::erase(order, dim);
@@ -106,9 +108,13 @@ class ConvolutionLayouts {
     const auto prefers_batch = [&](std::int64_t other) {
       return 2 * images >= module_.options.lanes && fill_of(images) > fill_of(other);
     };
-    if (module_.options.copies_for_layout && (batch < 0 || std::abs(x.strides[batch]) != 1))
-      copy_input(product, prefers_batch(channels < 0 ? 1 : x.shape[channels]) ? batch : channels);
-    if (prefers_batch(filters)) make_innermost(product, batch);
+    // XLA packs enough channels with the next taps, and so needs no batch in the lanes for them.
+    const std::int64_t depth = channels < 0 ? 1 : x.shape[channels];
+    const bool is_by_batch =
+        prefers_batch(filters) || (module_.options.has_tiled_layouts && prefers_batch(depth) &&
+                                   2 * depth < module_.options.lanes);
+    if (module_.options.has_tiled_layouts) copy_input(product, is_by_batch ? batch : channels);
+    if (is_by_batch) make_innermost(product, batch);
   }
 
   // Into an array whose innermost axis is that of the dimension `dim`.

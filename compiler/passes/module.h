@@ -23,7 +23,7 @@ struct PassOptions {
   // The compiler's habits. docs/compiler.md describes each.
   bool separates_reductions = false, fuses_softmax_rows = true, widens_softmax = false;
   bool tiles_attention = true, finds_attention = false;
-  bool copies_for_layout = false, keeps_weights_narrow = false;
+  bool has_tiled_layouts = false, keeps_weights_narrow = false, offloads_gathers = true;
 
   std::int64_t lanes = 128, mxu_columns = 128;
 

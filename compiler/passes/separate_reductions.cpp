@@ -81,7 +81,7 @@ class ReductionPasses {
     const StorageTypes& storage = module_.storage;
     const bool is_cheap = result.base != nullptr && result.maps <= kLongestRecomputation &&
                           (size_of(storage.of(*result.base)) <= size_of(storage.of(map)) ||
-                           after_reduction_.contains(&map));
+                           (after_reduction_.contains(&map) && result.maps > 0));
     return is_cheap ? std::optional(result) : std::nullopt;
   }
 

@@ -46,11 +46,23 @@ Value with_whole_rows(Value x, VectorOp op, const std::vector<bool>& along) {
   return x;
 }
 
+// Rows that lie side by side in the lanes must fit together, or most lanes would stay empty.
+std::int64_t longest_row_of(const Node& node, const PassOptions& options) {
+  constexpr std::int64_t kRowsInATile = 8, kNeverSplitBelow = 1024;
+  const std::int64_t longest = options.longest_row;
+  if (node.is_static || !node.is<op::Reduce>() || node.along().back() ||
+      !node.inputs[0].view.windows.empty())
+    return longest;
+  const std::int64_t side_by_side = std::min(node.space.back(), options.lanes);
+  return std::min(longest, std::max(longest * kRowsInATile / side_by_side, kNeverSplitBelow));
+}
+
 void split_rows(Module& module, bool only_static) {
-  const std::int64_t limit = module.options.longest_row, most_dims = module.options.most_dims;
+  const std::int64_t most_dims = module.options.most_dims;
   for (Node* node : module.graph.needed_nodes()) {
     // Constants are split too: one long chain of additions would lose its later terms.
     if (!node->is<op::Reduce, op::Scan>() || (only_static && !node->is_static)) continue;
+    const std::int64_t limit = longest_row_of(*node, module.options);
     const bool scans = node->is<op::Scan>();
     const VectorOp op = node->vector_op();
     const std::vector<bool> along = node->along();

@@ -23,9 +23,11 @@ struct CompilerProfile {
   std::uint64_t attention_block = 0;
   bool fuses_softmax_rows = true;
   bool widens_softmax = false;
-  bool copies_for_layout = false;
+  bool has_tiled_layouts = false;
   std::uint64_t packed_axes = 8;
   bool keeps_weights_narrow = false;
+  bool offloads_gathers = true;
+  bool keeps_scalars_on_chip = true;
   ThinProducts thin_products = ThinProducts::kMxu;
 };
 

@@ -70,6 +70,7 @@ struct DmaConfig {
   Cycles posted_cycles = 0;
   std::uint64_t core_link_width = 1;
   Cycles core_link_latency = 0;
+  Cycles index_interval = 0;
 };
 
 struct SparseCoreConfig {

@@ -74,6 +74,7 @@ dma:
   latency: {value: 264, derived: "fitted to the copies of tpu-v4-latency-numbers, as the next two are"}
   core_latency: {value: 42, derived: "HBM is that much nearer to CMEM than to VMEM"}
   posted_cycles: {value: 66, derived: "a copy to HBM is that much quicker than one from it"}
+  index_interval: {value: 10, assumed: "as measured on a v7x, in docs/pallas/tpu/sparsecore.md of jax-ml/jax"}
   core_link_width: {value: 1KiB, measured: "ayaka14732/tpu-v4-latency-numbers"}
   core_link_latency: {value: 74, derived: "fitted to the 415 and 752 cycles of copies between cores, tpu-v4-latency-numbers"}
 host:

@@ -11,7 +11,7 @@ using enum ElementType;
 
 // JAX's grouped product, megablox, cuts the sorted tokens into tiles of this many rows. It reads an
 // expert's weights again for each tile that has any of that expert's tokens.
-constexpr std::int64_t kExpertTileRows = 256;
+constexpr std::int64_t kExpertTileRows = 256, kFewestTileRows = 8;
 constexpr std::int64_t kMostPositions = 1 << 20, kWidest = 1 << 20;
 
 struct LayerShape {
@@ -101,7 +101,7 @@ class LayerGraph {
 
     const std::int64_t rows = ids.elements(), chosen = std::min(rows, shape_.experts);
     const std::int64_t tiles = std::min(rows, chosen + ceil_div(rows, kExpertTileRows) - 1);
-    const std::int64_t tile_rows = ceil_div(rows, tiles);
+    const std::int64_t tile_rows = std::max(ceil_div(rows, tiles), kFewestTileRows);
     begin("dispatch");
     const Value tokens = decoder::evenly_spread(graph_, tiles * tile_rows, shape_.tokens);
     const Value expert_of_tile = decoder::evenly_spread(graph_, tiles, chosen);

@@ -69,7 +69,7 @@ struct Measurement {
   bool runs_on_gpus = false;
   std::uint64_t cores = 0;         // 0: a device's
   bool needs_whole_chips = false;  // with all their devices
-  bool is_fitted = false;   // the platform's figures were chosen with it in view
+  bool is_fitted = false;          // the platform's figures were chosen with it in view
 };
 
 // `sizes` are M, N and K.

@@ -44,11 +44,18 @@ enum class Use : std::uint8_t {
 inline bool feeds_product(Use use) { return use == Use::kLeft || use == Use::kRight; }
 inline bool is_read(Use use) { return use != Use::kSums && use != Use::kStore; }
 
+// A back end may have a DMA move more than each run of `used` neighbouring elements: `elements` in
+// all, from `before` ahead of the first.
+struct MovedRow {
+  std::int64_t used, before, elements;
+};
+
 struct KernelOperand {
   Use use;
   int array;  // -1 if it has none
   ElementType type;
   View view;  // over the kernel's space, if it has one
+  std::optional<MovedRow> moved_row = std::nullopt;
 
   bool is_loaded() const { return is_read(use) && array >= 0; }
 };

@@ -49,7 +49,7 @@ void verify_claimed_rows(const Kernel& kernel, const kernel::Claimed& claimed) {
   verify_that(kernel.operands.size() == inputs + claimed.call->results.size(), "it has {} operands",
               kernel.operands.size());
   for (std::size_t i = 0; i < kernel.operands.size(); ++i) {
-    const auto& [use, array, type, view] = kernel.operands[i];
+    const auto& [use, array, type, view, moved_row] = kernel.operands[i];
     verify_that(use == (i < inputs ? Use::kLoad : Use::kStore) && view.rank() > 0 &&
                     part(view.shape, 0, view.rank() - 1) == claimed.rows &&
                     (i < inputs || type == claimed.call->results[i - inputs].type),

@@ -1,5 +1,6 @@
 #include "compiler/passes/fusion/feed_products.h"
 
+#include "compiler/ir/kernel/split_dimensions.h"
 #include "compiler/ir/tensor/composed_view.h"
 #include "compiler/ir/tensor/ops.h"
 
@@ -12,30 +13,6 @@ constexpr std::size_t kLongestRepeatedPrologue = 24;
 constexpr int kFurthestFeeder = 64;
 
 kernel::Nest& nest_of(Kernel& kernel) { return std::get<kernel::Nest>(kernel.body); }
-
-// Returns false if a view does not allow it, or if the product could no longer run.
-bool split_dimensions(Kernel& product, const std::vector<Shape>& pieces, std::int64_t most_dims) {
-  kernel::Nest& nest = nest_of(product);
-  Shape space;
-  std::vector<Role> roles;
-  Axes rows;
-  for (int d = 0; d < nest.rank(); ++d) {
-    for (const std::int64_t size : pieces[d]) {
-      if (std::ranges::count(nest.product_rows, d) > 0)
-        rows.push_back(static_cast<int>(space.size()));
-      space.push_back(size);
-      roles.push_back(nest.roles[d]);
-    }
-  }
-  if (space == nest.space) return true;
-  for (KernelOperand& operand : product.operands) {
-    const std::optional<View> view = operand.view.reshaped(space);
-    if (!view) return false;
-    operand.view = *view;
-  }
-  std::tie(nest.space, nest.roles, nest.product_rows) = std::tuple(space, roles, rows);
-  return nest.rank() <= most_dims;
-}
 
 // The feeder's operands but its store, with views over the product's space, which is split as they
 // need it. Empty if there are no such views.

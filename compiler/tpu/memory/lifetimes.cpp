@@ -56,6 +56,8 @@ std::vector<Lifetime> find_lifetimes(const KernelProgram& program, const Starts&
       if (operand.use != Use::kStore || life.first_writer != Lifetime::kNone) continue;
       life.first_writer = position;
       life.is_preloaded = kernel.is<kernel::Copy>();
+      const auto* nest = kernel.as<kernel::Nest>();
+      life.is_reduced = nest != nullptr && !nest->product && !nest->dims_with(Role::kK).empty();
       life.starts_apart = position > 0 && !reads_result_of(kernel, program.kernels[position - 1]);
     }
   }

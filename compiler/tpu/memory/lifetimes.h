@@ -14,6 +14,7 @@ struct Lifetime {
   int first_writer = kNone;
   bool is_exchanged = false;  // a collective reads or writes it
   bool is_preloaded = false;  // it is the copy on the chip of one in HBM
+  bool is_reduced = false;    // its first writer reduces rows, and has no product
   // Its first writer does not need the kernel before, so the two could overlap.
   bool starts_apart = false;
 

@@ -102,7 +102,10 @@ MemoryPlan place_arrays(const std::vector<Array>& arrays, std::vector<Lifetime> 
     std::uint64_t& address = plan.addresses[i];
     if (!life.is_used()) continue;
     const std::uint64_t bytes = arrays[i].bytes() + plan.padding_of(arrays[i], i);
-    const bool may_stay = (target.profile.keeps_on_chip || life.is_preloaded) && !life.is_exchanged;
+    const bool is_reduced_scalar = life.is_reduced && arrays[i].elements == 1;
+    const bool may_stay = (target.profile.keeps_on_chip || life.is_preloaded) &&
+                          !life.is_exchanged &&
+                          (target.profile.keeps_scalars_on_chip || !is_reduced_scalar);
     for (auto pool = pools.begin(); may_stay && address == 0 && pool != pools.end(); ++pool) {
       if (const auto offset = take_on_chip(*pool, bytes, life)) address = pool->base + *offset;
     }

@@ -26,10 +26,11 @@ class NestLoops {
     }
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
       const KernelOperand& operand = kernel_.operands[i];
-      if (!emitter_.is_in_place(i))
-        buffers_[i] = emitter_.add_buffer(fmt::format("#{}", i), schedule.buffers[i],
-                                          Footprint(kernel_, operand).dim_strides(tiling_.tile),
-                                          operand.type, true);
+      if (emitter_.is_in_place(i)) continue;
+      const Footprint footprint(kernel_, operand);
+      buffers_[i] = emitter_.add_buffer(fmt::format("#{}", i), schedule.buffers[i],
+                                        footprint.dim_strides(tiling_.tile), operand.type, true,
+                                        footprint.lead(tiling_.tile));
     }
   }
 

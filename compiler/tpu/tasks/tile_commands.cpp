@@ -78,12 +78,13 @@ Draft dma_command(const Kernel& kernel, const KernelOperand& operand, const Expr
     scatter.type = operand.type;
   }
   auto& command = draft.as<isa::DmaCommand>();
-  draft.set(stores ? command.target : command.source, distance_to(operand, tile) + address);
-  draft.set(stores ? command.source : command.target, offset + isa::kVmem);
+  const Footprint footprint(kernel, operand);
+  const std::int64_t lead = footprint.lead(tile.full_size);
+  draft.set(stores ? command.target : command.source, distance_to(operand, tile) + address - lead);
+  draft.set(stores ? command.source : command.target, offset + (isa::kVmem - lead));
   command.element_bytes = static_cast<std::uint8_t>(size_of(operand.type));
   command.fill = fill_bits(operand);
 
-  const Footprint footprint(kernel, operand);
   const Shape vmem_strides = footprint.axis_strides(tile.full_size);
   for (std::size_t i = 0; i < vmem_strides.size(); ++i) {
     const Footprint::Axis& axis = footprint.axes()[i];
@@ -95,7 +96,8 @@ Draft dma_command(const Kernel& kernel, const KernelOperand& operand, const Expr
       command.gather.dim = command.rank;
     }
     isa::DmaDim& dim = command.dims.at(command.rank++);
-    const Expr extent = axis.extent(tile.extent);
+    const Expr extent =
+        axis.is_widened(tile.full_size) ? axis.row->elements : axis.extent(tile.extent);
     draft.set(dim.extent, extent);
     (stores ? dim.target_stride : dim.source_stride) = axis.stride * size_of(operand.type);
     (stores ? dim.source_stride : dim.target_stride) = vmem_strides[i];

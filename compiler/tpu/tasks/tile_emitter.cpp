@@ -11,7 +11,7 @@ TileEmitter::TileEmitter(const KernelSite& site)
 }
 
 TileBuffer TileEmitter::add_buffer(std::string name, const TileBuffers& room, Shape strides,
-                                   ElementType type, bool is_filled_once) {
+                                   ElementType type, bool is_filled_once, std::int64_t lead) {
   using enum task::Buffer::Kind;
   task::Builder& code = stream_.code();
   const bool is_double = room.count == 2;
@@ -20,11 +20,12 @@ TileBuffer TileEmitter::add_buffer(std::string name, const TileBuffers& room, Sh
                                       is_double        ? kDoubleTile
                                       : is_filled_once ? kTileFilledOnce
                                                        : kTile});
-  if (!is_double) return {buffer, {room.offset, std::move(strides), type}};
+  const std::int64_t first = room.offset + lead;
+  if (!is_double) return {buffer, {first, std::move(strides), type}};
   // Its first turn brings it to the first half.
   return {buffer,
-          {code.variable(room.offset + room.bytes), std::move(strides), type},
-          2 * room.offset + room.bytes};
+          {code.variable(first + room.bytes), std::move(strides), type},
+          2 * first + room.bytes};
 }
 
 TileBuffer TileEmitter::in_place(std::size_t operand, const Tile& tile) {

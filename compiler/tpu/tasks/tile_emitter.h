@@ -25,9 +25,9 @@ class TileEmitter {
 
   // Of the operand's first element.
   const Expr& address_of(std::size_t operand) const { return addresses_[operand]; }
-  // A double buffer, if `room` has a count of 2.
+  // A double buffer, if `room` has a count of 2. The tile starts `lead` bytes into each half.
   TileBuffer add_buffer(std::string name, const TileBuffers& room, Shape strides, ElementType type,
-                        bool is_filled_once);
+                        bool is_filled_once, std::int64_t lead = 0);
   // The tile of an operand that is used in place.
   TileBuffer in_place(std::size_t operand, const Tile& tile);
   // Switches those that are double buffers to their other halves.

@@ -18,7 +18,8 @@ Footprint::Footprint(const Kernel& kernel, const KernelOperand& operand)
     if (is_indexed && operand.use != Use::kIndices) {
       axes_.push_back({d, nullptr, gather->stride, true});
     } else if (is_indexed || view.strides[d] != 0) {
-      axes_.push_back({d, nullptr, view.strides[d]});
+      axes_.push_back({d, nullptr, view.strides[d], false,
+                       view.strides[d] == 1 ? operand.moved_row : std::nullopt});
     }
   }
   for (const Window& window : view.windows) axes_.push_back({-1, &window, window.stride});
@@ -33,7 +34,7 @@ Footprint::Size Footprint::size(const Shape& tile) const {
   std::int64_t run = 1;
   int rank = 0;
   for (const Axis& axis : std::views::reverse(axes_)) {
-    const std::int64_t extent = axis.extent(tile);
+    const std::int64_t extent = axis.moved(tile);
     if (run == elements && std::abs(axis.stride) == run && !axis.is_gathered) run *= extent;
     if (__builtin_mul_overflow(elements, extent, &elements) || elements > kMaxTensorElements) {
       return {kMaxTensorElements, 1, rank};
@@ -43,12 +44,19 @@ Footprint::Size Footprint::size(const Shape& tile) const {
   return {elements * element_bytes_, run * element_bytes_, rank};
 }
 
+std::int64_t Footprint::lead(const Shape& tile) const {
+  for (const Axis& axis : axes_) {
+    if (axis.is_widened(tile)) return axis.row->before * element_bytes_;
+  }
+  return 0;
+}
+
 Shape Footprint::axis_strides(const Shape& tile) const {
   Shape strides(axes_.size());
   std::int64_t stride = element_bytes_;
   for (std::size_t i = axes_.size(); i-- > 0;) {
     strides[i] = stride;
-    stride *= axes_[i].extent(tile);
+    stride *= axes_[i].moved(tile);
   }
   return strides;
 }

@@ -16,6 +16,13 @@ class Footprint {
     const Window* window;
     std::int64_t stride;       // in the array, in elements
     bool is_gathered = false;  // or scattered
+    std::optional<MovedRow> row = std::nullopt;
+
+    // Whether more is moved along it than the kernel uses. That takes a tile with whole rows.
+    bool is_widened(const Shape& tile) const { return row && tile[dim] == row->used; }
+    std::int64_t moved(const Shape& tile) const {
+      return is_widened(tile) ? row->elements : extent(tile);
+    }
 
     // T is a number, or an expression that the scalar core works out.
     template <class T>
@@ -42,6 +49,8 @@ class Footprint {
     int rank;
   };
   Size size(const Shape& tile) const;
+  // The bytes in front of the tile's first element that move with it.
+  std::int64_t lead(const Shape& tile) const;
   // In VMEM, in bytes: along each axis, and along each dimension of the kernel.
   Shape axis_strides(const Shape& tile) const;
   Shape dim_strides(const Shape& tile) const;

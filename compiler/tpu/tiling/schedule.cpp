@@ -39,6 +39,7 @@ Shape tiling_key(const Kernel& kernel, const std::vector<OperandPlace>& places, 
                  places[i].is_in_place, places[i].is_on_chip, places[i].is_prefetched,
                  std::ssize(operand.view.windows)});
     append(operand.view.strides);
+    key.push_back(operand.moved_row ? operand.moved_row->elements : 0);
     for (const Window& window : operand.view.windows) append(joined(window.steps, {window.stride}));
   }
   return key;

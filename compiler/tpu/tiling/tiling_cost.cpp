@@ -80,7 +80,9 @@ bool TilingCost::prepare(Tiling& tiling) {
   if (rank > isa::kMaxRank ||
       std::ranges::any_of(nest_.product_rows, [&](int d) { return tile[d] < nest_.space[d]; }))
     return false;
-  if (!uses_mxus && positions > std::max(kLargestVectorTile, volume(tile, Role::kK))) return false;
+  const auto side_by_side = static_cast<std::int64_t>(nest_.product ? chip_.vpu.lanes : 1);
+  if (!uses_mxus && positions > std::max(kLargestVectorTile, side_by_side * volume(tile, Role::kK)))
+    return false;
 
   std::int64_t bytes = 0;
   for (Buffered& operand : operands_) {
@@ -104,8 +106,12 @@ bool TilingCost::prepare(Tiling& tiling) {
 
   Shape command = tile;
   for (const int d : tiling.unpacked_taps) command[d] = 1;
-  const bool limits_rows =
-      chip_.mxu.dataflow == Dataflow::kWeightStationary && nest_.product_rows.empty();
+  // Weights that fill one fold stay in the array, however many rows there are.
+  const bool has_one_fold = std::cmp_less_equal(volume(nest_.space, Role::kK), chip_.mxu.rows) &&
+                            std::cmp_less_equal(volume(nest_.space, Role::kN), chip_.mxu.cols) &&
+                            tiling.unpacked_taps.empty();
+  const bool limits_rows = chip_.mxu.dataflow == Dataflow::kWeightStationary &&
+                           nest_.product_rows.empty() && !has_one_fold;
   mxu_cycles_ = real(volume(tile, Role::kK) / volume(command, Role::kK)) *
                 split_over_mxus({command, nest_.roles, *nest_.product,
                                  volume(command, Role::kK) < volume(nest_.space, Role::kK),

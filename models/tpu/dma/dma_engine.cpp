@@ -176,6 +176,10 @@ Cycles DmaEngine::latency_of(const DmaCommand& command) const {
   return latency - (target >= isa::kHbm ? std::min(latency, config_.posted_cycles) : 0);
 }
 
+Cycles DmaEngine::index_cycles(const DmaCommand& command) const {
+  return command.dims[command.gather.dim].extent * config_.index_interval;
+}
+
 void DmaEngine::read_source(Job& job, std::vector<std::int64_t> offsets) const {
   const auto& command = job.as<DmaCommand>();
   Strided walk(command.element_bytes);
@@ -258,7 +262,8 @@ bool DmaEngine::scatter(Job& job, Cycles now) const {
   job.results_at = now;
   if (job.reads.empty()) return true;
   if (job.round == 0) {
-    job.results_at += read_scattered_blocks(job, core_);
+    job.results_at +=
+        std::max<Cycles>(read_scattered_blocks(job, core_), index_cycles(job.as<DmaCommand>()));
     return false;
   }
   if (backend_ != nullptr && job.moves_data)
@@ -275,7 +280,8 @@ bool DmaEngine::execute(Job& job, Cycles now) {
     const std::vector<Transfer> list = std::exchange(job.reads, {});
     check_unpoisoned(list[0]);
     read_source(job, offsets_of(command, list[0].data->own()));
-    job.results_at = now;
+    // Later jobs read only once this one has, so that is the whole engine's rate.
+    job.results_at = now + index_cycles(command);
     return false;
   }
 

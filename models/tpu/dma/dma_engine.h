@@ -27,6 +27,8 @@ class DmaEngine : public Engine {
 
  private:
   Cycles latency_of(const isa::DmaCommand& command) const;
+  // To work out an address for each index of a gather or a scatter.
+  Cycles index_cycles(const isa::DmaCommand& command) const;
   void read_source(Job& job, std::vector<std::int64_t> offsets) const;
   void read_addends(Job& job) const;
   // execute() for a scattering DMA.

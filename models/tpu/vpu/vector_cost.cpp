@@ -144,13 +144,14 @@ class IssueSlots {
         words_of(access.type) * registers(is_term && crosses_lanes(dims) ? all_ : dims);
     const bool loads = access.step == VectorStep::kLoad;
     // Narrow types move several registers' worth at once. An ALU unpacks one, or packs two.
-    (loads ? loads_ : stores_) += ceil_div(own * std::min<std::uint64_t>(bytes, 4), 4);
+    const std::uint64_t packed = ceil_div(own * std::min<std::uint64_t>(bytes, 4), 4);
+    (loads ? loads_ : stores_) += packed;
     if (bytes < 4) alu_ += loads ? own : ceil_div(own, 2);
     // The cross-lane units turn what is not contiguous along the lanes. They also spread a value
     // for each sublane over its lanes, unless it lies in VMEM that way.
     if (crosses_lanes(dims) ? std::cmp_not_equal(operand.strides[lane_dim_], bytes)
                             : loads && is_dense) {
-      cross_lane_ += own;
+      cross_lane_ += packed;
       shuffles_ = shuffles_ || crosses_lanes(dims);
     }
     return dims;
