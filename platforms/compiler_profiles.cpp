@@ -37,6 +37,8 @@ const std::vector<NamedProfile>& named_profiles() {
          "from the v6e gathers of PSAL-POSTECH/PyTorchSim-Triton-Backend"},
         {"compiler.scalars_on_chip", "false", "derived",
          "from the v6e softmaxes of one row in PSAL-POSTECH/PyTorchSim-Triton-Backend"},
+        {"compiler.scan_window", "128", "derived", "from the v6e running sums of PSAL-POSTECH/PyTorchSim-Triton-Backend"},
+        {"compiler.trials", "0", "assumed", "XLA chooses by its estimates"},
         {"compiler.thin_products", "lanes", "derived",
          "from the v6e paged attention of JAXBench"}}},
       {"xla-2020",
@@ -53,6 +55,8 @@ const std::vector<NamedProfile>& named_profiles() {
          "from the v3 convolution of 64 channels in PSAL-POSTECH/PyTorchSim"},
         {"compiler.narrow_weights", "false", "assumed", "as in the profile xla"},
         {"compiler.offload_gathers", "false", "assumed", "as in the profile xla"},
+        {"compiler.scan_window", "128", "assumed", "as in the profile xla"},
+        {"compiler.trials", "0", "assumed", "as in the profile xla"},
         {"compiler.thin_products", "lanes", "assumed", "as in the profile xla"}}},
       {"tuned", {}}};
   return profiles;
@@ -86,6 +90,8 @@ std::vector<ProfileHabit> habits_of(std::string_view profile) {
       {"compiler.narrow_weights", "true", "assumed", kOurs},
       {"compiler.offload_gathers", "true", "assumed", kOurs},
       {"compiler.scalars_on_chip", "true", "assumed", kOurs},
+      {"compiler.scan_window", "0", "assumed", kOurs},
+      {"compiler.trials", "64", "assumed", kOurs},
       {"compiler.thin_products", "quicker", "assumed", kOurs},
       {"compiler.fewest_folds", "false", "assumed", kOurs}};
   for (const ProfileHabit& own :

@@ -105,6 +105,8 @@ void find_lookups(Module& module) {
     const std::int64_t width = table->shape[1];
     const Node* reader = only_user[gather];
     if (width >= kSmallestFedBlock && reader != nullptr && reader->is<op::Contract>()) continue;
+    const std::int64_t bytes = gather->elements() * size_of(module.storage.of(*gather));
+    if (graph.is_traced() && bytes < module.options.smallest_offloaded_gather) continue;
     std::vector<Value> inputs = {{gather->inputs[0].node, *table}, gather->inputs[1]};
     std::vector<Node*> chain = {gather};
     std::optional<Value> weights = weights_of(only_user[gather], *gather, width);
@@ -115,7 +117,6 @@ void find_lookups(Module& module) {
     }
     const std::int64_t size = bag_size_of(only_user[chain.back()], *chain.back(), width);
     if (size > 0) chain.push_back(only_user[chain.back()]);
-    if (size == 0 && graph.is_traced() && !module.options.offloads_gathers) continue;
     const bool divides =
         size > 0 && !weights && is_mean(only_user[chain.back()], *chain.back(), size);
     if (divides) chain.push_back(only_user[chain.back()]);

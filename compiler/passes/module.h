@@ -23,7 +23,9 @@ struct PassOptions {
   // The compiler's habits. docs/compiler.md describes each.
   bool separates_reductions = false, fuses_softmax_rows = true, widens_softmax = false;
   bool tiles_attention = true, finds_attention = false;
-  bool has_tiled_layouts = false, keeps_weights_narrow = false, offloads_gathers = true;
+  bool has_tiled_layouts = false, keeps_weights_narrow = false;
+  std::int64_t smallest_offloaded_gather = 0;  // of a traced program, in bytes
+  std::int64_t scan_window = 0;
 
   std::int64_t lanes = 128, mxu_columns = 128;
 

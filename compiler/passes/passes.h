@@ -13,6 +13,7 @@
   PASS(share_equal_nodes)       \
   PASS(find_attention)          \
   PASS(lay_out_convolutions)    \
+  PASS(scan_by_windows)         \
   PASS(split_long_rows)         \
   PASS(split_long_sorts)        \
   PASS(keep_weights_narrow)     \

@@ -28,6 +28,8 @@ struct CompilerProfile {
   bool keeps_weights_narrow = false;
   bool offloads_gathers = true;
   bool keeps_scalars_on_chip = true;
+  std::uint64_t scan_window = 0;
+  std::uint64_t trials = 0;
   ThinProducts thin_products = ThinProducts::kMxu;
 };
 

@@ -35,6 +35,7 @@ sparsecore:
   count: {value: 0, assumed: "as SCALE-Sim has it"}
 compiler:
   profile: {value: tuned, assumed: "SCALE-Sim has no compiler whose habits to imitate"}
+  trials: {value: 0, assumed: "SCALE-Sim uses all of its array"}
   fewest_folds: {value: true, assumed: "as SCALE-Sim has it"}
 energy:
   nominal_clock: {value: 1GHz, derived: "the chip's own"}

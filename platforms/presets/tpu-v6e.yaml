@@ -28,8 +28,11 @@ vpu:
   lanes: {value: 128, published: "jax-ml/jax, tpu_info.py"}
   sublanes: {value: 8, published: "jax-ml/jax, tpu_info.py"}
   alus: {value: 4, assumed: "as on v5"}
+  transcendental_interval: {value: 1, derived: "fitted to the v6e softmaxes of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
   load_slots: {value: 3, assumed: "as published for v5p"}
   store_slots: {value: 1, assumed: "as published for v5p"}
+dma:
+  index_interval: {value: 20, derived: "fitted to the v6e gathers of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
 cmem:
   size: {value: 0, published: "jax-ml/jax, tpu_info.py"}
 host:

@@ -37,6 +37,12 @@ Session::Session(Platform platform, SessionOptions options)
 
 Session::~Session() { is_systemc_taken = state_->has_built; }
 
+void Session::forget_machine_after_fork() {
+  // The old kernel's objects are never touched again, and the process ends without destroying them.
+  sc_core::sc_default_global_context = sc_core::sc_curr_simcontext = nullptr;
+  is_systemc_taken = false;
+}
+
 const Platform& Session::platform() const { return *state_->platform; }
 
 const std::optional<Topology>& Session::topology() const { return state_->options.topology; }

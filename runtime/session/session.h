@@ -33,6 +33,10 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
+  // For a forked process that never returns to its parent's code. It may then have a machine of its
+  // own, though the parent had one.
+  static void forget_machine_after_fork();
+
   const Platform& platform() const;
   const std::optional<Topology>& topology() const;
   // The cycle on which the next launch would start, once those in the queue have ended.

@@ -4,6 +4,7 @@
 
 #include "platforms/program_fit.h"
 #include "runtime/workload/builder_steps.h"
+#include "runtime/workload/trial_runs.h"
 #include "runtime/workload/workload_kinds.h"
 #include "support/input_error.h"
 
@@ -43,7 +44,8 @@ Executable build_executable(const WorkloadOptions& options, const Platform& plat
   check_machine_options(options, platform);
   MappedFiles files;
   const MappedFiles::Collector collector(files);
-  Executable executable = builder_for(options.workload, platform)(options, platform);
+  const WorkloadKind::Builder build = builder_for(options.workload, platform);
+  Executable executable = quickest_by_trial(build(options, platform), options, platform, build);
   executable.files = files;
   Program& program = executable.program;
   executable.workload = options.workload;

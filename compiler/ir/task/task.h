@@ -120,6 +120,7 @@ struct TaskProgram {
   std::map<Queues, Expr> issued;
   std::int64_t variable_count = 0;
   std::int64_t cores = 1;
+  bool may_have_spare_cores = false;  // its chip, whose further cores then halt at once
 };
 
 // Calls visit(statement) for those of a block and of all blocks inside it, in program order.

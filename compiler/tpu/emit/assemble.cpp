@@ -20,20 +20,32 @@ class ImageWriter {
   ImageWriter(task::TaskProgram& tasks, Program& program)
       : tasks_(tasks),
         program_(program),
-        code_(tasks.variable_count + 1),
+        code_(tasks.variable_count + 2),
         ram_base_(Expr::variable(tasks.variable_count)) {}
 
   void write() {
     append(std::as_bytes(std::span(tasks_.tables)));
+    if (tasks_.may_have_spare_cores) halt_spare_cores();
     write(task::Declare{ram_base_, isa::kProgramRam});
     write(tasks_.body);
-    code_.store(isa::kCoreRegisters + isa::kHalt.offset, 0);
+    halt();
     program_.entry = isa::kProgramRam + ram_.size();
     append(std::as_bytes(std::span(code_.words())));
     program_.ram = SharedBytes::adopt(std::move(ram_));
   }
 
  private:
+  void halt() { code_.store(isa::kCoreRegisters + isa::kHalt.offset, 0); }
+
+  void halt_spare_cores() {
+    code_.scope([&] {
+      const Expr core = Expr::variable(tasks_.variable_count + 1);
+      code_.declare(core);
+      code_.load(core, isa::kCoreRegisters + isa::kCoreId.offset, 8);
+      code_.if_zero(core / tasks_.cores, [] {}, [&] { halt(); }, false);
+    });
+  }
+
   void append(std::span<const std::byte> bytes) {
     ram_.insert(ram_.end(), bytes.begin(), bytes.end());
   }

@@ -155,7 +155,9 @@ class TaskLowering {
 
 LoweredKernels lower_to_tasks(KernelProgram& program, const Target& target,
                               const TaskOptions& options) {
-  return TaskLowering(program, target, options).run();
+  LoweredKernels lowered = TaskLowering(program, target, options).run();
+  lowered.tasks.may_have_spare_cores = target.profile.trials > 1;
+  return lowered;
 }
 
 }  // namespace tvp

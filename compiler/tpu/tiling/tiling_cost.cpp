@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "compiler/tpu/tiling/lane_cycles.h"
 #include "compiler/tpu/tiling/mxu_split.h"
 #include "models/isa/address_map.h"
 #include "models/isa/commands.h"
@@ -61,6 +62,24 @@ double TilingCost::registers(const Shape& tile, const std::function<bool(int)>& 
   return real(ceil_div(std::min(fewest, positions), static_cast<std::int64_t>(chip_.vpu.sublanes)));
 }
 
+void TilingCost::estimate_lanes(const Tiling& tiling) {
+  const Shape& tile = tiling.tile;
+  const auto is_kept = [&](int d) { return !nest_.product || nest_.roles[d] != Role::kK; };
+  const double all = registers(tile, is_kept);
+  const std::int64_t row =
+      nest_.product ? element_count(permuted(tile, nest_.product_rows)) : volume(tile, Role::kK);
+  // After a product, a value for each of its rows is one for each sum.
+  const double rows = row == 1 ? all : all / real(ceil_div<std::int64_t>(row, chip_.vpu.lanes));
+  vpu_cycles_ = lane_cycles(nest_.program, chip_.vpu, all, rows);
+  if (tiling.multiplies_in_lanes)
+    vpu_cycles_ += all * real(volume(tile, Role::kK)) * kSlotsOfATerm / static_cast<double>(chip_.vpu.alus);
+  for (const Buffered& operand : operands_) {
+    if (operand.is_moved || operand.use == Use::kSums) continue;
+    const double made = registers(tile, [&](int d) { return operand.footprint.depends_on(d); });
+    prologue_cycles_ = lane_cycles(nest_.prologue, chip_.vpu, made, made);
+  }
+}
+
 bool TilingCost::sums_can_fit(const Shape& tile) const {
   const std::int64_t sums =
       volume(tile, Role::kBatch) * volume(tile, Role::kM) * volume(tile, Role::kN);
@@ -92,16 +111,7 @@ bool TilingCost::prepare(Tiling& tiling) {
       return false;
   }
   if (bytes > vmem_bytes_) return false;
-  const double alus = real(static_cast<std::int64_t>(chip_.vpu.alus));
-  const auto is_kept = [&](int d) { return !nest_.product || nest_.roles[d] != Role::kK; };
-  vpu_cycles_ = registers(tile, is_kept) * real(std::ssize(nest_.program)) / alus;
-  if (tiling.multiplies_in_lanes)
-    vpu_cycles_ += registers(tile, is_kept) * real(volume(tile, Role::kK)) * kSlotsOfATerm / alus;
-  for (const Buffered& operand : operands_) {
-    if (!operand.is_moved && operand.use != Use::kSums)
-      prologue_cycles_ = registers(tile, [&](int d) { return operand.footprint.depends_on(d); }) *
-                         real(std::ssize(nest_.prologue)) / alus;
-  }
+  estimate_lanes(tiling);
   if (!uses_mxus) return true;
 
   Shape command = tile;
@@ -150,52 +160,51 @@ double TilingCost::fold_cycles(const Shape& tile) const {
          (real(volume(nest_.space, streamed)) + streams * static_cast<double>(between_streams));
 }
 
+double TilingCost::move_cycles(const Buffered& operand, const TileGrid& grid) {
+  const double bytes = real(grid.cores * operand.size.bytes), run = real(operand.size.run_bytes);
+  if (operand.place.is_on_chip) return bytes / kOnChipBytesPerCycle;
+  return bytes * std::max(run + kRunOverheadBytes, kShortestRunBytes) / run / kHbmBytesPerCycle;
+}
+
 double TilingCost::of(const Tiling& tiling) const {
   const TileGrid grid(kernel_, tiling, static_cast<std::int64_t>(chip_.cores));
   std::int64_t bytes = 0;
   double traffic = 0;  // cycles of the shared memories
-  double first_loads = 0;
-  double last_stores = 0;
-  double commands = 0;
-  double prologues = 0;
+  double at_ends = 0;  // of those, for the first loads and the last stores
+  double exposed = 0;  // of those, what no other kernel hides
+  double commands = 0, prologues = 0, refills = 0;
   for (const Buffered& operand : operands_) {
     bytes += buffer_bytes(operand.size.bytes) * grid.buffers(operand.footprint);
+    const double fills = real(grid.fills(operand.footprint));
     if (!operand.is_moved) {
-      if (operand.use != Use::kSums) prologues = real(grid.fills(operand.footprint));
+      if (operand.use != Use::kSums) prologues = fills;
       continue;
     }
-    const double run = real(operand.size.run_bytes);
-    const double cycles =
-        real(grid.cores * operand.size.bytes) *
-        (operand.place.is_on_chip
-             ? 1 / kOnChipBytesPerCycle
-             : std::max(run + kRunOverheadBytes, kShortestRunBytes) / run / kHbmBytesPerCycle);
-    const double fills = real(grid.fills(operand.footprint));
+    const double cycles = move_cycles(operand, grid);
     traffic += fills * cycles;
+    at_ends += cycles;
+    exposed += operand.place.is_prefetched ? cycles / 2 : cycles;
     commands += fills;
-    if (operand.use == Use::kStore) last_stores += cycles;
-    if (operand.use != Use::kStore)
-      first_loads += operand.place.is_prefetched ? cycles / 2 : cycles;
+    refills = std::max(refills, fills - 2);
   }
   if (bytes > vmem_bytes_) return kInfinity;
 
-  const double tiles = real(grid.tiles_per_core);
-  const double steps = tiles * real(grid.k_steps);
-  const double mxu = steps * mxu_cycles_;
-  const double vpu = tiles * vpu_cycles_ + prologues * prologue_cycles_;
-  const double pushes = real(static_cast<std::int64_t>(chip_.mxu.count) *
-                             element_count(permuted(tiling.tile, tiling.unpacked_taps)));
-  commands += tiles + prologues +
-              (!nest_.product               ? 0
-               : tiling.multiplies_in_lanes ? steps
-                                            : steps * pushes);
+  const double tiles = real(grid.tiles_per_core), steps = tiles * real(grid.k_steps);
+  const double compute =
+      std::max(steps * mxu_cycles_, tiles * vpu_cycles_ + prologues * prologue_cycles_);
+  const std::int64_t pushes = !nest_.product || tiling.multiplies_in_lanes
+                                  ? 0
+                                  : static_cast<std::int64_t>(chip_.mxu.count) *
+                                        element_count(permuted(tiling.tile, tiling.unpacked_taps));
+  commands += tiles + prologues + steps * real(pushes);
   // With two buffers, a fill and its use together may take two steps.
-  const double round_trips =
-      operands_.empty() ? 0 : (steps * kDmaCycles + traffic + std::max(mxu, vpu)) / 2;
+  const double round_trips = (refills * kDmaCycles + traffic - at_ends + compute) / 2;
+  // If the memories set the pace, the last step is still to do when they have ended.
   const double steady = std::max(
-      {mxu, vpu, traffic - first_loads - last_stores, round_trips, commands * kIssueCycles});
-  const double ends = first_loads + last_stores + (nest_.product ? vpu_cycles_ : 0);
-  const double cycles = steady + ends + kTrafficWeight * traffic + commands * kIssueCycles / 4;
+      {compute, traffic - at_ends + compute / steps, round_trips, commands * kIssueCycles});
+  // The first prologue and the last epilogue overlap nothing.
+  exposed += prologue_cycles_ + std::min(vpu_cycles_, mxu_cycles_);
+  const double cycles = steady + exposed + kTrafficWeight * traffic + commands * kIssueCycles / 4;
   const double first =
       nest_.product && profile_.wants_fewest_folds ? kFoldWeight * fold_cycles(tiling.tile) : 0;
   return first + (bytes > vmem_bytes_ / 2 ? cycles * kCrowdingPenalty : cycles);

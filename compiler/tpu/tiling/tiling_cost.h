@@ -30,6 +30,9 @@ class TilingCost {
   std::int64_t volume(const Shape& tile, Role role) const;
   // That the tile takes along `dims`, in the order that fills the lanes best.
   double registers(const Shape& tile, const std::function<bool(int)>& has) const;
+  void estimate_lanes(const Tiling& tiling);
+  // For all cores, to fill or empty the operand's buffer once.
+  static double move_cycles(const Buffered& operand, const TileGrid& grid);
   // How many stretches of up to `side` elements all tiles make of a role; with 0, how many tiles.
   double pieces(const Shape& tile, Role role, std::uint64_t side) const;
   // Of the whole product on one array, with no overlap.
