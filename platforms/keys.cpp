@@ -62,7 +62,9 @@ std::vector<Key> compiler_keys(std::string& profile, CompilerProfile& compiler) 
       {"compiler.scalars_on_chip", &compiler.keeps_scalars_on_chip,
        "whether a reduction to one number keeps that on the chip for the next kernel"},
       {"compiler.scan_window", &compiler.scan_window,
-       "a StableHLO program's running sums are sums over windows this long; 0 for true running sums", kNone, 0, 1024},
+       "a StableHLO program's running sums are sums over windows this long; 0 for true running "
+       "sums",
+       kNone, 0, 1024},
       {"compiler.trials", &compiler.trials,
        "most programs for parts of the chip that are timed, to keep the quickest", kNone, 0, 4096},
       choice("compiler.thin_products", compiler.thin_products,

@@ -81,7 +81,8 @@ std::optional<ForkedJobs::Ended> ForkedJobs::collect(bool waits) {
   if (running_.empty()) return std::nullopt;
   int status = 0;
   // With one job, it leaves alone any other children of a program that has us as a library.
-  const pid_t child = waitpid(running_.size() == 1 ? running_.begin()->first : -1, &status, waits ? 0 : WNOHANG);
+  const pid_t child =
+      waitpid(running_.size() == 1 ? running_.begin()->first : -1, &status, waits ? 0 : WNOHANG);
   check_call(child >= 0, "waitpid");
   const auto ended = running_.extract(child);
   if (ended.empty()) return std::nullopt;

@@ -225,6 +225,15 @@ def random_platform(seed):
         scalar__queue_depth=pick(1, 4, 32),
         hbm__stack_bandwidth=pick("1GB/s", "300GB/s", "50TB/s"),
     )
+    keys |= dict(
+        compiler__tiled_layouts=pick(True, False),
+        compiler__packed_axes=pick(0, 1, 8),
+        compiler__thin_products=pick("mxu", "lanes", "quicker"),
+        compiler__find_attention=pick(True, False),
+        compiler__attention_block=pick(0, 16, 1024),
+        compiler__softmax_rows=pick(True, False),
+        vpu__lanes=pick(4, 8, 32, 128),
+    )
     if keys["mxu__dataflow"] != "ws":
         del keys["compiler__stream_rows"]
     return settings(**keys)

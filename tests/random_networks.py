@@ -46,7 +46,11 @@ class Network:
         channels, side = self.pick(3, 32, 64, 256), self.pick(14, 28, 56)
         x = self.given(self.pick(1, 1, 4, 16), channels, side, side)
         for _ in range(self.pick(1, 3, 5)):
-            size, stride, is_depthwise = self.pick(1, 3, 3), self.pick(1, 1, 2), self.pick(0, 0, 0, 1)
+            size, stride, is_depthwise = (
+                self.pick(1, 3, 3),
+                self.pick(1, 1, 2),
+                self.pick(0, 0, 0, 1),
+            )
             groups = channels if is_depthwise else 1
             filters = channels if is_depthwise else self.pick(32, 64, 96, 128, 256, 512)
             weights = self.given(filters, channels // groups, size, size)
@@ -60,7 +64,9 @@ class Network:
         width = heads * size
         x = self.given(length, width)
         q, k, v = (
-            self.op("Transpose", self.reshape(self.dense(x, width, width), length, heads, size), perm=to)
+            self.op(
+                "Transpose", self.reshape(self.dense(x, width, width), length, heads, size), perm=to
+            )
             for to in ([1, 0, 2], [1, 2, 0], [1, 0, 2])
         )
         mixed = self.op("MatMul", self.op("Softmax", self.op("MatMul", q, k)), v)

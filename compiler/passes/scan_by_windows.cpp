@@ -12,12 +12,15 @@ Value running_sum(const Value& x, std::int64_t window) {
   const int axis = x.rank() - 1;
   const std::int64_t length = x.size(axis), blocks = ceil_div(length, window);
   if (blocks == 1) {
-    const Value windows = unfold(x, {{.kernel = length, .pad_before = length - 1, .positions = length}}, 0);
-    return regroup(kept_precise(reduce_in_turn(VectorOp::kAdd, windows, {axis + 1})), axis + 1, 1, {});
+    const Value windows =
+        unfold(x, {{.kernel = length, .pad_before = length - 1, .positions = length}}, 0);
+    return regroup(kept_precise(reduce_in_turn(VectorOp::kAdd, windows, {axis + 1})), axis + 1, 1,
+                   {});
   }
   const Value padded = pad_axis(x, axis, 0, blocks * window - length, 0);
   const Value within = running_sum(regroup(padded, axis, 1, {blocks, window}), window);
-  const Value totals = running_sum(regroup(slice(within, axis + 1, window - 1, 1), axis + 1, 1, {}), window);
+  const Value totals =
+      running_sum(regroup(slice(within, axis + 1, window - 1, 1), axis + 1, 1, {}), window);
   const Value sums = kept_precise(within + unsqueeze(pad_axis(totals, axis, 1, -1, 0), axis + 1));
   return slice(regroup(sums, axis, 2, {blocks * window}), axis, 0, length);
 }

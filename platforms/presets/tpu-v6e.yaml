@@ -5,7 +5,7 @@ unmodelled:
   - int4
 
 clock: {value: 1750MHz, derived: "from 918 TFLOP/s, at two rows a cycle"}
-launch_latency: {value: 1us, derived: "fitted to the v6e GEMMs of PSAL-POSTECH/PyTorchSim"}
+launch_latency: {value: 500ns, derived: "fitted to the v6e GEMMs and single operations of PSAL-POSTECH"}
 cores: {value: 1, published: "jax-ml/jax, tpu_info.py"}
 mxu:
   count: {value: 2, published: "jax-ml/jax, tpu_info.py"}
@@ -29,9 +29,12 @@ vpu:
   sublanes: {value: 8, published: "jax-ml/jax, tpu_info.py"}
   alus: {value: 4, assumed: "as on v5"}
   transcendental_interval: {value: 1, derived: "fitted to the v6e softmaxes of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
+  cross_lane_interval: {value: 7, derived: "fitted to the v6e single operations of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
+  cross_lane_latency: {value: 50, derived: "fitted to the v6e single operations of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
   load_slots: {value: 3, assumed: "as published for v5p"}
   store_slots: {value: 1, assumed: "as published for v5p"}
 dma:
+  latency: {value: 600, derived: "fitted to the v6e single operations of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
   index_interval: {value: 20, derived: "fitted to the v6e gathers of PSAL-POSTECH/PyTorchSim-Triton-Backend"}
 cmem:
   size: {value: 0, published: "jax-ml/jax, tpu_info.py"}

@@ -51,8 +51,9 @@ bool can_be_tried(const Executable& executable, const WorkloadOptions& options,
   const auto steers = [](const ProgramTensor& input) {
     return input.is_live && is_float(input.stored);
   };
-  const bool has_users_blocks = !platform.target().has_our_engines() || !platform.chip.units.empty() ||
-                                platform.chip.hbm_block.name != "none" || !platform.chip.windows.empty();
+  const bool has_users_blocks =
+      !platform.target().has_our_engines() || !platform.chip.units.empty() ||
+      platform.chip.hbm_block.name != "none" || !platform.chip.windows.empty();
   return !executable.gpu && !executable.slice && !executable.saved && !program.firmware &&
          program.platform.empty() && !program.is_relocatable && !has_users_blocks &&
          std::ranges::none_of(program.inputs, steers) &&
@@ -76,7 +77,8 @@ class Trials {
     // By cycles: the parts whose halves are still to be tried.
     std::multimap<Cycles, Part> open = {{trial_of(whole).cycles, whole}};
     while (!open.empty() && open.begin()->first != kNever &&
-           static_cast<double>(open.begin()->first) <= kNearlyAsQuick * static_cast<double>(least_)) {
+           static_cast<double>(open.begin()->first) <=
+               kNearlyAsQuick * static_cast<double>(least_)) {
       const Part parent = open.extract(open.begin()).mapped();
       for (std::size_t axis = 0; axis < parent.size(); ++axis) {
         // What the compiler had no use for changes no code, so this halves until something does.
@@ -102,7 +104,8 @@ class Trials {
   const Trial& trial_of(const Part& part) {
     if (trials_.contains(part)) return trials_.at(part);
     ForkedJobs job([&](std::size_t) {
-      const Trial trial = run(trials_.empty() ? first_ : build_(options_, with_part(platform_, part)));
+      const Trial trial =
+          run(trials_.empty() ? first_ : build_(options_, with_part(platform_, part)));
       return std::string(reinterpret_cast<const char*>(&trial), sizeof trial);
     });
     job.start(0);
@@ -124,8 +127,9 @@ class Trials {
     executable.inputs = first_.inputs;
     Session::forget_machine_after_fork();
     Session session(platform_);
-    const Result result = session.run(session.load(std::move(executable)),
-                                      {.timing_only = true, .max_cycles = std::min(least_, kLongestTrial / 2) * 2});
+    const Result result =
+        session.run(session.load(std::move(executable)),
+                    {.timing_only = true, .max_cycles = std::min(least_, kLongestTrial / 2) * 2});
     return {result.fault ? kNever : result.cycles, code, result.instructions()};
   }
 
@@ -159,8 +163,9 @@ Executable quickest_by_trial(Executable first, const WorkloadOptions& given,
   }
   first.compile_seconds = seconds;
   if (part[kCoresAxis] < chip.cores)
-    first.notes.push_back(fmt::format("it is quickest on {} of the {} cores, so the others are idle",
-                                      part[kCoresAxis], chip.cores));
+    first.notes.push_back(
+        fmt::format("it is quickest on {} of the {} cores, so the others are idle",
+                    part[kCoresAxis], chip.cores));
   return first;
 }
 

@@ -17,6 +17,7 @@ namespace {
 
 // What one command of the VPU can hold, beside the softmax itself.
 constexpr std::size_t kMostSteps = 20, kMostOperands = 6;
+constexpr std::int64_t kQueriesOfATile = 2048;  // at most
 
 class ChangeWriter {
  public:
@@ -140,6 +141,15 @@ bool takes_plain_floats(const Node& product) {
   });
 }
 
+// The MXU rounds keys and values to bf16 anyway. If tiles of queries read them again and again, it
+// pays to do that first.
+void narrow_first(Value& x) {
+  if (x.type() != ElementType::kF32) return;
+  const Value copy = materialise({x.node, x.view.compact()});
+  copy.node->storage.type = ElementType::kBf16;
+  x = broadcast_to(copy, x.shape());
+}
+
 void replace(Node& product, const SpeltAttention& found, const PassOptions& options) {
   const Node& first = *found.scores.node;
   if (!takes_plain_floats(first) || !takes_plain_floats(product)) return;
@@ -172,6 +182,12 @@ void replace(Node& product, const SpeltAttention& found, const PassOptions& opti
   const std::vector<Value> operands = part(inputs, 3, static_cast<int>(inputs.size()));
   for (const Value& operand : operands) kept_wide(operand);
   const bool is_exact = first.as<op::Contract>()->is_exact || product.as<op::Contract>()->is_exact;
+  const bool rereads = (*space)[kGroupDim] * (*space)[kQueryDim] > kQueriesOfATile;
+  if (rereads && !is_exact && options.precision != Precision::kFp32) {
+    product.graph->resume_at(product);
+    narrow_first(inputs[1]);
+    narrow_first(inputs[2]);
+  }
   product.space = {product.elements()};
   product.operation = op::Attention{.is_causal = masks_later_keys(*shared, operands, *space),
                                     .change = shared,

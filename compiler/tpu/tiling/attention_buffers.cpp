@@ -51,7 +51,7 @@ class AttentionTiles {
 
   void shrink(Shape& tile) const {
     const bool has_least_keys = tile[kKeyDim] <= 2;
-    const bool cuts_keys = !has_least_keys && (tile[kKeyDim] > tile[kGroupDim] * tile[kQueryDim] ||
+    const bool cuts_keys = !has_least_keys && (tile[kKeyDim] >= tile[kGroupDim] * tile[kQueryDim] ||
                                                tile[kQueryDim] == 1);
     // The gradient of the keys sums over the whole group.
     const bool cuts_group = tile[kQueryDim] == 1 && outer_dim_of(kernel_) == kQueryDim;

@@ -9,7 +9,8 @@ double real(std::uint64_t value) { return static_cast<double>(value); }
 
 }  // namespace
 
-double lane_cycles(const LaneProgram& program, const VpuConfig& vpu, double registers, double rows) {
+double lane_cycles(const LaneProgram& program, const VpuConfig& vpu, double registers,
+                   double rows) {
   double alu = 0, transcendental = 0, loads = 0, stores = 0, cross_lane = 0;
   const double levels = real(std::bit_width(vpu.lanes));
   for (const LaneInstruction& instruction : program) {

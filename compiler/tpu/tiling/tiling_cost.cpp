@@ -15,19 +15,21 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Typical of every TPU generation.
 constexpr double kHbmBytesPerCycle = 900;
 constexpr double kOnChipBytesPerCycle = 1500;
-constexpr double kDmaCycles = 450;
+constexpr double kDmaCycles = 800;   // from the end of a buffer's use until it can be full again
 constexpr double kIssueCycles = 40;  // of the scalar core, a command
 constexpr double kRunOverheadBytes = 24;
 constexpr double kShortestRunBytes = 64;
 // Traffic counts even where it is hidden, since it delays the prefetches of later kernels.
 constexpr double kTrafficWeight = 0.5;
+// So does work that the typical HBM hides, since a quicker one would not.
+constexpr double kComputeWeight = 0.25;
 // Buffers that take over half of VMEM leave the next kernel no room to prefetch into.
 constexpr double kCrowdingPenalty = 1.02;
 // To unpack both operands, multiply and add.
 constexpr double kSlotsOfATerm = 4;
 constexpr double kFoldWeight = 1e6;
 // Larger VPU tiles gain nothing, and fall out of the host's caches.
-constexpr std::int64_t kLargestVectorTile = 1 << 19;
+constexpr std::int64_t kLargestVectorTile = 1 << 21;
 
 double real(std::int64_t value) { return static_cast<double>(value); }
 
@@ -72,7 +74,8 @@ void TilingCost::estimate_lanes(const Tiling& tiling) {
   const double rows = row == 1 ? all : all / real(ceil_div<std::int64_t>(row, chip_.vpu.lanes));
   vpu_cycles_ = lane_cycles(nest_.program, chip_.vpu, all, rows);
   if (tiling.multiplies_in_lanes)
-    vpu_cycles_ += all * real(volume(tile, Role::kK)) * kSlotsOfATerm / static_cast<double>(chip_.vpu.alus);
+    vpu_cycles_ +=
+        all * real(volume(tile, Role::kK)) * kSlotsOfATerm / static_cast<double>(chip_.vpu.alus);
   for (const Buffered& operand : operands_) {
     if (operand.is_moved || operand.use == Use::kSums) continue;
     const double made = registers(tile, [&](int d) { return operand.footprint.depends_on(d); });
@@ -204,7 +207,8 @@ double TilingCost::of(const Tiling& tiling) const {
       {compute, traffic - at_ends + compute / steps, round_trips, commands * kIssueCycles});
   // The first prologue and the last epilogue overlap nothing.
   exposed += prologue_cycles_ + std::min(vpu_cycles_, mxu_cycles_);
-  const double cycles = steady + exposed + kTrafficWeight * traffic + commands * kIssueCycles / 4;
+  const double cycles = steady + exposed + kTrafficWeight * traffic + kComputeWeight * compute +
+                        commands * kIssueCycles / 4;
   const double first =
       nest_.product && profile_.wants_fewest_folds ? kFoldWeight * fold_cycles(tiling.tile) : 0;
   return first + (bytes > vmem_bytes_ / 2 ? cycles * kCrowdingPenalty : cycles);
