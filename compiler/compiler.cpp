@@ -101,7 +101,7 @@ Program compile(Graph& graph, const Target& target, const CompileOptions& option
   prefer_lanes_for_thin_products(kernels, target);
   feed_products(kernels, module.options);
   find_row_adds(kernels, target);
-  use_tiled_layouts(kernels, target);
+  pad_rows(kernels, target);
   add_preload(kernels, target);
   std::vector<std::uint64_t> output_placeholders;
   if (options.is_relocatable) output_placeholders = assign_address_slots(graph, lowered);

@@ -49,6 +49,44 @@ def gather(tvp):
     return f"{tvp.save(model, 'gather.onnx')} {inputs(tvp, 'gather', ids=ids)}"
 
 
+def habits(tvp):
+    """Work that each of the compiler's habits changes."""
+    nodes = [
+        node("Conv", "image filters", "features"),
+        node("DequantizeLinear", "stored scale", "weights"),
+        node("MatMul", "q weights", "keys"),
+        node("MatMul", "q keys", "scores"),
+        node("Softmax", "scores", "shares"),
+        node("MatMul", "shares q", "mixed"),
+        node("MatMul", "row mixed", "thin"),
+        node("ReduceSum", "thin", "total"),
+        node("Div", "thin total", "y"),
+    ]
+    shapes = {"image": [1, 8, 16, 16], "filters": [8, 8, 3, 3], "q": [2, 64, 64], "row": [2, 1, 64]}
+    shapes = {name: (TensorProto.FLOAT, shape) for name, shape in shapes.items()}
+    constants = {"stored": np.ones((64, 64), np.int8), "scale": np.float32(2)}
+    return tvp.save(make_model(nodes, shapes, "y features", constants), "habits.onnx")
+
+
+def traced(tvp):
+    (tvp.folder / "traced.mlir").write_text("""
+      func.func @main(%table: tensor<64x8xf32>, %ids: tensor<300x1xi32>) -> tensor<300x8xf32> {
+        %rows = "stablehlo.gather"(%table, %ids) <{slice_sizes = array<i64: 1, 8>,
+            dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
+            start_index_map = [0], index_vector_dim = 1>}>
+            : (tensor<64x8xf32>, tensor<300x1xi32>) -> tensor<300x8xf32>
+        %zero = stablehlo.constant dense<0.0> : tensor<f32>
+        %sums = "stablehlo.reduce_window"(%rows, %zero) <{window_dimensions = array<i64: 300, 1>,
+            padding = dense<[[299, 0], [0, 0]]> : tensor<2x2xi64>}> ({
+          ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+            %sum = stablehlo.add %a, %b : tensor<f32>
+            stablehlo.return %sum : tensor<f32>
+        }) : (tensor<300x8xf32>, tensor<f32>) -> tensor<300x8xf32>
+        return %sums : tensor<300x8xf32>
+      }""")
+    return "traced.mlir"
+
+
 # Each part leads to the next, so that a change in any moves the end of the run.
 FIRMWARE = """
 TVP_IN_SMEM volatile uint64_t words[2];
@@ -153,6 +191,8 @@ def tpu_probes(tvp, keys):
         ),
         # On a slower path, a long read makes up for the turn of the bus before it.
         Probe("run allreduce:1MiB --slice=2x2 --timing-only --set=hbm.efficiency=1", r".*twtr"),
+        Probe(f"run {habits(tvp)} --precision=bf16 --timing-only", r"compiler"),
+        Probe(f"run {traced(tvp)} --timing-only", r".*(index_interval|gathers|scan)"),
         Probe("run llm.yaml --timing-only", r".*attention"),
         Probe(
             f"run {firmware} {flips(tvp, 'flips.yaml', *memories)}",

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "compiler/ir/tensor/evaluate.h"
-#include "compiler/passes/fusion/feed_products.h"
 #include "compiler/passes/passes.h"
 
 namespace tvp {

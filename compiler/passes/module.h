@@ -9,6 +9,9 @@ namespace tvp {
 // How the chips of a slice share the graph's inputs.
 using Shardings = std::unordered_map<const Node*, Sharing::Blocks>;
 
+// A gather of blocks this large, such as an expert's weights, is left to the product that reads it.
+inline constexpr std::int64_t kSmallestFedBlock = 1 << 14;
+
 // All that the passes know of a machine and of the user's choices.
 struct PassOptions {
   Precision precision = Precision::kDeclared;

@@ -2,8 +2,8 @@
 // input three times. Cheap elementwise work in front of a reduction is done again for later users,
 // in place of being stored. With `compiler.softmax_rows`, attention's rows stay in one kernel.
 #include "compiler/ir/tensor/users.h"
-#include "compiler/passes/fusion/product_rows.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/shallow_products.h"
 
 namespace tvp {
 namespace {

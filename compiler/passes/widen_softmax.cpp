@@ -1,8 +1,8 @@
 // `compiler.wide_softmax`. What the rows of a batch of shallow products give to the next product,
 // such as attention's weights, is stored in float32: XLA leaves the narrowing to that product.
 #include "compiler/ir/tensor/users.h"
-#include "compiler/passes/fusion/product_rows.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/shallow_products.h"
 
 namespace tvp {
 

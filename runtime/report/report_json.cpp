@@ -6,6 +6,7 @@
 #include "runtime/report/function_report.h"
 #include "runtime/report/gpu_report.h"
 #include "runtime/report/llm_report.h"
+#include "runtime/report/measured_error.h"
 #include "runtime/report/memory_figures.h"
 #include "runtime/report/slice_report.h"
 #include "runtime/report/sparse_report.h"
@@ -161,6 +162,11 @@ Json report_json(const Report& report) {
   if (result.dram) json["hbm"] = dram_json(*result.dram, platform.chip.hbm);
   if (const std::optional<SavedRun>& saved = report.executable.saved)
     json["resumed"] = {{"workload", saved->workload}, {"cycle", saved->cycle}};
+  if (const std::optional<MeasuredError> error = measured_error_of(report))
+    json["measured_error"] = {{"work", error->work},
+                              {"presets", words_of(error->presets, " ")},
+                              {"mean_percent", error->mean_percent},
+                              {"text", describe(*error, platform)}};
   json["host"] = host_json(report.host);
   json["notes"] = result.notes;
   if (result.fault) json["error"] = result.fault->message;

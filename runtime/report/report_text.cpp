@@ -6,6 +6,7 @@
 #include "runtime/report/function_report.h"
 #include "runtime/report/gpu_report.h"
 #include "runtime/report/llm_report.h"
+#include "runtime/report/measured_error.h"
 #include "runtime/report/memory_figures.h"
 #include "runtime/report/slice_report.h"
 #include "runtime/report/sparse_report.h"
@@ -138,6 +139,8 @@ std::string workload_text(const Report& report) {
   add_slice_lines(report, lines);
   add_memory_lines(report, lines);
   add_block_lines(report, lines);
+  if (const std::optional<MeasuredError> error = measured_error_of(report))
+    lines.push_back({"trust", "off by " + describe(*error, report.platform)});
   const HostUsage& host = report.host;
   lines.push_back(
       {"host", fmt::format("load {:.2f} s, compile {:.2f} s, simulate {:.2f} s, peak memory {}",

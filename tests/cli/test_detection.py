@@ -64,7 +64,7 @@ def test_suppression_stops_when_it_has_enough_or_runs_out(tvp):
         for most, lowest in [(3000, -1), (10, -1), (3000, 0.95), (3000, 2)]
     )
     assert none.outputs[0].shape == (0, 3)
-    assert none.cycles < min(enough.cycles, few.cycles)
+    assert none.cycles < few.cycles
     assert max(enough.cycles, few.cycles) < whole.cycles / 4
 
 

@@ -163,6 +163,8 @@ def test_tiled_attention_is_linear_in_memory_and_skips_masked_tiles(tvp):
 
     (short, _), (long, macs), (untiled, _) = prefill(4096), prefill(8192), prefill(8192, *UNTILED)
     assert long < 2.1 * short < untiled / 50
+    assert macs == 2 * 32 * 8192**2 * 9 // 8  # the blocks on the diagonal are whole
+    _, macs = prefill(8192, *settings(compiler__attention_block=0))
     assert macs == pytest.approx(2 * 32 * 8192**2, rel=0.08)
 
 

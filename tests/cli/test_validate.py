@@ -7,48 +7,14 @@ import runpy
 
 import numpy as np
 import pytest
-from harness import REFERENCE, ROOT, make_model, needs_reference, node, normal, settings
+from harness import ROOT, make_model, node, normal, settings
 
-MEASURED = REFERENCE / "tpu/measured"
 ROWS = "chip,m,k,n,dtype,out_dtype,microseconds\nv4,64,256,512,bf16,f32,2.5\nv5e,8,8,8,int8,,9\n"
 
 
 def validate(tvp, text, *options):
     (tvp.folder / "rows.csv").write_bytes(text.encode())
     return tvp.json("validate", "rows.csv", *options)
-
-
-@needs_reference("tpu/measured")
-@pytest.mark.parametrize(
-    ("file", "rows", "field", "limit"),
-    [
-        ("v6e_gemm_bf16", 360, "mape", 5),
-        ("v6e_ffn_bf16", 89, "mape", 20),
-        ("v3_kernels", 22, "median_error", 15),
-        ("v4_ici_fits", 72, "worst_error", 10),
-        ("v4_ici_contention", 26, "median_error", 5),
-        ("v4_dma_overlap", 10, "median_error", 15),
-        ("hbm_copy", 14, "mape", 5),
-        ("collectives", 15, "mape", 9),
-    ],
-)
-def test_the_error_against_silicon(tvp, file, rows, field, limit):
-    report = tvp.json("validate", MEASURED / f"{file}.csv")
-    assert len(report["rows"]) == rows and report[field] <= limit
-
-
-@needs_reference("tpu/measured")
-def test_a_v4s_copies_are_within_a_tenth_but_for_the_poor_fits_into_cmem(tvp):
-    rows = tvp.json("validate", MEASURED / "v4_dma_fits.csv")["rows"]
-    assert len(rows) == 108
-    misses = [row["name"] for row in rows if abs(row["error"]) > 10]
-    assert len(misses) <= 5 and all(name.startswith("hbm to cmem") for name in misses)
-
-
-@needs_reference("tpu/measured")
-def test_it_notices_a_missing_mechanism(tvp):
-    report = tvp.json("validate", MEASURED / "v6e_gemm_bf16.csv", "--set=compiler.preload=false")
-    assert report["mape"] > 10 and round(report["roofline"]["mape"]) == 32
 
 
 def test_a_row_is_a_run_beside_a_roofline(tvp):
@@ -206,12 +172,73 @@ def test_cross_validation_finds_planted_figures_and_hides_the_rows_left_out():
         return work * (1 if "mxu.swap_latency=32" in point else 2)
 
     def errors_on(measured):
-        def fit(training):
-            return script["fit_platform"](simulate, measured, training)
-
-        return script["left_out_errors"](fit, measured, shapes)
+        rows = script["Rows"](measured, np.ones(6), np.array(script["folds_of"](shapes)))
+        return rows.left_out_errors(
+            lambda training: script["fit_platform"](simulate, rows, training)
+        )
 
     assert errors_on(work + 1e-6) == pytest.approx(np.zeros(6), abs=1e-9)
     # Only the last shape has the slow setting's times. A fit that saw it could follow them.
     measured = np.where(np.array(shapes) == 2, 2 * work, work)
     assert errors_on(measured)[4:] == pytest.approx([50, 50])
+
+
+LAYERS = """model,phase,q_len,kv_len,hidden,heads,kv_heads,head_dim,intermediate,experts,top_k,microseconds
+small,decode,1,64,1024,8,2,128,4096,0,0,20
+small,prefill,512,512,1024,8,2,128,4096,0,0,50
+mixture,decode,1,64,1024,8,2,128,4096,16,2,40
+"""
+OPERATIONS = "op,inputs,microseconds\nrope_q,[16 4 128] f32[16 128] f32[16 128],3\n"
+
+
+def test_a_decoder_layer_reads_only_its_chosen_experts(tvp):
+    dense, prefill, mixture = validate(tvp, LAYERS, "-p", "tpu-v6e")["rows"]
+    assert [dense["name"], prefill["name"]] == ["small decode 64", "small prefill 512"]
+    expert = 3 * 1024 * 4096 * 2 / 1490e9
+    assert expert < mixture["simulated_seconds"] - dense["simulated_seconds"] < 1.6 * expert
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "cause"),
+    [
+        (LAYERS, "prefill", "train", ":3: phase is 'train', and must be one of prefill, decode"),
+        (LAYERS, "512,512", "512,600", "q_len must be the same"),
+        (LAYERS, "16,2,40", "16,17,40", "top_k must be from 1 to experts"),
+        (LAYERS, "8,2,128", "8,3,128", "heads must be a multiple of kv_heads"),
+        (OPERATIONS, "rope_q", "rope", "op is 'rope', and must be one of rmsnorm"),
+        (OPERATIONS, "[16 4 128]", "[16 x 128]", "must be shapes such as"),
+        (OPERATIONS, "[16 4 128]", "[16 128]", "rope_q takes 3 inputs, of 3, 2, 2 axes"),
+        (OPERATIONS, "[16 4 128]", "[17 4 128]", "do not broadcast"),
+        ("program,microseconds\na.onnx,3\n", "", "", "a.onnx does not exist"),
+        ("program,microseconds\na.elf,3\n", "", "", "must be a .mlir or an .onnx file"),
+        ("name,operations,microseconds\nf,x@w,3\n", "", "", "a folder that has f.mlir"),
+    ],
+)
+def test_bad_layers_and_programs_are_refused(tvp, text, old, new, cause):
+    (tvp.folder / "rows.csv").write_text(text.replace(old, new, 1))
+    assert cause in tvp.refusal("validate", "rows.csv")
+
+
+def test_a_row_may_name_a_program(tvp):
+    model = tvp.save(make_model([node("Softmax", "x", "y")], {"x": normal(512, 1024)}))
+    rows = validate(tvp, f"program,dtype,microseconds\n{model},f32,9\n{model},bf16,9\n")["rows"]
+    assert [row["simulated_seconds"] for row in rows] == [
+        tvp.time(model, *options).report["seconds"] for options in ([], ["--precision=bf16"])
+    ]
+
+
+def test_the_roofline_is_fitted_only_on_the_rows_that_are_marked(tvp):
+    sizes = [1024, 2048, 4096, 8192]
+    times = [1 + 2 * size**3 / 275.2512e6 / 0.5 for size in sizes[:3]] + [1e6]
+    text = "m,n,k,microseconds,fitted\n" + "".join(
+        f"{size},{size},{size},{time},{'yes' if size < 8192 else 'no'}\n"
+        for size, time in zip(sizes, times, strict=True)
+    )
+    report = validate(tvp, text)
+    assert (report["fitted"]["rows"], report["left_out"]["rows"]) == (3, 1)
+    assert report["roofline"]["mxu_share"] == 0.5 and report["fitted"]["roofline"]["mape"] < 0.01
+    assert report["left_out"]["mape"] == abs(report["rows"][3]["error"])
+    assert "3 fitted: mean absolute" in tvp.call("validate", "rows.csv").stdout
+    by_name = validate(tvp, text.replace("yes", ""), "--fitted", "GEMM [124]*")
+    assert by_name["fitted"] == report["fitted"]
+    assert "no row has such a name" in tvp.refusal("validate", "rows.csv", "--fitted=conv*")

@@ -1,14 +1,16 @@
-"""The error on v6e products that the fit has not seen, beside a roofline that is fitted likewise.
+"""The error on v6e measurements that the fit has not seen, beside a roofline fitted likewise.
 
-Each weight shape (N, K) is left out in turn. The fitted keys of `tpu-v6e`, and the roofline's
-three figures, are fitted on the rows of the other shapes and then judged on the rows left out.
+Rows fall into groups: products by their weights' shape, decoder layers by their sizes, single
+operations by their kind, softmaxes by their width, and each program by itself. The groups are dealt
+into folds. Each fold is left out in turn, and the keys are fitted again on the others.
 """
 
 import argparse
 import csv
 import json
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,113 +23,166 @@ Mask = NDArray[np.bool_]
 Point = tuple[str, ...]  # a setting from each row of GRID
 
 PLATFORM = "tpu-v6e"
+FOLDS = 5
+
+
+def settings(key: str, *values: object) -> list[str]:
+    return [f"{key}={value}" for value in values]
+
+
 # A search starts from the first setting of each row, which has the mechanism off or as on a v4.
-GRID = [
+FOR_PRODUCTS = [
     [
         "compiler.preload=false compiler.tile_memory=0",
-        *(f"compiler.preload=true compiler.tile_memory={size}MiB" for size in (16, 32, 64)),
+        *(f"compiler.preload=true compiler.tile_memory={size}MiB" for size in (32, 64)),
     ],
-    [f"mxu.weight_rows_per_cycle={rows}" for rows in (1, 2, 4, 8)],
-    [f"hbm.efficiency={share}" for share in (0.8, 0.85, 0.9, 0.95)],
-    [f"mxu.swap_latency={cycles}" for cycles in (0, 16, 32, 64)],
-    [f"compiler.stream_rows={rows}" for rows in (0, 256, 512, 1024)],
+    settings("mxu.weight_rows_per_cycle", 1, 4, 8),
+    settings("hbm.efficiency", 0.81, 0.91, 0.95),
+    settings("mxu.swap_latency", 0, 16, 32),
+    settings("compiler.stream_rows", 0, 512, 1024),
+    settings("dma.latency", 264, 600, 900),
 ]
+# These change no lone product, which saves running those again.
+FOR_OTHERS = [
+    settings("compiler.reduction_passes", "false", "true"),
+    settings("compiler.wide_softmax", "false", "true"),
+    settings("compiler.attention_block", 0, 1024, 2048),
+    settings("compiler.tiled_layouts", "false", "true"),
+    settings("compiler.packed_axes", 8, 1),
+    settings("compiler.thin_products", "mxu", "lanes"),
+    settings("compiler.scalars_on_chip", "true", "false"),
+    settings("compiler.offload_gathers", "true", "false"),
+    settings("compiler.scan_window", 0, 128),
+    settings("dma.index_interval", 10, 20),
+    settings("vpu.transcendental_interval", 2, 1),
+    settings("vpu.cross_lane_interval", 8, 7),
+    settings("vpu.cross_lane_latency", 79, 50),
+]
+GRID = FOR_PRODUCTS + FOR_OTHERS
 # A launch only delays the start, so it is added to the times, and needs no runs of its own.
 LAUNCH_SECONDS = np.linspace(0, 4e-6, 41)
-ROOFLINE_EFFICIENCIES = np.linspace(0.4, 1, 61)
+ROOFLINE_SHARES = np.linspace(0.1, 1, 46)
 
 
-def error_sizes(predicted: Reals, measured: Reals) -> Reals:
-    """In percent. The rows of the file lie along the last axis."""
-    sizes: Reals = 100 * np.abs(predicted / measured - 1)
-    return sizes
+@dataclass(frozen=True)
+class Family:
+    title: str
+    file: str
+    group_columns: Sequence[str]
 
 
-def with_best_launch(seconds: Reals, measured: Reals, training: Mask) -> tuple[float, Reals]:
-    """The least mean error on the training rows, and all rows' times with that launch latency."""
-    candidates = seconds + LAUNCH_SECONDS[:, None]
-    errors = error_sizes(candidates[:, training], measured[training]).mean(axis=1)
-    return float(errors.min()), candidates[errors.argmin()]
+FAMILIES = [
+    Family("products", "v6e_gemm_bf16.csv", ["n", "k"]),
+    Family("decoder layers", "v6e_decoder_layers.csv", ["hidden", "intermediate", "experts"]),
+    Family("single operations", "v6e_layer_ops.csv", ["op"]),
+    Family("softmax", "v6e_softmax.csv", ["cols"]),
+    Family("JAX programs", "v6e_jax_programs.csv", ["name"]),
+]
 
 
-def fit_platform(simulate: Callable[[Point], Reals], measured: Reals, training: Mask) -> Reals:
+@dataclass(frozen=True)
+class Rows:
+    measured: Reals
+    weights: Reals  # so that each family counts the same in a fit
+    folds: NDArray[np.int64]
+
+    def errors(self, predicted: Reals) -> Reals:
+        """Their sizes, in percent. The rows lie along the last axis."""
+        sizes: Reals = 100 * np.abs(predicted / self.measured - 1)
+        return sizes
+
+    def with_best_launch(self, seconds: Reals, training: Mask) -> tuple[float, Reals]:
+        """The least error on the training rows, and all rows' times with that launch latency."""
+        candidates = seconds + LAUNCH_SECONDS[:, None]
+        errors = self.errors(candidates) @ (self.weights * training)
+        return float(errors.min()), candidates[errors.argmin()]
+
+    def left_out_errors(self, fit: Callable[[Mask], Reals]) -> Reals:
+        """Each row's error under the fit that saw no row of its fold."""
+        predicted = np.empty_like(self.measured)
+        for fold in np.unique(self.folds):
+            is_left_out = self.folds == fold
+            predicted[is_left_out] = fit(~is_left_out)[is_left_out]
+        return self.errors(predicted)
+
+
+def folds_of(groups: Sequence[Hashable]) -> list[int]:
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    return [numbers[group] % FOLDS for group in groups]
+
+
+def fit_platform(simulate: Callable[[Point], Reals], rows: Rows, training: Mask) -> Reals:
     """Moves one key at a time to its best setting, until no move lowers the training error."""
 
     def error_at(point: Point) -> float:
-        return with_best_launch(simulate(point), measured, training)[0]
+        return rows.with_best_launch(simulate(point), training)[0]
 
-    point: Point = tuple(settings[0] for settings in GRID)
+    point: Point = tuple(choices[0] for choices in GRID)
     while True:
         start = point
-        for row, settings in enumerate(GRID):
-            moves = [(*point[:row], setting, *point[row + 1 :]) for setting in settings]
+        for row, choices in enumerate(GRID):
+            moves = [(*point[:row], setting, *point[row + 1 :]) for setting in choices]
             point = min([point, *moves], key=error_at)
         if point == start:
-            return with_best_launch(simulate(point), measured, training)[1]
+            return rows.with_best_launch(simulate(point), training)[1]
 
 
-def fit_roofline(compute: Reals, memory: Reals, measured: Reals, training: Mask) -> Reals:
+def fit_roofline(compute: Reals, memory: Reals, rows: Rows, training: Mask) -> Reals:
     """`compute` and `memory` are each row's seconds at the peak rates."""
     fits = (
-        with_best_launch(np.maximum(compute / of_mxu, memory / of_hbm), measured, training)
-        for of_mxu in ROOFLINE_EFFICIENCIES
-        for of_hbm in ROOFLINE_EFFICIENCIES
+        rows.with_best_launch(np.maximum(compute / of_mxu, memory / of_hbm), training)
+        for of_mxu in ROOFLINE_SHARES
+        for of_hbm in ROOFLINE_SHARES
     )
     return min(fits, key=lambda fit: fit[0])[1]
 
 
-def left_out_errors(fit: Callable[[Mask], Reals], measured: Reals, shapes: Sequence[Any]) -> Reals:
-    """Each row's error under the fit that saw no row of its shape."""
-    predicted = np.empty_like(measured)
-    for shape in set(shapes):
-        is_left_out = np.array([other == shape for other in shapes])
-        predicted[is_left_out] = fit(~is_left_out)[is_left_out]
-    return error_sizes(predicted, measured)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help="bf16 products: m, n, k and microseconds")
+    parser.add_argument("measurements", type=Path, help="the folder of the v6e's files")
+    parser.add_argument("programs", type=Path, help="the folder that write_programs.py has filled")
     parser.add_argument("--program", default=Path(__file__).parents[2] / "build/bin/tensorvp")
     args = parser.parse_args()
 
-    def report(*arguments: str) -> Any:
-        done = subprocess.run([args.program, *arguments, "--json=-"], stdout=subprocess.PIPE)
+    @cache
+    def validate(file: str, point: Point) -> list[Any]:
+        keys = ["launch_latency=0", *" ".join(point).split()]
+        command = [args.program, "validate", args.measurements / file, "-p", PLATFORM, "--json=-"]
+        command += [f"--set={key}" for key in keys]
+        command += ["--programs", args.programs] if "programs" in file else []
+        done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
         if done.returncode != 0:
             raise SystemExit(done.returncode)
-        return json.loads(done.stdout)
+        return list(json.loads(done.stdout)["rows"])
 
-    @cache
-    def simulate(point: Point) -> Reals:
-        settings = [f"--set={one}" for one in ("launch_latency=0", *" ".join(point).split())]
-        rows = report("validate", str(args.file), "-p", PLATFORM, *settings)["rows"]
-        return np.array([row["simulated_seconds"] for row in rows])
+    def column(field: str, point: Point = ()) -> Reals:
+        points = [point[: len(FOR_PRODUCTS)], *[point] * (len(FAMILIES) - 1)]
+        files = (validate(family.file, own) for family, own in zip(FAMILIES, points, strict=True))
+        return np.array([row[field] for file in files for row in file])
 
-    preset = report("validate", str(args.file), "-p", PLATFORM)
-    measured = np.array([row["measured_seconds"] for row in preset["rows"]])
-    table = list(csv.DictReader(args.file.read_text(encoding="utf-8-sig").splitlines()))
-    if len(table) != len(measured) or not {"m", "n", "k"} <= table[0].keys():
-        parser.error(f"{args.file}: it needs commas, the titles m, n and k, and no skipped row")
-    m, n, k = (np.array([float(row[size]) for row in table]) for size in "mnk")
-    shapes = list(zip(n, k, strict=True))
-    if len(set(shapes)) < 2:
-        parser.error(f"{args.file}: it needs two weight shapes or more")
+    folds: list[int] = []
+    sizes = []
+    for family in FAMILIES:
+        text = (args.measurements / family.file).read_text(encoding="utf-8-sig")
+        table = list(csv.DictReader(text.splitlines()))
+        if len(table) != len(validate(family.file, ())):
+            parser.error(f"{family.file}: it needs commas, and no skipped row")
+        folds += folds_of([tuple(row[name] for name in family.group_columns) for row in table])
+        sizes.append(len(table))
+    rows = Rows(column("measured_seconds"), 1 / np.repeat(sizes, sizes), np.array(folds))
 
-    chip = report("platforms", PLATFORM)
-    compute = 2 * m * n * k / chip["peak_flops"]
-    memory = 2 * (m * k + k * n + m * n) / chip["hbm_bytes_per_second"]
-    fits: dict[str, Callable[[Mask], Reals]] = {
-        "tensorvp": lambda training: fit_platform(simulate, measured, training),
-        "roofline": lambda training: fit_roofline(compute, memory, measured, training),
-    }
-    print(f"{len(shapes)} rows, {len(set(shapes))} weight shapes; errors in percent")
-    print(f"{'':10}{'left out: mean':>16}{'median':>8}{'worst':>8}{'fitted on all: mean':>22}")
-    for name, fit in fits.items():
-        errors = left_out_errors(fit, measured, shapes)
-        fitted = error_sizes(fit(np.full(len(shapes), True)), measured).mean()
-        print(f"{name:10}{errors.mean():16.1f}{np.median(errors):8.1f}{errors.max():8.1f}", end="")
-        print(f"{fitted:22.1f}")
-    print(f"{simulate.cache_info().currsize} points of the grid were simulated")
+    compute, memory = column("peak_compute_seconds"), column("peak_memory_seconds")
+    ours = rows.left_out_errors(
+        lambda training: fit_platform(lambda at: column("simulated_seconds", at), rows, training)
+    )
+    roofline = rows.left_out_errors(lambda training: fit_roofline(compute, memory, rows, training))
+    print(
+        f"{'left out, in percent':20}{'rows':>6}{'mean':>7}{'median':>8}{'worst':>7}{'roofline':>10}"
+    )
+    for family, end, size in zip(FAMILIES, np.cumsum(sizes), sizes, strict=True):
+        own, baseline = ours[end - size : end], roofline[end - size : end]
+        print(f"{family.title:20}{size:6}{own.mean():7.1f}{np.median(own):8.1f}", end="")
+        print(f"{own.max():7.1f}{baseline.mean():10.1f}")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ struct Array {
   std::optional<std::uint64_t> address = std::nullopt;
   // An address or a branch depends on what the host puts here, so a timing-only run needs it too.
   bool is_live = false;
-  bool is_donated = false;  // of an input: the program may overwrite it
+  bool is_donated = false;        // of an input: the program may overwrite it
+  std::int64_t unpadded_row = 0;  // in elements, if a back end has padded its rows
 
   bool is_written_by_host() const { return is_input || contents.has_value(); }
   std::uint64_t bytes() const { return elements * size_of(type); }

@@ -5,9 +5,6 @@
 
 namespace tvp {
 
-// A gather of blocks this large, such as an expert's weights, is left to the product that reads it.
-inline constexpr std::int64_t kSmallestFedBlock = 1 << 14;
-
 // Takes a kernel whose only result is an operand of one product into that product, so that the
 // operand is never stored:
 // - a copy that repeats its source, as of heads that share their keys, becomes a view;

@@ -1,10 +1,9 @@
 #include "compiler/passes/fusion/product_rows.h"
 
+#include "compiler/passes/shallow_products.h"
+
 namespace tvp {
 namespace {
-
-// A deeper product hides its vector work without this, and needs its freedom of tiles.
-constexpr std::int64_t kDeepestWithRows = 256;
 
 Shape without_k(const kernel::Nest& nest) {
   Shape shape = nest.space;
@@ -42,19 +41,6 @@ bool is_in_order(const View& view) {
 }
 
 }  // namespace
-
-bool may_reduce_its_rows(const Node& node, const PassOptions& limits) {
-  if (!node.is<op::Contract>() || element_count(node.space) > kDeepestWithRows * node.elements())
-    return false;
-  const int kept = static_cast<int>(node.space.size()) - node.as<op::Contract>()->summed;
-  const auto has = [&](bool in_left, bool in_right) {
-    return std::ranges::any_of(all_axes(kept), [&](int d) {
-      return node.inputs[0].view.varies(d) == in_left && node.inputs[1].view.varies(d) == in_right;
-    });
-  };
-  return has(true, true) && has(true, false) && has(false, true) &&
-         node.space[kept - 1] <= limits.longest_product_row;
-}
 
 std::optional<Kernel> with_rows(const Kernel& product, const Kernel& rows, int result,
                                 bool has_other_readers, const PassOptions& limits) {

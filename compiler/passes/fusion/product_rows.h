@@ -5,12 +5,9 @@
 
 namespace tvp {
 
-// Whether the node is a batch of shallow products, as of attention's scores.
-bool may_reduce_its_rows(const Node& node, const PassOptions& limits);
-
-// Joins such a product with the nest that reduces the rows of its one result, the array `result`.
-// Those rows are then reduced on each tile of sums, and stored only if `result` has other readers.
-// Returns nullopt if the two do not go together.
+// Joins a batch of shallow products with the nest that reduces the rows of its one result, the
+// array `result`. Those rows are then reduced on each tile of sums, and stored only if `result` has
+// other readers. Returns nullopt if the two do not go together.
 std::optional<Kernel> with_rows(const Kernel& product, const Kernel& rows, int result,
                                 bool has_other_readers, const PassOptions& limits);
 

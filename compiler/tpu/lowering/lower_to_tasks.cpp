@@ -4,6 +4,7 @@
 
 #include "compiler/tpu/collectives/collective_task.h"
 #include "compiler/tpu/memory/relocation.h"
+#include "compiler/tpu/memory/tiled_layouts.h"
 #include "compiler/tpu/tasks/attention_task.h"
 #include "compiler/tpu/tasks/claimed_task.h"
 #include "compiler/tpu/tasks/copy_task.h"
@@ -36,6 +37,7 @@ class TaskLowering {
     const bool pads_shards = slice != nullptr && slice->spmd_chips.empty();
     plan_ = place_arrays(program.arrays, find_lifetimes(program, starts_), target,
                          pads_shards ? slice->topology.nodes() : 0, options.reserved_hbm_bytes);
+    move_whole_registers(program, plan_, target);
     schedules_ = schedule_kernels(program, plan_, target);
     engines_ = assign_dma_engines(program, plan_, stream_);
   }

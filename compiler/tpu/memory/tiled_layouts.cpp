@@ -4,6 +4,8 @@
 
 #include "compiler/ir/kernel/split_dimensions.h"
 #include "compiler/ir/tensor/composed_view.h"
+#include "compiler/program/address_table.h"
+#include "models/isa/address_map.h"
 #include "models/isa/commands.h"
 
 namespace tvp {
@@ -55,6 +57,7 @@ class RowPadding {
     }
     for (auto& [user, kernel] : changed) *user = std::move(kernel);
     array.elements = padded.shape[0] * pitch;
+    array.unpadded_row = width;
   }
 
  private:
@@ -79,9 +82,6 @@ class RowPadding {
       const std::optional<View> view = composed(operand.view, padded);
       if (!view) return false;
       operand.view = *view;
-      const int dim = lane_dim_of(*view);
-      if (operand.use == Use::kStore && dim >= 0 && view->shape[dim] == padded.shape[1])
-        operand.moved_row = {view->shape[dim], 0, padded.strides[0]};
     }
     return true;
   }
@@ -91,25 +91,64 @@ class RowPadding {
   std::vector<std::vector<Kernel*>> users_;  // by array
 };
 
+// Returns whether the store then leaves nothing of its array unwritten.
+bool write_padding(KernelOperand& store, const Array& array, std::int64_t lanes) {
+  const View& view = store.view;
+  const std::int64_t width = array.unpadded_row, stored = element_count(view.compact().shape);
+  if (width == 0) return stored == array.elements;
+  const int dim = lane_dim_of(view);
+  const std::int64_t pitch = round_up(width, lanes);
+  if (dim < 0 || view.shape[dim] != width) return false;
+  store.moved_row = {width, 0, pitch};
+  return stored / width * pitch == array.elements;
+}
+
+void read_whole_registers(KernelOperand& load, std::int64_t lanes) {
+  const View& view = load.view;
+  const int dim = lane_dim_of(view);
+  if (dim < 0 || !has_aligned_rows(view, lanes)) return;
+  const std::int64_t used = view.shape[dim], before = view.offset % lanes;
+  const std::int64_t elements = round_up(before + used, lanes);
+  if (elements > used && elements <= kMostPadding * used) load.moved_row = {used, before, elements};
+}
+
 }  // namespace
 
-void use_tiled_layouts(KernelProgram& program, const Target& target) {
+void pad_rows(KernelProgram& program, const Target& target) {
+  if (!target.profile.has_tiled_layouts) return;
+  RowPadding padding(program, static_cast<std::int64_t>(target.chip.vpu.lanes));
+  for (int array = 0; array < std::ssize(program.arrays); ++array) padding.pad(array);
+}
+
+void move_whole_registers(KernelProgram& program, const MemoryPlan& plan, const Target& target) {
   if (!target.profile.has_tiled_layouts) return;
   const auto lanes = static_cast<std::int64_t>(target.chip.vpu.lanes);
-  RowPadding padding(program, lanes);
-  for (int array = 0; array < std::ssize(program.arrays); ++array) padding.pad(array);
-
+  const auto is_tiled = [&](const Kernel& kernel, const KernelOperand& operand) {
+    return operand.array >= 0 && is_plain(kernel, operand) &&
+           plan.addresses[operand.array] >= isa::kHbm &&
+           program.arrays[operand.array].elements % lanes == 0;
+  };
+  // Only an array that is written once, and whole, has values beside those that a load needs.
+  std::vector<int> writers;
+  std::vector<bool> is_whole;
+  for (const Array& array : program.arrays) {
+    writers.push_back(array.is_written_by_host() ? 1 : 0);
+    // What stays from one launch to the next, such as a cache, may be filled only in part.
+    const bool is_resident = array.address && !address_table::slot_of(*array.address);
+    is_whole.push_back(array.is_written_by_host() && !is_resident);
+  }
   for (Kernel& kernel : program.kernels) {
     for (KernelOperand& operand : kernel.operands) {
-      const View& view = operand.view;
-      const int dim = lane_dim_of(view);
-      if (!operand.is_loaded() || !is_plain(kernel, operand) || dim < 0 ||
-          !has_aligned_rows(view, lanes) || program.arrays[operand.array].elements % lanes != 0)
-        continue;
-      const std::int64_t before = view.offset % lanes;
-      const std::int64_t elements = round_up(before + view.shape[dim], lanes);
-      if (elements > view.shape[dim] && elements <= kMostPadding * view.shape[dim])
-        operand.moved_row = {view.shape[dim], before, elements};
+      if (operand.use != Use::kStore) continue;
+      const bool covers =
+          is_tiled(kernel, operand) && write_padding(operand, program.arrays[operand.array], lanes);
+      is_whole[operand.array] = ++writers[operand.array] == 1 && covers;
+    }
+  }
+  for (Kernel& kernel : program.kernels) {
+    for (KernelOperand& operand : kernel.operands) {
+      if (operand.is_loaded() && is_tiled(kernel, operand) && is_whole[operand.array])
+        read_whole_registers(operand, lanes);
     }
   }
 }

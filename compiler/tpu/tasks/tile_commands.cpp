@@ -88,7 +88,8 @@ Draft dma_command(const Kernel& kernel, const KernelOperand& operand, const Expr
   const Shape vmem_strides = footprint.axis_strides(tile.full_size);
   for (std::size_t i = 0; i < vmem_strides.size(); ++i) {
     const Footprint::Axis& axis = footprint.axes()[i];
-    if (!Footprint::is_needed(axis, tile.full_size)) continue;
+    const bool is_padded = stores && operand.moved_row && axis.stride == 1;
+    if (!Footprint::is_needed(axis, tile.full_size) && !is_padded) continue;
     if (axis.is_gathered) {
       draft.set(command.gather.indices, indices->offset + isa::kVmem);
       command.gather.limit = kernel.as<kernel::Nest>()->gather.value().limit;
@@ -98,7 +99,12 @@ Draft dma_command(const Kernel& kernel, const KernelOperand& operand, const Expr
     isa::DmaDim& dim = command.dims.at(command.rank++);
     const Expr extent =
         axis.is_widened(tile.full_size) ? axis.row->elements : axis.extent(tile.extent);
-    draft.set(dim.extent, extent);
+    // The DMA makes the padding after a row that it stores.
+    const MovedRow row = is_padded ? *operand.moved_row : MovedRow();
+    const Expr padding =
+        row.used == 0 ? 0 : (tile.start[axis.dim] + extent) / row.used * (row.elements - row.used);
+    draft.set(dim.extent, extent + padding);
+    if (row.used > 0) draft.set(dim.trail, padding);
     (stores ? dim.target_stride : dim.source_stride) = axis.stride * size_of(operand.type);
     (stores ? dim.source_stride : dim.target_stride) = vmem_strides[i];
     if (axis.window != nullptr)

@@ -18,8 +18,9 @@ Footprint::Footprint(const Kernel& kernel, const KernelOperand& operand)
     if (is_indexed && operand.use != Use::kIndices) {
       axes_.push_back({d, nullptr, gather->stride, true});
     } else if (is_indexed || view.strides[d] != 0) {
-      axes_.push_back({d, nullptr, view.strides[d], false,
-                       view.strides[d] == 1 ? operand.moved_row : std::nullopt});
+      axes_.push_back(
+          {d, nullptr, view.strides[d], false,
+           view.strides[d] == 1 && is_read(operand.use) ? operand.moved_row : std::nullopt});
     }
   }
   for (const Window& window : view.windows) axes_.push_back({-1, &window, window.stride});

@@ -39,7 +39,8 @@ class Footprint {
   const std::vector<Axis>& axes() const { return axes_; }
   // Whether a descriptor needs a dimension for the axis.
   static bool is_needed(const Axis& axis, const Shape& tile) {
-    return axis.window != nullptr || axis.is_gathered || tile[axis.dim] > 1;
+    return axis.window != nullptr || axis.is_gathered || axis.is_widened(tile) ||
+           tile[axis.dim] > 1;
   }
   bool depends_on(int dim) const { return depends_[dim]; }
 

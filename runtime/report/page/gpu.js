@@ -32,7 +32,8 @@ const launchTable = () => table([
   ["time", (layer) => 1 - layer.gpu.stalls.issuing, (_, layer) => stack(stallParts(layer.gpu.stalls))],
 ], data.layers);
 
-show(heading(`${data.workload} on ${data.platform}`, [data.precision, ...data.set].filter(Boolean).join(", "), ...data.notes));
+show(heading(`${data.workload} on ${data.platform}`, [data.precision, ...data.set].filter(Boolean).join(", "), ...data.notes,
+  ...(data.measured_error ? [`The model is off by ${data.measured_error.text}.`] : [])));
 if (data.error) show(make("p", { class: "error" }, data.error));
 show(
   figures([

@@ -100,7 +100,8 @@ const functionTable = () => table([
 ], data.functions);
 
 show(heading(`${data.workload} on ${data.platform}`,
-  [data.precision, data.slice?.topology, ...data.set].filter(Boolean).join(", "), ...data.notes));
+  [data.precision, data.slice?.topology, ...data.set].filter(Boolean).join(", "), ...data.notes,
+  ...(data.measured_error ? [`The model is off by ${data.measured_error.text}.`] : [])));
 if (data.error) show(make("p", { class: "error" }, data.error));
 show(
   figures([
