@@ -2,7 +2,7 @@
 // channels or the batch, but no axis that its window slides along.
 //
 // - A result has the batch innermost if that fills the lanes better than the filters do. The
-//   elementwise work and the reductions after it follow.
+//   elementwise work, the reductions and the products after it follow.
 // - With `compiler.tiled_layouts`, an input in any other layout is copied first, as XLA does it.
 #include "compiler/ir/tensor/composed_view.h"
 #include "compiler/ir/tensor/ops.h"
@@ -22,7 +22,8 @@ class ConvolutionLayouts {
       const int followed = dimension_to_follow(*node);
       for (Value& input : node->inputs) follow_move(input);
       if (followed >= 0) make_innermost(*node, followed);
-      if (node->is<op::Contract>() && !node->is_static && !node->inputs[0].view.windows.empty())
+      if (followed < 0 && node->is<op::Contract>() && !node->is_static &&
+          !node->inputs[0].view.windows.empty())
         lay_out(*node);
     }
   }
@@ -39,12 +40,15 @@ class ConvolutionLayouts {
     return static_cast<double>(size) / static_cast<double>(round_up(size, module_.options.lanes));
   }
 
-  // The one of a map or reduction that runs along the moved axis of an input that it reads whole.
+  // The one that runs along the moved axis of a product's left operand, or of an input that a map
+  // or a reduction reads whole.
   int dimension_to_follow(const Node& node) const {
-    if (!node.is<op::Map, op::Reduce>()) return -1;
+    if (!node.is<op::Map, op::Reduce, op::Contract>()) return -1;
     for (const Value& input : node.inputs) {
       const auto move = moves_.find(input.node);
-      if (move == moves_.end() || input.view.compact().shape != node.space) continue;
+      const bool leads = node.is<op::Contract>() ? &input == node.inputs.data()
+                                                 : input.view.compact().shape == node.space;
+      if (move == moves_.end() || !leads) continue;
       for (int d = 0; d < input.rank(); ++d) {
         if (input.view.strides[d] == move->second.stride && input.size(d) == move->second.size &&
             !node.along()[d])
@@ -82,7 +86,10 @@ class ConvolutionLayouts {
     const std::int64_t stride = node.layout().strides[dim], size = node.space[dim];
     if (stride == 1) return;
     // On a product's small tiles, a store in another order would write too few bytes in a row.
-    if (!can_move(node)) return module_.graph.add_hint(node, Hint::kFuseWithUser);
+    if (!can_move(node)) {
+      if (node.is<op::Map>()) module_.graph.add_hint(node, Hint::kFuseWithUser);
+      return;
+    }
     const int summed = node.is<op::Contract>() ? node.as<op::Contract>()->summed : 0;
     Axes order = all_axes(static_cast<int>(node.space.size()));
     std::erase(order, dim);

@@ -82,7 +82,7 @@ Tally<Activity> time_of(const Layer& layer, const LayerCounters& counters, Cycle
 
 MxuWork mxu_work_of(const Result& result, const Layer& layer, const LayerCounters& counters,
                     Cycles busy) {
-  if (counters.macs == 0) return {};
+  if (counters.macs == 0 || counters.mxu_cycles == 0) return {};
   const ChipConfig& chip = result.platform->chip;
   const Tally<Event>& events = counters.events;
   const std::uint64_t arrays = result.chips * chip.cores * chip.mxu.count;

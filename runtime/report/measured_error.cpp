@@ -19,15 +19,19 @@ constexpr auto kMeasuredErrors = std::to_array<std::pair<WorkKind, MeasuredError
     {WorkKind::kGpuProduct, {"products", "gpu-v100", 9}},
 });
 
-std::optional<WorkKind> work_kind_of(const Executable& executable) {
+std::optional<WorkKind> work_kind_of(const Report& report) {
+  const Executable& executable = report.executable;
   const Program& program = executable.program;
   if (executable.gpu)
     return executable.gpu->product.empty() ? std::nullopt : std::optional(WorkKind::kGpuProduct);
   if (executable.collective) return WorkKind::kCollective;
   if (executable.llm) return WorkKind::kLanguageModel;
-  // Firmware, topologies and embedding jobs are no programs of XLA's.
-  if (program.firmware || !program.stages.empty() || executable.has_own_inputs) return std::nullopt;
-  return executable.workload.starts_with("gemm:") ? WorkKind::kProduct : WorkKind::kProgram;
+  const bool uses_sparse_cores = std::ranges::any_of(
+      report.layers, [](const LayerReport& layer) { return layer.counters.sparsecore_cycles > 0; });
+  if (program.firmware || !program.stages.empty() || uses_sparse_cores) return std::nullopt;
+  const bool is_product =
+      program.layers.size() == 1 && program.layers[0].ops == std::vector<std::string>{"MatMul"};
+  return is_product ? WorkKind::kProduct : WorkKind::kProgram;
 }
 
 bool was_measured_on(const MeasuredError& error, const Platform& platform) {
@@ -37,11 +41,12 @@ bool was_measured_on(const MeasuredError& error, const Platform& platform) {
 }  // namespace
 
 std::optional<MeasuredError> measured_error_of(const Report& report) {
-  if (!report.platform.is_gpu && report.platform.compiler_profile == "tuned") return std::nullopt;
+  const auto profile = report.program.platform_keys.find("compiler.profile");
+  if (profile != report.program.platform_keys.end() && profile->second == "tuned")
+    return std::nullopt;
   std::optional<MeasuredError> found;
   for (const auto& [kind, error] : kMeasuredErrors) {
-    if (kind == work_kind_of(report.executable) &&
-        (!found || was_measured_on(error, report.platform)))
+    if (kind == work_kind_of(report) && (!found || was_measured_on(error, report.platform)))
       found = error;
   }
   return found;

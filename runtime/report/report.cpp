@@ -43,7 +43,8 @@ LayerReport tpu_layer(const Result& result, const Layer& layer, const LayerCount
   return {.layer = layer,
           .counters = counters,
           .cycles = cycles,
-          .utilisation = static_cast<double>(counters.macs) / static_cast<double>(peak) /
+          .utilisation = static_cast<double>(counters.mxu_cycles > 0 ? counters.macs : 0) /
+                         static_cast<double>(peak) /
                          static_cast<double>(std::max<Cycles>({cycles, counters.mxu_cycles, 1})),
           .bound = std::string(waits_for_links ? "ici" : bound_of(counters, cycles)),
           .time = time,

@@ -19,14 +19,14 @@ void add_tpu_fields(const LayerReport& one, const Report& report, Json& json) {
   const LayerCounters& counters = one.counters;
   json.update({{"operators", one.layer.ops},
                {"product", one.layer.product},
-               {"mxu_type", counters.macs == 0 ? Json() : Json(cell_type_of(one.layer.mode))},
+               {"mxu_type", counters.mxu_cycles == 0 ? Json() : Json(cell_type_of(one.layer.mode))},
                {"vpu_cycles", counters.vpu_cycles},
                {"dma_cycles", counters.dma_cycles},
                {"time", Json::object()}});
   for (std::size_t i = 0; i < kActivityNames.size(); ++i) {
     if (one.time.counts.at(i) > 0) json["time"][kActivityNames.at(i)] = one.time.counts.at(i);
   }
-  for (std::size_t i = 0; i < kMxuWorkNames.size() && counters.macs > 0; ++i)
+  for (std::size_t i = 0; i < kMxuWorkNames.size() && counters.mxu_cycles > 0; ++i)
     json["mxu_work"][kMxuWorkNames.at(i)] = one.mxu_work.at(i);
   if (counters.unit_cycles > 0) json["unit_cycles"] = counters.unit_cycles;
   if (counters.sparse.ids > 0 && !report.executable.llm)

@@ -55,7 +55,8 @@ std::string tpu_table(const Report& report) {
   TextRows rows = {{"layer", "operators", "MxNxK", "cycles", "MXU use %", "HBM KiB", "bound"}};
   for (const LayerReport& one : is_llm ? grouped_layers(report) : report.layers)
     rows.push_back({shortened(one.layer.name, kNameWidth), ops_of(one.layer), product_of(one.layer),
-                    grouped(one.cycles), one.counters.macs > 0 ? percent(one.utilisation) : "-",
+                    grouped(one.cycles),
+                    one.counters.mxu_cycles > 0 ? percent(one.utilisation) : "-",
                     grouped(ceil_div(one.hbm_bytes(), kKiB)), one.bound});
   const Totals all(report.layers, report.result.cycles);
   rows.push_back({"total", "", "", grouped(report.result.cycles), percent(all.utilisation),

@@ -88,7 +88,8 @@ class Trials {
           if (trial.code == trials_.at(parent).code) continue;
           if (is_new) open.emplace(trial.cycles, part);
           if (trial.cycles < trials_.at(best).cycles) best = part;
-          break;
+          // One core may be quicker than four, though two are not.
+          if (axis != kCoresAxis) break;
         }
       }
     }

@@ -105,6 +105,7 @@ def test_lanes_give_the_mxus_bits(tvp, platform, left, right):
         for unit in ("lanes", "mxu")
     )
     assert lanes.total("mxu_cycles") == 0 < mxu.total("mxu_cycles")
+    assert lanes.total("macs") == mxu.total("macs")
     assert lanes.outputs[0].tobytes() == mxu.outputs[0].tobytes()
 
 
@@ -130,4 +131,4 @@ def test_a_product_that_fills_the_mxu_stays_there(tvp):
     result = tvp.time(
         make_model([node("MatMul", "a b", "y")], shapes), "--set=compiler.thin_products=lanes"
     )
-    assert result.total("macs") == 4 * 256**3
+    assert result.total("mxu_cycles") > 0 == result.total("vpu_cycles")

@@ -110,7 +110,7 @@ def test_layer_normalisation_needs_no_particular_spelling(tvp):
     unit = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5)
     for nodes, value in (whole, x), (whole, x[None]), (spelt_out, x):
         model = make_model(nodes, {"x": value}, constants=constants)
-        result = tvp.run(model, {"x": value}, "--precision", "fp32")
+        result = tvp.run(model, {"x": value}, "--precision=fp32", "--set=compiler.profile=tuned")
         assert len(result.report["layers"]) == 1
         expected = unit * constants["g"] + constants["b"]
         np.testing.assert_allclose(result.outputs[0].reshape(4, 8), expected, atol=1e-6)

@@ -43,6 +43,7 @@ class Search {
   Search(const Kernel& kernel, const std::vector<OperandPlace>& places, const Target& target,
          std::int64_t vmem_bytes, bool in_lanes)
       : nest_(*kernel.as<kernel::Nest>()),
+        operands_(kernel.operands),
         chip_(target.chip),
         cost_(kernel, places, target, vmem_bytes),
         uses_mxus_(nest_.product && !in_lanes),
@@ -71,6 +72,12 @@ class Search {
       std::int64_t smallest = tries_tiny_tiles || !uses_mxus_ ? 1 : alignments[role];
       if (is_summed && !uses_mxus_) smallest = kMaxTensorElements;
       cuts_.push_back(cuts_of(permuted(nest_.space, dims_[role]), alignments[role], smallest));
+      // An operand in another layout than the result needs long runs too.
+      for (const Axes& order : is_summed ? std::vector<Axes>() : other_orders(dims_[role])) {
+        const Shape sizes = permuted(permuted(nest_.space, dims_[role]), order);
+        for (const Shape& cut : cuts_of(sizes, alignments[role], smallest))
+          cuts_.back().push_back(permuted(cut, inverse(order)));
+      }
     }
     visit(0);
     return best_;
@@ -78,6 +85,20 @@ class Search {
   double best_cost() const { return best_cost_; }
 
  private:
+  // Each has the dimension last along which some operand is contiguous, if that is not last anyway.
+  std::vector<Axes> other_orders(const Axes& dims) const {
+    std::vector<Axes> orders;
+    for (int i = 0; i + 1 < std::ssize(dims); ++i) {
+      const auto is_contiguous = [&](const KernelOperand& operand) {
+        return operand.view.strides[dims[i]] == 1 && operand.view.varies(dims.back());
+      };
+      if (nest_.gather || std::ranges::none_of(operands_, is_contiguous)) continue;
+      Axes& order = orders.emplace_back(all_axes(static_cast<int>(dims.size())));
+      std::rotate(order.begin() + i, order.begin() + i + 1, order.end());
+    }
+    return orders;
+  }
+
   void visit(std::size_t role) {
     if (role == dims_.size()) return consider();
     for (const Shape& cut : cuts_[role]) {
@@ -100,6 +121,7 @@ class Search {
   }
 
   const kernel::Nest& nest_;
+  const std::vector<KernelOperand>& operands_;
   const ChipConfig& chip_;
   TilingCost cost_;
   bool uses_mxus_;

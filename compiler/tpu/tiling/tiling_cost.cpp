@@ -1,5 +1,6 @@
 #include "compiler/tpu/tiling/tiling_cost.h"
 
+#include <cmath>
 #include <limits>
 
 #include "compiler/tpu/tiling/lane_cycles.h"
@@ -17,6 +18,7 @@ constexpr double kHbmBytesPerCycle = 900;
 constexpr double kOnChipBytesPerCycle = 1500;
 constexpr double kDmaCycles = 800;   // from the end of a buffer's use until it can be full again
 constexpr double kIssueCycles = 40;  // of the scalar core, a command
+constexpr double kIndexCycles = 10;  // of a gather or a scatter
 constexpr double kRunOverheadBytes = 24;
 constexpr double kShortestRunBytes = 64;
 // Traffic counts even where it is hidden, since it delays the prefetches of later kernels.
@@ -73,6 +75,8 @@ void TilingCost::estimate_lanes(const Tiling& tiling) {
   // After a product, a value for each of its rows is one for each sum.
   const double rows = row == 1 ? all : all / real(ceil_div<std::int64_t>(row, chip_.vpu.lanes));
   vpu_cycles_ = lane_cycles(nest_.program, chip_.vpu, all, rows);
+  if (nest_.gather && !nest_.product)  // The DMA's work on the indices sets the pace instead.
+    vpu_cycles_ = std::max(vpu_cycles_, real(tile[nest_.gather->dim]) * kIndexCycles);
   if (tiling.multiplies_in_lanes)
     vpu_cycles_ +=
         all * real(volume(tile, Role::kK)) * kSlotsOfATerm / static_cast<double>(chip_.vpu.alus);
@@ -173,9 +177,9 @@ double TilingCost::of(const Tiling& tiling) const {
   const TileGrid grid(kernel_, tiling, static_cast<std::int64_t>(chip_.cores));
   std::int64_t bytes = 0;
   double traffic = 0;  // cycles of the shared memories
-  double at_ends = 0;  // of those, for the first loads and the last stores
-  double exposed = 0;  // of those, what no other kernel hides
-  double commands = 0, prologues = 0, refills = 0;
+  double exposed = 0;  // of those, the first loads and last stores that no other kernel hides
+  double hidden = 0;   // of those, what moves in the shadow of the kernel before
+  double commands = 0, prologues = 0, fills_of_busiest = 1;
   for (const Buffered& operand : operands_) {
     bytes += buffer_bytes(operand.size.bytes) * grid.buffers(operand.footprint);
     const double fills = real(grid.fills(operand.footprint));
@@ -185,10 +189,11 @@ double TilingCost::of(const Tiling& tiling) const {
     }
     const double cycles = move_cycles(operand, grid);
     traffic += fills * cycles;
-    at_ends += cycles;
+    // Weights share HBM with the kernel before. What the VPU alone reads mostly finds it free.
+    if (operand.place.is_prefetched && !nest_.product) hidden += cycles / 2;
     exposed += operand.place.is_prefetched ? cycles / 2 : cycles;
     commands += fills;
-    refills = std::max(refills, fills - 2);
+    fills_of_busiest = std::max(fills_of_busiest, fills);
   }
   if (bytes > vmem_bytes_) return kInfinity;
 
@@ -200,11 +205,13 @@ double TilingCost::of(const Tiling& tiling) const {
                                   : static_cast<std::int64_t>(chip_.mxu.count) *
                                         element_count(permuted(tiling.tile, tiling.unpacked_taps));
   commands += tiles + prologues + steps * real(pushes);
-  // With two buffers, a fill and its use together may take two steps.
-  const double round_trips = (refills * kDmaCycles + traffic - at_ends + compute) / 2;
+  // A buffer is filled again only after its use, so each pair of fills takes a whole round trip.
+  const double trip = (traffic + compute) / fills_of_busiest;
+  const double round_trips = std::floor((fills_of_busiest - 1) / 2) * (kDmaCycles + trip) +
+                             (fills_of_busiest > 1 ? trip : 0);
   // If the memories set the pace, the last step is still to do when they have ended.
-  const double steady = std::max(
-      {compute, traffic - at_ends + compute / steps, round_trips, commands * kIssueCycles});
+  const double steady = std::max({compute, traffic - exposed - hidden + compute / steps,
+                                  round_trips, commands * kIssueCycles});
   // The first prologue and the last epilogue overlap nothing.
   exposed += prologue_cycles_ + std::min(vpu_cycles_, mxu_cycles_);
   const double cycles = steady + exposed + kTrafficWeight * traffic + kComputeWeight * compute +

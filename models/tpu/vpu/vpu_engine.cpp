@@ -68,6 +68,10 @@ bool VpuEngine::execute(Job& job, Cycles now) {
   if (is_empty(job.as<VectorCommand>())) return true;
 
   if (job.moves_data) evaluate(job, lane_);
+  const auto& command = job.as<VectorCommand>();
+  const auto [outer, length, inner] = rows_of(command);
+  job.macs = outer * length * inner *
+             std::ranges::count(program_of(command), VectorStep::kDot, &VectorInstruction::step);
   job.events[Event::kVectorOp] = cost_.lane_operations;
   job.results_at = std::max(now, job.start + cost_.issue) + cost_.latency;
   return true;
