@@ -92,7 +92,7 @@ std::vector<ProfileHabit> habits_of(std::string_view profile) {
       {"compiler.offload_gathers", "true", "assumed", kOurs},
       {"compiler.scalars_on_chip", "true", "assumed", kOurs},
       {"compiler.scan_window", "0", "assumed", kOurs},
-      {"compiler.trials", "64", "assumed", kOurs},
+      {"compiler.trials", "128", "assumed", kOurs},
       {"compiler.thin_products", "quicker", "assumed", kOurs},
       {"compiler.fewest_folds", "false", "assumed", kOurs}};
   for (const ProfileHabit& own :

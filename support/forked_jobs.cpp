@@ -81,8 +81,10 @@ std::optional<ForkedJobs::Ended> ForkedJobs::collect(bool waits) {
   if (running_.empty()) return std::nullopt;
   int status = 0;
   // With one job, it leaves alone any other children of a program that has us as a library.
-  const pid_t child =
-      waitpid(running_.size() == 1 ? running_.begin()->first : -1, &status, waits ? 0 : WNOHANG);
+  const pid_t awaited = running_.size() == 1 ? running_.begin()->first : -1;
+  pid_t child = TEMP_FAILURE_RETRY(waitpid(awaited, &status, waits ? 0 : WNOHANG));
+  // If SIGCHLD is ignored, that fails once the children have ended. Their answers are still there.
+  if (child < 0 && errno == ECHILD) child = running_.begin()->first;
   check_call(child >= 0, "waitpid");
   const auto ended = running_.extract(child);
   if (ended.empty()) return std::nullopt;

@@ -119,6 +119,7 @@ class ReductionPasses {
     for (Node* map : maps) {
       copies[map] = &copy_of(*map, copies);
       module_.recomputed.insert(map);
+      module_.storage.keep_precise(*map);  // if it is stored after all, for users in two kernels
     }
     reduction.inputs[0].node = copies.at(maps.back());
   }

@@ -1,7 +1,7 @@
 // A traced program often computes a value twice: jnp.var takes the mean that jnp.mean has taken. As
 // XLA does, this keeps the first of equal nodes. What follows an optimization barrier shares
 // nothing with what came before, since that is how jax.checkpoint asks to compute again.
-#include <cmath>
+#include <bit>
 #include <cstring>
 #include <map>
 
@@ -38,7 +38,7 @@ Shape traits_of(const Node& node) {
 void share_equal_nodes(Module& module) {
   const Graph& graph = module.graph;
   if (!graph.is_traced()) return;
-  using Inputs = std::vector<std::pair<const Node*, View>>;
+  using Inputs = std::vector<std::tuple<const Node*, View, std::uint64_t>>;
   std::map<std::tuple<Shape, const Region*, Inputs>, Node*> known;
   std::unordered_map<const Node*, Node*> first_equal;
   int origin = 0;
@@ -50,12 +50,13 @@ void share_equal_nodes(Module& module) {
     for (Value& input : node->inputs) {
       if (const auto found = first_equal.find(input.node); found != first_equal.end())
         input.node = found->second;
-      inputs.emplace_back(input.node, input.view);
+      // By its bits, since -0 is no 0 here, and NaN has no place in an order.
+      View view = input.view;
+      const auto fill = std::bit_cast<std::uint64_t>(std::exchange(view.fill, 0));
+      inputs.emplace_back(input.node, std::move(view), fill);
     }
     Shape traits = traits_of(*node);
-    // A fill of NaN has no place in an order.
-    const auto has_nan = [](const Value& input) { return std::isnan(input.view.fill); };
-    if (traits.empty() || std::ranges::any_of(node->inputs, has_nan)) continue;
+    if (traits.empty()) continue;
     const auto [entry, is_new] =
         known.emplace(std::tuple(std::move(traits), node->region, std::move(inputs)), node);
     if (!is_new) first_equal[node] = entry->second;

@@ -52,11 +52,21 @@ std::optional<MeasuredError> measured_error_of(const Report& report) {
   return found;
 }
 
-std::string describe(const MeasuredError& error, const Platform& platform) {
-  const bool is_own = was_measured_on(error, platform) && platform.overrides.empty();
+std::string describe(const MeasuredError& error, const Report& report) {
+  const auto changes_time = [](const std::string& setting) {
+    return !setting.starts_with("energy.") && !setting.starts_with("area.");
+  };
+  const bool is_same_chip = was_measured_on(error, report.platform) &&
+                            std::ranges::none_of(report.platform.overrides, changes_time);
+  const bool is_same_type =
+      report.platform.is_gpu || std::ranges::all_of(report.program.layers, [](const Layer& layer) {
+        return layer.product.empty() || layer.mode == ProductMode::kBf16;
+      });
   return fmt::format("{}% on average for {} on a real {}{}", error.mean_percent, error.work,
                      replaced(std::string(error.presets), " ", " or "),
-                     is_own ? "" : ", and not measured on this platform");
+                     !is_same_chip   ? ", and not measured on this platform"
+                     : !is_same_type ? ", and not measured in this precision"
+                                     : "");
 }
 
 }  // namespace tvp

@@ -17,6 +17,6 @@ struct MeasuredError {
 std::optional<MeasuredError> measured_error_of(const Report& report);
 
 // As in "4% on average for products on a real tpu-v6e, and not measured on this platform".
-std::string describe(const MeasuredError& error, const Platform& platform);
+std::string describe(const MeasuredError& error, const Report& report);
 
 }  // namespace tvp

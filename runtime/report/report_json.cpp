@@ -166,7 +166,7 @@ Json report_json(const Report& report) {
     json["measured_error"] = {{"work", error->work},
                               {"presets", words_of(error->presets, " ")},
                               {"mean_percent", error->mean_percent},
-                              {"text", describe(*error, platform)}};
+                              {"text", describe(*error, report)}};
   json["host"] = host_json(report.host);
   json["notes"] = result.notes;
   if (result.fault) json["error"] = result.fault->message;

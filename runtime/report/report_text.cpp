@@ -141,7 +141,7 @@ std::string workload_text(const Report& report) {
   add_memory_lines(report, lines);
   add_block_lines(report, lines);
   if (const std::optional<MeasuredError> error = measured_error_of(report))
-    lines.push_back({"trust", "off by " + describe(*error, report.platform)});
+    lines.push_back({"trust", "off by " + describe(*error, report)});
   const HostUsage& host = report.host;
   lines.push_back(
       {"host", fmt::format("load {:.2f} s, compile {:.2f} s, simulate {:.2f} s, peak memory {}",

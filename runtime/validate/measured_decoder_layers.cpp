@@ -154,12 +154,13 @@ LayerShape shape_in(const MeasuredRow& row) {
           "q_len must be {} kv_len", shape.decodes ? "at most" : "the same in a prefill as");
   require(shape.heads % shape.key_heads == 0 && shape.head_size % 2 == 0,
           "heads must be a multiple of kv_heads, and head_dim even");
-  require(shape.experts > 0 ? shape.top_k > 0 && shape.top_k <= shape.experts
-                            : shape.top_k == 0 && shape.shared_intermediate == 0,
-          "top_k must be from 1 to experts, and only experts have a shared_intermediate");
+  require(shape.experts == 0 || (shape.top_k > 0 && shape.top_k <= shape.experts),
+          "top_k must be from 1 to experts");
+  require(shape.experts > 0 || (shape.top_k == 0 && shape.shared_intermediate == 0),
+          "top_k and shared_intermediate need experts");
   require(shape.tokens * shape.top_k <= kMostPositions,
           "q_len times top_k is above the limit of {}", kMostPositions);
-  require(type_in(row, "dtype") == "bf16", "a decoder layer's dtype is bf16");
+  require(type_in(row, "dtype") == "bf16", "a decoder layer's dtype must be bf16");
   return shape;
 }
 

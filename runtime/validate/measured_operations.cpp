@@ -141,7 +141,7 @@ std::vector<Measurement> measured_operations(const MeasuredRow& row) {
                              [](const TypedShape& one) { return std::ssize(one.shape); }),
           "{} takes {} inputs, of {} axes", operation.name, operation.ranks.size(),
           fmt::join(operation.ranks, ", "));
-  require(type_in(row, "dtype") == "bf16", "the dtype of {} is bf16", operation.name);
+  require(type_in(row, "dtype") == "bf16", "the dtype of {} must be bf16", operation.name);
   const Shape& largest = shapes[operation.name == "attn_decode" ? 1 : 0].shape;
   return {{row.name_or(fmt::format("{} {}", operation.name, fmt::join(largest, "x"))),
            [&operation, shapes](const Platform& platform) {

@@ -10,6 +10,17 @@ std::vector<Measurement> measured_programs(const MeasuredRow& row) {
   const bool has_pass = row.has_column("pass");
   std::string file = row.text("program");
   if (file.empty() && !has_pass && !row.has_column("operations")) return {};
+  if (!file.empty()) {
+    for (const std::string& column : joined(kernel_size_columns(), {"image", "inputs"}))
+      require(
+          row.word(column).empty(),
+          "a program has its own sizes, and takes no {}; a column 'dims' sets those that an ONNX "
+          "model leaves open, as in batch=8",
+          column);
+  }
+  std::vector<std::string> dims;
+  const std::string typed_dims = row.text("dims");
+  for (const std::string_view dim : words_of(typed_dims, " ,")) dims.emplace_back(dim);
   std::string name = row.text("name");
   if (name.empty() && has_pass) name = row.text("model") + "_" + row.word("pass");
   require(!file.empty() || !row.sources().programs.empty(),
@@ -28,8 +39,9 @@ std::vector<Measurement> measured_programs(const MeasuredRow& row) {
   const std::string type = type_in(row, "dtype");
   require(type == "bf16" || type == "f32", "dtype is bf16 or f32, and not '{}'", type);
   const bool narrows = extension == ".onnx" && type == "bf16" && !row.word("dtype").empty();
-  return {{name.empty() ? file : name, [path, narrows](const Platform& platform) {
+  return {{name.empty() ? file : name, [path, dims, narrows](const Platform& platform) {
              return time_executable(build_executable({.workload = path.string(),
+                                                      .dims = dims,
                                                       .precision = narrows ? "bf16" : "",
                                                       .timing_only = true},
                                                      platform),

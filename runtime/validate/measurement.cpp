@@ -30,7 +30,7 @@ std::vector<std::string> known_columns() {
       "phase q_len kv_len kv_heads experts top_k shared_intermediate activation norms qk_norm "
       "qkv_bias window softcap op inputs";
   constexpr std::string_view kOfPrograms =
-      "program pass image operations output_shape zero_weights flops";
+      "program dims pass image operations output_shape zero_weights flops";
   constexpr std::string_view kOfKernels = "out_dtype trans_a trans_b";
   constexpr std::string_view kOfCopies =
       "source destination active_cores dmas_in_flight fixed_cycles cycles_per_kib min_kib max_kib "

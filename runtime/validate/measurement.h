@@ -55,6 +55,7 @@ struct PeakTimes {
 struct Simulated {
   double seconds;
   std::optional<PeakTimes> peaks = std::nullopt;
+  std::vector<std::string> notes = {};  // of compiling it
 };
 
 // What was timed on a chip, and how to do the same on ours.

@@ -19,10 +19,11 @@ Simulated time_executable(Executable executable, const Platform& platform) {
       2 * static_cast<double>(program.macs) / platform.peak_flops(mode),
       static_cast<double>(bytes) / static_cast<double>(platform.chip.hbm.bandwidth())};
 
+  std::vector<std::string> notes = executable.notes;
   Session session(platform);
   const Result run = session.run(session.load(std::move(executable)), {.timing_only = true});
   if (run.fault) throw std::runtime_error(run.fault->message);
-  return {run.seconds(), peaks};
+  return {run.seconds(), peaks, std::move(notes)};
 }
 
 Simulated time_graph(Graph& graph, Precision precision, const Platform& platform) {

@@ -43,6 +43,7 @@ Json row_json(const Measurement& measurement, const Platform& platform) {
   if (simulated.peaks)
     row.update({{"peak_compute_seconds", simulated.peaks->compute},
                 {"peak_memory_seconds", simulated.peaks->memory}});
+  if (!simulated.notes.empty()) row["notes"] = simulated.notes;
   row["fitted"] = measurement.is_fitted;
   return row;
 }
@@ -110,6 +111,9 @@ Validation validate(const std::vector<std::string>& files, const ValidateOptions
     throw InputError("{}: no row can be simulated: {}", skipped[0]["place"].get<std::string>(),
                      skipped[0]["reason"].get<std::string>());
 
+  if (options.platform.empty() && platforms.contains(""))
+    listener.note(fmt::format("no column names the chip, so it is taken as {}; -p names another",
+                              platforms.at("").name));
   for (const std::string& pattern : own.fitted) mark_as_fitted(measurements, pattern);
 
   const Stopwatch simulating;
@@ -127,6 +131,8 @@ Validation validate(const std::vector<std::string>& files, const ValidateOptions
       },
       [&](std::size_t i, const std::string& row) {
         rows[i] = Json::parse(row);
+        for (const std::string note : rows[i].value("notes", Json::array()))
+          listener.note(fmt::format("{}: {}", measurements[i].place, note));
         listener.progress(++done / static_cast<double>(measurements.size()), measurements[i].name);
       });
 

@@ -19,14 +19,31 @@ constexpr std::uint64_t kMostInstructions = 400'000'000;
 // Still smaller parts are tried only of a part that is nearly as quick as the best.
 constexpr double kNearlyAsQuick = 1.15;
 
-// What the compiler is told that the chip has.
-using Part = std::array<std::uint64_t, 4>;
-enum PartAxis : std::uint8_t { kCoresAxis, kMxusAxis, kVmemAxis, kLanesAxis };
-constexpr Part kSmallestPart = {1, 1, 256 * kKiB, 32};
+// What the compiler is told that the chip has. The last two are 2 for the profile's own habits, and
+// 1 for less: a quarter of VMEM for tiles, which leaves more for arrays, and no search for
+// attention.
+using Part = std::array<std::uint64_t, 6>;
+constexpr std::size_t kCoresAxis = 0;
+constexpr Part kSmallestPart = {1, 1, 256 * kKiB, 32, 1, 1};
+
+Part whole_of(const Platform& platform) {
+  const ChipConfig& chip = platform.chip;
+  return {chip.cores, chip.mxu.count, chip.vmem.size, chip.vpu.lanes, 2, 2};
+}
 
 Platform with_part(Platform platform, const Part& part) {
+  const auto [cores, mxus, vmem, lanes, tile_memory, attention] = part;
   ChipConfig& chip = platform.chip;
-  std::tie(chip.cores, chip.mxu.count, chip.vmem.size, chip.vpu.lanes) = std::tuple_cat(part);
+  std::tie(chip.cores, chip.mxu.count, chip.vmem.size, chip.vpu.lanes) =
+      std::tuple(cores, mxus, vmem, lanes);
+  const auto is_left_to_us = [&](const std::string& key) {
+    const auto source = platform.provenance.find(key);
+    return source == platform.provenance.end() || !source->second.is_override;
+  };
+  CompilerProfile& profile = platform.compiler;
+  if (tile_memory == 1 && profile.tile_memory == 0 && is_left_to_us("compiler.tile_memory"))
+    profile.tile_memory = vmem / 4;
+  if (attention == 1 && is_left_to_us("compiler.find_attention")) profile.finds_attention = false;
   return platform;
 }
 
@@ -155,7 +172,7 @@ Executable quickest_by_trial(Executable first, const WorkloadOptions& given,
   }
   const Stopwatch trying;
   const ChipConfig& chip = platform.chip;
-  const Part whole = {chip.cores, chip.mxu.count, chip.vmem.size, chip.vpu.lanes};
+  const Part whole = whole_of(platform);
   const Part part = Trials(first, options, platform, build).quickest_part(whole);
   const double seconds = first.compile_seconds + trying.seconds();
   if (part != whole) {

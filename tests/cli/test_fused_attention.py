@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import make_model, node, normal, relative_error, settings
-from onnx import TensorProto
+from onnx import TensorProto, helper
 
 FINDS = settings(compiler__find_attention="true")
 LOWEST = np.finfo(np.float32).min
@@ -155,3 +155,97 @@ def test_the_operators_scores_stay_on_the_chip(tvp):
     }
     model = make_model([node("Attention", "q k v", "y", is_causal=1)], shapes, opset=23)
     assert tvp.time(model, "-p", "tpu-v6e").total("hbm_bytes") < 2**29
+
+
+def test_a_mask_that_a_loop_picks_is_not_taken_for_its_first(tvp):
+    def declared(name, kind=TensorProto.FLOAT):
+        return helper.make_tensor_value_info(name, kind, None)
+
+    nodes = [
+        node("MatMul", "q k", "s"),
+        node("Where", "seen zero low", "m"),
+        node("Add", "s m", "l"),
+        node("Softmax", "l", "p"),
+        node("MatMul", "p v", "mixed"),
+    ]
+    body = helper.make_graph(
+        nodes, "body", [declared("seen", TensorProto.BOOL)], [declared("mixed")]
+    )
+    masks = np.stack([SEEN, np.ones_like(SEEN)])
+    constants = {"masks": masks, "zero": np.float32(0), "low": np.float32(-np.inf)}
+    model = make_model(
+        [node("Scan", "masks", "y", body=body, num_scan_inputs=1)], QKV, constants=constants
+    )
+    result = tvp.run(model, QKV, *FINDS, "--precision=fp32", "--set=compiler.attention_block=16")
+    expected = attended(np.where(masks[:, None], SCORES, -np.inf), QKV["v"])
+    np.testing.assert_allclose(result.outputs[0], expected, atol=1e-4)
+
+
+def test_what_only_looks_like_a_softmax_is_left_alone(tvp):
+    nodes = [
+        node("MatMul", "q k", "raw"),
+        node("Sub", "raw thirty", "s"),
+        node("ReduceMax", "s", "largest", axes=[-1]),
+        node("Max", "largest zero", "shift"),
+        node("Sub", "s shift", "d"),
+        node("Exp", "d", "e"),
+        node("ReduceSum", "e last", "sum"),
+        node("Max", "sum one", "divisor"),
+        node("Div", "e divisor", "p"),
+        node("MatMul", "p v", "y"),
+    ]
+    numbers = {"thirty": np.float32(30), "one": np.float32(1), "last": np.array([-1])}
+    assert not is_fused(
+        tvp, make_model(nodes, QKV, constants=numbers | {"zero": np.float32(0)}), *FINDS
+    )
+    assert is_fused(tvp, make_model(nodes, QKV, constants=numbers | {"zero": LOWEST}), *FINDS)
+
+
+def test_a_mask_keeps_its_own_roundings(tvp):
+    nodes = [
+        node("Sub", "i j", "distance"),
+        node("Cast", "distance", "rough", to=TensorProto.FLOAT16),
+        node("Equal", "rough far", "m"),
+        node("Where", "m low s", "l"),
+    ]
+    inputs = QKV | {
+        "i": 4096 + np.arange(LENGTH, dtype="f4")[:, None],
+        "j": np.arange(LENGTH, dtype="f4"),
+    }
+    result = tvp.run(
+        spelt(nodes, inputs, {"far": np.float16(4096), "low": LOWEST}),
+        inputs,
+        *FINDS,
+        "--precision=fp32",
+    )
+    hidden = (inputs["i"] - inputs["j"]).astype(np.float16) == 4096
+    np.testing.assert_allclose(
+        result.outputs[0], attended(np.where(hidden, LOWEST, SCORES), QKV["v"]), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("queries", [1, 20])
+def test_keys_that_are_repeated_for_a_group_are_read_once(tvp, queries):
+    inputs = {
+        "q": normal(2, 12, queries, 32),
+        "ks": normal(2, 3, 1, 32, 512),
+        "vs": normal(2, 3, 1, 512, 32),
+    }
+    constants = {
+        "many": np.array([1, 1, 4, 1, 1]),
+        "kh": np.array([2, 12, 32, 512]),
+        "vh": np.array([2, 12, 512, 32]),
+    }
+    model = spelt([node("Identity", "s", "l")], inputs, constants)
+    for x in "kv":
+        model.graph.node.insert(0, node("Reshape", f"{x}e {x}h", x))
+        model.graph.node.insert(0, node("Expand", f"{x}s many", f"{x}e"))
+    options = [
+        *FINDS,
+        "--precision=fp32",
+        *settings(compiler__attention_block=0, compiler__keep_on_chip="false"),
+    ]
+    result = tvp.run(model, inputs, *options)
+    k, v = (np.repeat(inputs[name][:, :, 0], 4, 1).astype(float) for name in ("ks", "vs"))
+    np.testing.assert_allclose(result.outputs[0], attended(inputs["q"] @ k, v), atol=1e-4)
+    assert result.total("hbm_read_bytes") == sum(array.nbytes for array in inputs.values())

@@ -72,6 +72,7 @@ def test_a_report_gives_the_error_of_its_kind_of_work(tvp):
 
     assert error_of("gemm:8x8x8", *ON_V6E)["text"].endswith("for products on a real tpu-v6e")
     assert "not measured" in error_of("gemm:8x8x8", *ON_V6E, "--set=mxu.rows=64")["text"]
+    assert "this precision" in error_of("gemm:8x8x8", *ON_V6E, "--precision=int8")["text"]
     assert error_of("gemm:8x8x8", "-p", "tpu-v5p")["presets"] == ["tpu-v6e"]
     assert error_of(str(ROOT / "examples/digits/digits.onnx"), *ON_V6E)["work"] == "JAX programs"
     assert error_of("gemm:8x8x8", "--set=compiler.profile=tuned") is None

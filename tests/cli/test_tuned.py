@@ -1,5 +1,7 @@
 """The profile `tuned` never gains from having less."""
 
+import signal
+
 import numpy as np
 import pytest
 from harness import make_model, node, normal, settings
@@ -49,7 +51,7 @@ def test_idle_cores_are_named_and_change_no_value(tvp):
     model, inputs = small_network()
     tried, untried = (
         tvp.run(model, inputs, *TUNED, "--check-hazards", *settings(compiler__trials=n))
-        for n in (64, 0)
+        for n in (128, 0)
     )
     assert tried.cycles < untried.cycles and (tried.outputs[0] == untried.outputs[0]).all()
     assert any("1 of the 2 cores" in note for note in tried.report["notes"])
@@ -60,3 +62,11 @@ def test_a_compiled_program_keeps_what_the_trials_chose(tvp):
     model = tvp.save(small_network()[0])
     assert tvp.call("compile", model, *TUNED, "-o", "model.elf").returncode == 0
     assert tvp.time("model.elf").cycles == tvp.time(model, *TUNED).cycles
+
+
+def test_trials_work_where_ended_children_are_not_reported(tvp):
+    def ignore_children():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+    done = tvp.call("run", tvp.save(small_network()[0]), *TUNED, preexec_fn=ignore_children)
+    assert done.returncode == 0 and "1 of the 2 cores" in done.stderr

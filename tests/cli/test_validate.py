@@ -242,3 +242,15 @@ def test_the_roofline_is_fitted_only_on_the_rows_that_are_marked(tvp):
     by_name = validate(tvp, text.replace("yes", ""), "--fitted", "GEMM [124]*")
     assert by_name["fitted"] == report["fitted"]
     assert "no row has such a name" in tvp.refusal("validate", "rows.csv", "--fitted=conv*")
+
+
+def test_a_programs_open_sizes_are_given_or_noted(tvp):
+    model = ROOT / "examples/digits/digits.onnx"
+    given, left = validate(
+        tvp, f"program,dims,microseconds\n{model},samples=450,20\n{model},,20\n"
+    )["rows"]
+    assert given["simulated_seconds"] == tvp.time(model, "--dim=samples=450").report["seconds"]
+    assert "notes" not in given and "samples" in left["notes"][0]
+    assert "taken as tpu-v4" in tvp.call("validate", "rows.csv").stderr
+    (tvp.folder / "rows.csv").write_text(f"program,batch,microseconds\n{model},450,20\n")
+    assert "takes no batch" in tvp.refusal("validate", "rows.csv")

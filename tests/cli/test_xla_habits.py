@@ -148,3 +148,29 @@ def test_a_gather_takes_its_time_for_each_index(tvp):
         tvp.run(model, inputs, "-p", "tpu-v6e", f"--set=dma.index_interval={n}") for n in (20, 30)
     )
     assert slow.cycles - quick.cycles == pytest.approx(4000 * 10, rel=0.05)
+
+
+def test_a_map_that_two_softmaxes_share_is_not_rounded_for_one_pass_only(tvp):
+    inputs = {"x": normal(300, 200)}
+    nodes = [
+        node("Mul", "x c", "p"),
+        node("Softmax", "p", "y", axis=0),
+        node("Softmax", "p", "z", axis=1),
+    ]
+    model = make_model(nodes, inputs, "y z", {"c": np.float32(43.21)})
+    for axis, shares in enumerate(tvp.run(model, inputs, "--precision=bf16").outputs):
+        np.testing.assert_allclose(shares.sum(axis), 1, atol=0.01)
+
+
+def test_paddings_of_either_zero_are_not_shared(tvp):
+    row, padded = "tensor<3xf32>", "tensor<4xf32>"
+    body = "".join(
+        f"""%zero{i} = stablehlo.constant dense<{zero}> : tensor<f32>
+          %p{i} = stablehlo.pad %x, %zero{i}, low = [1], high = [0], interior = [0] : ({row}, tensor<f32>) -> {padded}
+        """
+        for i, zero in enumerate(["0.0", "-0.0"])
+    )
+    body += f"%y = stablehlo.atan2 %p1, %p0 : {padded}\nreturn %y : {padded}"
+    assert np.signbit(
+        tvp.run(stablehlo(tvp, f"%x: {row}", padded, body), {"arg0": normal(3)}).outputs[0][0]
+    )

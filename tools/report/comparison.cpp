@@ -48,7 +48,7 @@ SavedRun read_saved_run(const std::string& file) {
                      {"cycles", json.at("cycles").get<std::uint64_t>()},
                      {"seconds", json.at("seconds").get<double>()},
                      {"energy_joules", json.value("energy_joules", 0.0)}},
-                    json["cycles"].get<double>() / json["seconds"].get<double>(),
+                    std::round(json["cycles"].get<double>() / json["seconds"].get<double>()),
                     {}};
     require(run.hertz > 0 && std::isfinite(run.hertz), "{}: that run took no time", file);
     for (const nlohmann::json& entry : json["layers"]) {

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/tensor/evaluate.h"
 #include "compiler/ir/tensor/ops.h"
+#include "models/numerics/byte_floats.h"
 #include "support/input_error.h"
 
 namespace tvp {
@@ -139,6 +140,16 @@ Value identity_of(VectorOp op, const Value& like) {
   const std::int64_t bound =
       op == VectorOp::kMin ? highest_integer(like.type()) : lowest_integer(like.type());
   return like.graph().constant(make_tensor(std::vector{bound}, {}).converted(like.type()));
+}
+
+double largest_finite(ElementType float_type) {
+  if (is_byte_float(float_type)) return ByteFloat::of(float_type).largest();
+  switch (float_type) {
+    case ElementType::kF16: return 65504;
+    case ElementType::kBf16: return 0x1.FEp127;
+    case ElementType::kF32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
 }
 
 Value reduce(VectorOp op, const Value& x, const Axes& axes) {

@@ -113,6 +113,7 @@ Value reduce_in_turn(VectorOp op, const Value& x, const Axes& axes);
 Value scan(VectorOp op, const Value& x, int axis);
 // The value that `op` leaves another unchanged with.
 Value identity_of(VectorOp op, const Value& like);
+double largest_finite(ElementType float_type);
 
 // Broadcasts the two, multiplies them, and sums over the last `summed` axes, which go away.
 // Floats run on the MXU, and so do int8 and the integers below 8 bits, which give int32. For

@@ -81,9 +81,14 @@ struct OperandRanges {
 };
 
 std::optional<Tensor> contents_if_constant(const Value& value) {
-  const std::vector<Node*> sources = upstream_of({value.node});
-  if (std::ranges::any_of(sources, &Node::is<op::Input, op::Collective, op::Result>) ||
-      value.view.is_run_time())
+  // A constant that is read at a loop's counter, or at the chip's number, is not the same each
+  // time.
+  const auto is_moving = [](const Value& input) { return input.view.is_run_time(); };
+  const auto can_change = [&](const Node* node) {
+    return !node->is<op::Constant, op::Map, op::Reduce, op::Scan, op::Gather, op::Concat>() ||
+           std::ranges::any_of(node->inputs, is_moving);
+  };
+  if (is_moving(value) || std::ranges::any_of(upstream_of({value.node}), can_change))
     return std::nullopt;
   return evaluate_on_trial({value.node, value.view.compact()});
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/ir/tensor/attention.h"
+#include "compiler/ir/tensor/composed_view.h"
 #include "compiler/ir/tensor/evaluate.h"
 #include "compiler/ir/tensor/ops.h"
 #include "compiler/passes/attention/causal_mask.h"
@@ -86,8 +87,11 @@ class ChangeWriter {
       map.inputs.at(i) = *lane;
     }
     if (map.op != VectorOp::kCast) return append(program, map);
-    // Scores stay in float32, but a byte float's few bits are the program's own choice.
-    if (is_byte_float(node.type)) map.type = node.type;
+    // Scores stay in float32, as in a Pallas kernel, unless the program asks for a byte float.
+    const bool rounds = attention_.inside.contains(&node)
+                            ? is_byte_float(node.type)
+                            : node.as<op::Map>()->rounds && node.type != node.inputs[0].type();
+    if (rounds) map.type = node.type;
     return program[map.inputs[0]].type == map.type ? map.inputs[0] : append(program, map);
   }
 
@@ -135,6 +139,25 @@ std::optional<Shape> arrange(const std::vector<View*>& views, const View& scores
   return space[kValueDim] > 1 ? std::optional(space) : std::nullopt;
 }
 
+// Keys or values that are a copy for each head of a group are read from their source instead. That
+// splits the heads' dimension in all of `views`.
+void read_through_repeats(Value& x, const std::vector<View*>& views) {
+  const Node& copy = *x.node;
+  if (!copy.is_map(VectorOp::kCast)) return;
+  const Value& source = copy.inputs[0];
+  if (source.type() != copy.type || source.view.compact().shape == source.shape() ||
+      &owner_of(*source.node) != source.node || source.node->is<op::Variable, op::Scalar>())
+    return;
+  const std::vector<Shape> pieces = pieces_for_composing(x.view, source.view);
+  if (pieces.back().size() > 1 || pieces[pieces.size() - 2].size() > 1) return;
+  Shape space;
+  for (const Shape& sizes : pieces) space = joined(space, sizes);
+  const std::optional<View> view = composed(x.view.reshaped(space).value(), source.view);
+  if (!view || !view->varies(view->rank() - 2)) return;
+  for (View* other : views) *other = other->reshaped(space).value();
+  x = {source.node, *view};
+}
+
 bool takes_plain_floats(const Node& product) {
   return !product.is_static && std::ranges::all_of(product.inputs, [](const Value& input) {
     return input.type() == ElementType::kF32 || is_16_bit_float(input.type());
@@ -162,7 +185,7 @@ void replace(Node& product, const SpeltAttention& found, const PassOptions& opti
   const auto widened = [&](const Value& value) {
     return Value{value.node, value.view.spread(with_depth, all_axes(rank))};
   };
-  const Value scores = widened(found.scores);
+  Value scores = widened(found.scores);
   std::optional<Value> q = operand_of(scores, 0, rank), k = operand_of(scores, 1, rank);
   if (!q || !k) return;
   if (q->view.varies(rank - 1)) std::swap(q, k);
@@ -172,6 +195,7 @@ void replace(Node& product, const SpeltAttention& found, const PassOptions& opti
   std::vector<View*> views;
   for (Value& input : inputs) views.push_back(&input.view);
   views.push_back(&result);
+  for (const std::size_t i : {1, 2}) read_through_repeats(inputs[i], joined(views, {&scores.view}));
   const std::optional<Shape> space = arrange(views, scores.view);
   // A tile has at least a few whole queries, keys and values.
   if (!space || 256 * ((*space)[kSizeDim] + (*space)[kValueDim]) > options.row_bytes ||

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/tensor/composed_view.h"
 #include "compiler/ir/tensor/evaluate.h"
+#include "compiler/ir/tensor/ops.h"
 
 namespace tvp {
 namespace {
@@ -36,6 +37,14 @@ std::optional<double> number_in(const Found& value) {
 Found row_of(const Found& value, VectorOp op) {
   if (!value || !value->node->is_reduce(op)) return std::nullopt;
   return without_casts(operand_of(*value, 0, value->rank() - 1));
+}
+
+// Whether it is the row's largest value, or else the lowest finite number.
+bool is_largest_of_row(const Found& shift, const Value& logits) {
+  const Found largest = input_of(shift, kMax, 0);
+  const std::optional<double> floor = number_in(input_of(shift, kMax, 1));
+  return is_same_value(row_of(largest, kMax), logits) && floor &&
+         *floor <= -largest_finite(largest.value().type());
 }
 
 // The terms and the divisor of `terms / sum` or of `terms * (1 / sum)`.
@@ -92,8 +101,7 @@ std::optional<SpeltAttention> match_with(const Node& product, const Value& weigh
   Found shift = input_of(logits, kSub, 1);
   if (shift && !shift->view.varies(keys)) logits = input_of(logits, kSub, 0);
   // Only with the row's largest value as the shift is a sum under 1 that of a masked row.
-  if (!logits || (gives_zeros && !is_same_value(row_of(input_of(shift, kMax, 0), kMax), logits)))
-    return std::nullopt;
+  if (!logits || (gives_zeros && !is_largest_of_row(shift, *logits))) return std::nullopt;
 
   std::vector<Value> products;
   std::size_t visits = 0;

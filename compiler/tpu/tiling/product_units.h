@@ -10,7 +10,8 @@ namespace tvp {
 // an MXU. Returns whether it is one, and the VPU's lanes would give it the same bits.
 bool can_multiply_in_lanes(const Kernel& kernel, const Target& target);
 
-// `compiler.thin_products` = `lanes`. As in XLA, those that are no convolution go to the VPU.
+// `compiler.thin_products` = `lanes`. As in XLA, those that are no convolution go to the VPU,
+// whatever the tiles' estimate says.
 void prefer_lanes_for_thin_products(KernelProgram& program, const Target& target);
 
 // `compiler.packed_axes`. With a convolution's channels in the lanes, it takes a shuffle to bring

@@ -140,8 +140,8 @@ Tiling choose_tiling(const Kernel& kernel, const std::vector<OperandPlace>& plac
   const bool prefers_lanes = kernel.as<kernel::Nest>()->prefers_lanes;
   Search in_lanes(kernel, places, target, vmem_bytes, true);
   std::optional<Tiling> for_lanes;
-  if (prefers_lanes || (target.profile.thin_products == ThinProducts::kQuicker &&
-                        can_multiply_in_lanes(kernel, target)))
+  if (prefers_lanes ||
+      (target.profile.thin_products != ThinProducts::kMxu && can_multiply_in_lanes(kernel, target)))
     for_lanes = in_lanes.run(true);
   if (prefers_lanes && for_lanes) return std::move(*for_lanes);
 

@@ -27,7 +27,6 @@ Shape pieces_of(std::int64_t length, std::int64_t size, std::int64_t count);
 Value as_real(const Value& x);
 // Integers of any type, as int64. Throws InputError for floats.
 Value as_indices(const Value& x);
-double largest_finite(ElementType float_type);
 // In the type that arithmetic on it gives.
 inline Value widened(const Value& x) { return cast(x, arithmetic_type(x.type())); }
 // A copy in row-major order that the compiler will not work out, even of a constant.
