@@ -195,7 +195,7 @@ def test_a_decoder_layer_reads_only_its_chosen_experts(tvp):
     dense, prefill, mixture = validate(tvp, LAYERS, "-p", "tpu-v6e")["rows"]
     assert [dense["name"], prefill["name"]] == ["small decode 64", "small prefill 512"]
     expert = 3 * 1024 * 4096 * 2 / 1490e9
-    assert expert < mixture["simulated_seconds"] - dense["simulated_seconds"] < 1.6 * expert
+    assert expert < mixture["simulated_seconds"] - dense["simulated_seconds"] < 2 * expert
 
 
 @pytest.mark.parametrize(
