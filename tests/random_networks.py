@@ -1,4 +1,4 @@
-"""Seeded networks of the sizes that architects try. Their weights are inputs, so they have no data."""
+"""Seeded networks of the sizes that architects try. Their weights are inputs, with no data."""
 
 import numpy as np
 from harness import make_model, node

@@ -194,6 +194,9 @@ ArrayTimes Cosimulation::multiply(const ArrayWork& work) {
   // Sums that a checkpoint brought were in the cells already.
   const Cycles enters = work.folds[0].enters;
   if (steps.continues) steps.load.not_before = enters - std::min(enters, config_.load_cycles());
+  // The commands before have kept the model's times. Offered any sooner, this one's steps would
+  // fill the lanes that their last cycle left empty, and no cycle holds two commands.
+  if (mxu.held_steps.size() > 1) steps.offers.front().not_before = enters;
   if (!work.last) return work.times;
   FoldList whole({joined_steps(mxu.held_steps)});
   const bool was_held = std::exchange(mxu.held_steps, {}).size() > 1;

@@ -64,7 +64,7 @@ def test_host_side_choices_change_no_cycle(tvp, option):
 def test_a_grouped_convolution_shows_its_low_utilisation(tvp):
     x = {"x": normal(1, 8, 6, 6)}
     model = make_model([node("Conv", "x w", "y", group=8)], x, "y", {"w": normal(8, 1, 3, 3)})
-    result = tvp.run(model, x)
+    result = tvp.run(model, x, "--set=compiler.thin_products=mxu")
     assert result.outputs[0].shape == (1, 8, 4, 4)
     assert result.total("macs") == 1152
     assert 0 < result.report["layers"][0]["utilisation"] < 0.001

@@ -48,11 +48,12 @@ def test_the_operator_on_random_sizes_and_platforms(tvp, seed):
         logits = np.where(np.tri(queries, keys, dtype=bool), logits, -np.inf)
     operator = node("Attention", " ".join(inputs), "y", is_causal=is_causal, softcap=softcap)
     model = make_model([operator], inputs, opset=23)
-    options = ["--precision=fp32"] + settings(
+    options = settings(
         cores=pick(1, 2, 3),
         vmem__size=pick("256KiB", "16MiB"),
         compiler__attention_block=pick(0, 16, 1024),
     )
+    options.append("--precision=fp32")
     assert is_fused(tvp, model, *options)
     result = tvp.run(model, inputs, *options, "--check-hazards")
     np.testing.assert_allclose(result.outputs[0], attended(logits, v), atol=2e-5)

@@ -177,8 +177,8 @@ def test_firmware_that_is_linked_to_a_rom_starts_there(tvp):
     ("flaw", "message"),
     [
         ("silent", "deadlock"),
-        ("silent", "the memory 'chip0.hbm.memory_sram' has not answered a read of 512 bytes"),
-        ("errs", "'chip0.hbm.memory_sram' answered a read of 512 bytes"),
+        ("silent", "the memory 'chip0.hbm.memory_sram' has not answered a read of 256 bytes"),
+        ("errs", "'chip0.hbm.memory_sram' answered a read of 256 bytes"),
         ("answers_twice", "memory_sram' answered a transaction that is not in flight"),
         ("throws", "a memory block has failed: Error: (E549) uncaught exception: out of order"),
     ],

@@ -183,7 +183,8 @@ def test_cross_validation_finds_planted_figures_and_hides_the_rows_left_out():
     assert errors_on(measured)[4:] == pytest.approx([50, 50])
 
 
-LAYERS = """model,phase,q_len,kv_len,hidden,heads,kv_heads,head_dim,intermediate,experts,top_k,microseconds
+LAYERS = """model,phase,q_len,kv_len,hidden,heads,kv_heads,head_dim,\
+intermediate,experts,top_k,microseconds
 small,decode,1,64,1024,8,2,128,4096,0,0,20
 small,prefill,512,512,1024,8,2,128,4096,0,0,50
 mixture,decode,1,64,1024,8,2,128,4096,16,2,40

@@ -109,7 +109,8 @@ def test_a_reduction_to_one_number_goes_through_hbm(tvp):
 def test_a_running_sum_by_windows(tvp, length):
     row = f"tensor<3x{length}xi32>"
     body = f"""%zero = stablehlo.constant dense<0> : tensor<i32>
-      %y = "stablehlo.reduce_window"(%x, %zero) <{{padding = dense<[[0, 0], [{length - 1}, 0]]> : tensor<2x2xi64>,
+      %y = "stablehlo.reduce_window"(%x, %zero) <{{
+          padding = dense<[[0, 0], [{length - 1}, 0]]> : tensor<2x2xi64>,
           window_dimensions = array<i64: 1, {length}>}}> ({{
         ^bb0(%a: tensor<i32>, %b: tensor<i32>):
           %s = stablehlo.add %a, %b : tensor<i32>
@@ -166,7 +167,8 @@ def test_paddings_of_either_zero_are_not_shared(tvp):
     row, padded = "tensor<3xf32>", "tensor<4xf32>"
     body = "".join(
         f"""%zero{i} = stablehlo.constant dense<{zero}> : tensor<f32>
-          %p{i} = stablehlo.pad %x, %zero{i}, low = [1], high = [0], interior = [0] : ({row}, tensor<f32>) -> {padded}
+          %p{i} = stablehlo.pad %x, %zero{i}, low = [1], high = [0], interior = [0]
+            : ({row}, tensor<f32>) -> {padded}
         """
         for i, zero in enumerate(["0.0", "-0.0"])
     )

@@ -176,9 +176,7 @@ def main() -> None:
         lambda training: fit_platform(lambda at: column("simulated_seconds", at), rows, training)
     )
     roofline = rows.left_out_errors(lambda training: fit_roofline(compute, memory, rows, training))
-    print(
-        f"{'left out, in percent':20}{'rows':>6}{'mean':>7}{'median':>8}{'worst':>7}{'roofline':>10}"
-    )
+    print("left out, in percent  rows   mean  median  worst  roofline")
     for family, end, size in zip(FAMILIES, np.cumsum(sizes), sizes, strict=True):
         own, baseline = ours[end - size : end], roofline[end - size : end]
         print(f"{family.title:20}{size:6}{own.mean():7.1f}{np.median(own):8.1f}", end="")

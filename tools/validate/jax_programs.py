@@ -257,7 +257,8 @@ dense("23k_Matmul_Sum_Max_AvgPool_LogSumExp_LogSumExp", reduced_again_and_again,
 dense("24k_Matmul_Scale_ResidualAdd_Clamp_LogSumExp_Mish", clamped_log_sum, turned=True)
 dense(
     "26k_BMM_InstanceNorm_Sum_ResidualAdd_Multiply",
-    *[instance_norm, ROWS, VECTOR, VECTOR],
+    instance_norm,
+    *[ROWS, VECTOR, VECTOR],
     turned=True,
 )
 dense("35k_Gemm_Scaling_Hardtanh_GELU", lambda y: nn.gelu(jnp.clip(y * 0.5, -2, 2)))
@@ -266,7 +267,8 @@ dense("37k_Matmul_Swish_Scaling", lambda y: nn.silu(y) * 2)
 dense("38k_Matmul_Dropout_Softmax", nn.softmax, turned=True)
 dense(
     "40k_Gemm_GroupNorm_Min_BiasAdd",
-    *[least_of_groups, VECTOR, VECTOR, (1, 8192, 1, 1)],
+    least_of_groups,
+    *[VECTOR, VECTOR, (1, 8192, 1, 1)],
     turned=True,
 )
 dense("42k_Gemm_Max_Subtract_GELU", centred_maximum)
