@@ -13,7 +13,7 @@ namespace {
 
 // All that decides a node's values and storage, apart from its inputs. Empty if it is not shared.
 Shape traits_of(const Node& node) {
-  const Shape own = match(
+  Shape own = match(
       node.operation, [](const op::Map& map) { return Shape{map.rounds}; },
       [](const op::Reduce& reduce) { return Shape(reduce.along.begin(), reduce.along.end()); },
       [](const op::Contract& product) { return Shape{product.summed, product.is_exact}; },

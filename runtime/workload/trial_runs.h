@@ -11,7 +11,7 @@ using BuildFor = std::function<Executable(const WorkloadOptions&, const Platform
 // kernels, and the compiler's estimates are rough. So this times such programs without values, each
 // in a process of its own, and returns the quickest in place of `first`. A chip then never loses by
 // having more, since it tries what the smaller chip would have run.
-Executable quickest_by_trial(Executable first, const WorkloadOptions& options,
+Executable quickest_by_trial(Executable first, const WorkloadOptions& given,
                              const Platform& platform, const BuildFor& build);
 
 }  // namespace tvp
