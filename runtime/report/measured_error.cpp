@@ -1,5 +1,10 @@
 #include "runtime/report/measured_error.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
 #include "support/text.h"
 
 namespace tvp {
@@ -9,7 +14,7 @@ enum class WorkKind : std::uint8_t { kProduct, kProgram, kLanguageModel, kCollec
 
 // The first of each kind stands in for presets that have no measurements.
 constexpr auto kMeasuredErrors = std::to_array<std::pair<WorkKind, MeasuredError>>({
-    {WorkKind::kProduct, {"products", "tpu-v6e", 4}},
+    {WorkKind::kProduct, {"products", "tpu-v6e", 5}},
     {WorkKind::kProduct, {"square products", "tpu-v4 tpu-v7x", 7}},
     {WorkKind::kProduct, {"kernels and models", "tpu-v3", 11}},
     {WorkKind::kProgram, {"JAX programs", "tpu-v6e", 10}},
