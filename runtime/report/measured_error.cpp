@@ -49,10 +49,10 @@ std::optional<MeasuredError> measured_error_of(const Report& report) {
   const auto profile = report.program.platform_keys.find("compiler.profile");
   if (profile != report.program.platform_keys.end() && profile->second == "tuned")
     return std::nullopt;
+  const std::optional<WorkKind> work = work_kind_of(report);
   std::optional<MeasuredError> found;
   for (const auto& [kind, error] : kMeasuredErrors) {
-    if (kind == work_kind_of(report) && (!found || was_measured_on(error, report.platform)))
-      found = error;
+    if (kind == work && (!found || was_measured_on(error, report.platform))) found = error;
   }
   return found;
 }

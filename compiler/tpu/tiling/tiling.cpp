@@ -138,17 +138,20 @@ class Search {
 Tiling choose_tiling(const Kernel& kernel, const std::vector<OperandPlace>& places,
                      const Target& target, std::int64_t vmem_bytes) {
   const bool prefers_lanes = kernel.as<kernel::Nest>()->prefers_lanes;
-  Search in_lanes(kernel, places, target, vmem_bytes, true);
   std::optional<Tiling> for_lanes;
-  if (prefers_lanes ||
-      (target.profile.thin_products != ThinProducts::kMxu && can_multiply_in_lanes(kernel, target)))
+  double cost_in_lanes = 0;
+  if (prefers_lanes || (target.profile.thin_products != ThinProducts::kMxu &&
+                        can_multiply_in_lanes(kernel, target))) {
+    Search in_lanes(kernel, places, target, vmem_bytes, true);
     for_lanes = in_lanes.run(true);
+    cost_in_lanes = in_lanes.best_cost();
+  }
   if (prefers_lanes && for_lanes) return std::move(*for_lanes);
 
   Search search(kernel, places, target, vmem_bytes, false);
   for (const bool tries_tiny_tiles : {false, true}) {
     std::optional<Tiling> tiling = search.run(tries_tiny_tiles);
-    if (for_lanes && in_lanes.best_cost() < kGainInLanes * search.best_cost())
+    if (for_lanes && cost_in_lanes < kGainInLanes * search.best_cost())
       return std::move(*for_lanes);
     if (tiling) return std::move(*tiling);
   }
