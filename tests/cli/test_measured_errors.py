@@ -25,6 +25,17 @@ FILES = {
     "v4_ici_contention": None,
     "hbm_copy": None,
 }
+# These hold whatever the manual says.
+LIMITS = {
+    "v6e_gemm_bf16": ("mape", 5),
+    "v6e_ffn_bf16": ("mape", 20),
+    "v3_kernels": ("median_error", 15),
+    "v4_ici_fits": ("worst_error", 10),
+    "v4_ici_contention": ("median_error", 5),
+    "v4_dma_overlap": ("median_error", 15),
+    "hbm_copy": ("mape", 5),
+    "collectives": ("median_error", 30),
+}
 
 
 @needs_reference("tpu/measured")
@@ -35,6 +46,9 @@ def test_the_manual_gives_the_error_against_silicon(tvp, file):
         f"| {len(report['rows'])} | {report['mape']:.1f}% | {report['median_error']:.1f}% |"
         in MANUAL
     )
+    if file in LIMITS:
+        field, limit = LIMITS[file]
+        assert report[field] <= limit
     if FILES[file]:
         told = tvp.time(*FILES[file]).report["measured_error"]["mean_percent"]
         assert told == pytest.approx(report["mape"], abs=1)
@@ -43,6 +57,7 @@ def test_the_manual_gives_the_error_against_silicon(tvp, file):
 @needs_reference("tpu/measured")
 def test_a_v4s_copies_are_within_a_tenth_but_for_the_poor_fits_into_cmem(tvp):
     rows = tvp.json("validate", MEASURED / "v4_dma_fits.csv")["rows"]
+    assert len(rows) == 108
     misses = [row["name"] for row in rows if abs(row["error"]) > 10]
     assert len(misses) <= 5 and all(name.startswith("hbm to cmem") for name in misses)
 
@@ -55,6 +70,7 @@ def test_a_v4s_copies_are_within_a_tenth_but_for_the_poor_fits_into_cmem(tvp):
 def test_it_notices_a_missing_mechanism(tvp, file, habit, least):
     report = tvp.json("validate", MEASURED / f"{file}.csv", *ON_V6E, f"--set=compiler.{habit}")
     assert report["mape"] > least
+    assert file != "v6e_gemm_bf16" or round(report["roofline"]["mape"]) == 32
 
 
 def test_resnet_50_on_a_v3_is_as_far_from_mlperfs_time_as_the_manual_says(tvp):
